@@ -1,0 +1,25 @@
+"""Every private scikit-learn name that skdtx uses, so that an upgrade has one stop."""
+
+from sklearn.base import _fit_context as fit_context
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.tree._tree import NODE_DTYPE
+from sklearn.tree._tree import Tree as SklearnTree
+from sklearn.utils._param_validation import (
+    HasMethods,
+    Interval,
+    RealNotInt,
+    StrOptions,
+    validate_params,
+)
+
+__all__ = [
+    "NODE_DTYPE",
+    "BaseSearchCV",
+    "HasMethods",
+    "Interval",
+    "RealNotInt",
+    "SklearnTree",
+    "StrOptions",
+    "fit_context",
+    "validate_params",
+]
