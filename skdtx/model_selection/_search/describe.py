@@ -1,0 +1,147 @@
+"""Descriptions of Python objects as JSON data, by which a checkpoint knows its search.
+
+A pickle's hash would be shorter to write, but it changes with library versions and
+memory layout, fails on lambdas, and cannot say what differs.
+"""
+
+import dis
+import hashlib
+import inspect
+import json
+import math
+from collections.abc import Mapping
+from functools import partial
+from types import CodeType, FunctionType
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+# Functions of these packages are known by name, so that an upgrade keeps checkpoints.
+_LIBRARIES = {"numpy", "scipy", "skdtx", "sklearn"}
+# These change no score, and may well change when a search moves to another machine.
+_IGNORED_PARAMETERS = {"n_jobs", "verbose"}
+
+
+def digest(obj: Any) -> str:
+    """Return a short hash of an object's content."""
+    return _hash(json.dumps(describe(obj), sort_keys=True).encode())
+
+
+def describe(obj: Any, _parents: tuple[int, ...] = ()) -> Any:
+    """Return JSON data that is the same for equal objects in any process."""
+    if isinstance(obj, np.number | np.bool_):
+        obj = obj.item()
+    if obj is None or isinstance(obj, str | int):
+        return obj
+    if isinstance(obj, float):
+        return obj if math.isfinite(obj) else str(obj)
+    if isinstance(obj, type):
+        return _name(obj)
+    if id(obj) in _parents:
+        return "..."
+    inner = partial(describe, _parents=(*_parents, id(obj)))
+    if isinstance(obj, Mapping):
+        return {_key(key): inner(value) for key, value in obj.items()}
+    if isinstance(obj, list | tuple):
+        return [inner(item) for item in obj]
+    if isinstance(obj, set | frozenset):
+        return sorted(map(inner, obj), key=repr)
+    return inner(_content(obj))
+
+
+def _content(obj: Any) -> Any:
+    """Return the simpler objects that decide how this one behaves."""
+    if isinstance(obj, bytes):
+        return _hash(obj)
+    if isinstance(obj, np.ndarray):
+        return _array(obj)
+    if sparse.issparse(obj):
+        rows = sparse.csr_array(obj, copy=True)
+        rows.sum_duplicates()
+        return [rows.shape, rows.data, rows.indices, rows.indptr]
+    if isinstance(obj, pd.DataFrame):
+        return list(obj.items())
+    if isinstance(obj, pd.Series):
+        if isinstance(obj.dtype, pd.CategoricalDtype):
+            return [obj.to_numpy(), obj.cat.categories.to_numpy(), obj.cat.ordered]
+        return obj.to_numpy()
+    table = nw.from_native(obj, pass_through=True, eager_only=True, allow_series=True)
+    if isinstance(table, nw.DataFrame):
+        return [(column.name, column.to_native()) for column in table.iter_columns()]
+    if isinstance(table, nw.Series):
+        return [str(table.dtype), table.to_numpy()]
+    if isinstance(obj, FunctionType):
+        return _function(obj)
+    if isinstance(obj, CodeType):
+        return [obj.co_code, obj.co_consts, obj.co_names]
+    if hasattr(obj, "py_func"):  # compiled by numba; its pickle holds a random id
+        return obj.py_func
+    if hasattr(obj, "get_params"):
+        return {"class": type(obj), **_chosen_parameters(obj)}
+    try:
+        recipe = obj.__reduce_ex__(4)
+    except TypeError:  # a lock, a file or a module has no content to compare
+        return type(obj)
+    return recipe if isinstance(recipe, str) else [type(obj), *recipe[1:3]]
+
+
+def _array(array: np.ndarray) -> dict[str, Any]:
+    if array.dtype.kind in "OSUT":
+        content = json.dumps(array.tolist(), default=describe).encode()
+    else:
+        # The width of whole numbers depends on the platform and changes no result.
+        dtype = "<i8" if array.dtype.kind == "i" else array.dtype.newbyteorder("<")
+        content = array.astype(dtype, copy=False).tobytes()
+    return {"shape": array.shape, "hash": _hash(content)}
+
+
+def _function(function: FunctionType) -> Any:
+    name = _name(function)
+    if name.partition(".")[0] in _LIBRARIES and "<" not in name:
+        return name
+    code = function.__code__
+    rebound = {
+        step.argval
+        for step in dis.get_instructions(code)
+        if step.opname == "STORE_DEREF"
+    }
+    # A counter or a log that the function keeps is its state, and not its meaning.
+    settings = {
+        variable: value
+        for variable, value in inspect.getclosurevars(function).nonlocals.items()
+        if variable not in rebound and not isinstance(value, list | dict | set)
+    }
+    return [
+        name,
+        digest(code),
+        function.__defaults__,
+        function.__kwdefaults__,
+        settings,
+    ]
+
+
+def _chosen_parameters(estimator: Any) -> dict[str, Any]:
+    """Leave defaults out, so that a new parameter in a new version changes nothing."""
+    signature = inspect.signature(type(estimator)).parameters
+    return {
+        name: value
+        for name, value in estimator.get_params(deep=False).items()
+        if name not in _IGNORED_PARAMETERS
+        and (name not in signature or digest(value) != digest(signature[name].default))
+    }
+
+
+def _name(obj: Any) -> str:
+    """Leave the module path out, since private modules move."""
+    return f"{str(obj.__module__).partition('.')[0]}.{obj.__qualname__}"
+
+
+def _key(key: Any) -> str:
+    return key if isinstance(key, str) else json.dumps(describe(key))
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

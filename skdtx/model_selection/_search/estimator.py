@@ -1,0 +1,398 @@
+"""HyperoptSearchCV."""
+
+import copy
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import check_cv
+from sklearn.utils import Tags, check_random_state, get_tags, indexable
+from sklearn.utils.parallel import Parallel
+
+from skdtx._core.sklearn_private import BaseSearchCV, Interval, fit_context
+from skdtx._core.state import VersionedEstimator
+from skdtx.model_selection._search import results
+from skdtx.model_selection._search._needs_private import check_method_params
+from skdtx.model_selection._search.checkpoint import Checkpoint
+from skdtx.model_selection._search.describe import describe, digest
+from skdtx.model_selection._search.folds import Fold, Problem, draw_folds, run_trials
+from skdtx.model_selection._search.loop import Loop
+from skdtx.model_selection._search.progress import progress_bar
+from skdtx.model_selection._search.trial import Candidate, History, Scores, Trial
+
+if TYPE_CHECKING:
+    from skdtx.model_selection._search.space import Space
+
+
+class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
+    """Cross-validated parameter search that learns from its earlier trials.
+
+    It takes the place of :class:`~sklearn.model_selection.RandomizedSearchCV`, and
+    draws its candidates with hyperopt. Every trial sees the same folds, no candidate
+    is fitted twice, and a search with a checkpoint can be killed and resumed.
+
+    Parameters
+    ----------
+    estimator : estimator
+        The estimator to tune.
+    space : dict, list of dicts or hp.choice of dicts
+        For each parameter name: an ``hp.*`` expression, a list of options, a SciPy
+        distribution or a constant. A choice among dicts of parameters makes those
+        parameters conditional.
+    n_iter : int, default=50
+        The most trials to run, counting initial points and stored trials.
+    cv : int, splitter or iterable, default=None
+        The folds; None gives five. A splitter that shuffles without a seed of its
+        own takes the search's.
+    scoring : str, callable, list, tuple or dict, default=None
+        One metric or several. None uses the estimator's ``score``.
+    refit : bool, str or callable, default=True
+        Whether to fit the best candidate on all rows. With several metrics, the name
+        of the one that decides. A callable takes ``cv_results_`` and returns an index.
+    objective : str, default=None
+        Of several metrics, the one to steer by. None takes the one that ``refit``
+        names, or else the first.
+    algo : callable, default=None
+        A hyperopt algorithm, such as ``hyperopt.anneal.suggest``. None is TPE after
+        ten random trials.
+    initial_points : list of dicts, default=None
+        Candidates to try first, exactly as given.
+    batch_size : int, default=4
+        The number of trials that are proposed together and can run side by side.
+    n_jobs : int, default=None
+        The number of fits to run at once. It does not change the result.
+    pre_dispatch : int or str, default="2*n_jobs"
+        The number of fits that are handed to the workers ahead of time.
+    random_state : int, RandomState, Generator or None, default=None
+        Together with ``batch_size``, it fixes the candidates.
+    checkpoint : str or path, default=None
+        A file in which each finished trial is stored. If it exists, the search
+        resumes from it.
+    timeout : float, default=None
+        The seconds after which this call to ``fit`` starts no further trial.
+    n_iter_no_change : int, default=None
+        Stop after this many trials in a row without a better score.
+    error_score : float or "raise", default=np.nan
+        The score shown for a fold that fails or scores NaN. Such trials rank last.
+    return_train_score : bool, default=False
+        Whether ``cv_results_`` has training scores too.
+    verbose : int, default=0
+        1 shows a progress bar with the best score so far; 2 adds a line for each fit.
+
+    Attributes
+    ----------
+    cv_results_ : dict of arrays
+        A row for each trial, in order, with the columns of ``RandomizedSearchCV``.
+        A ``param_*`` column is masked where its parameter was inactive.
+    best_estimator_ : estimator
+        The best candidate, fitted on all rows. Absent if ``refit=False``.
+    best_score_ : float
+        Its mean test score. Absent if ``refit`` is callable.
+    best_params_ : dict
+        Its parameters.
+    best_index_ : int
+        Its row in ``cv_results_``.
+    stop_reason_ : {"n_iter", "timeout", "n_iter_no_change", "exhausted"}
+        What ended the search. The last means that the space had no new candidate.
+    scorer_ : callable or dict
+        The scorer, or one for each metric.
+    multimetric_ : bool
+        Whether there are several metrics.
+    n_splits_ : int
+        The number of folds.
+    refit_time_ : float
+        The seconds that the final fit took.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, if the estimator is a classifier.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if the best estimator has them.
+
+    Examples
+    --------
+    >>> from hyperopt import hp
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from skdtx.model_selection import HyperoptSearchCV
+    >>> X, y = load_iris(return_X_y=True)
+    >>> space = {"max_depth": hp.quniform("max_depth", 1, 3, 1)}
+    >>> tree = DecisionTreeClassifier(random_state=0)
+    >>> search = HyperoptSearchCV(tree, space, random_state=0).fit(X, y)
+    >>> search.best_params_, search.stop_reason_
+    ({'max_depth': 3}, 'exhausted')
+    """
+
+    _parameter_constraints: dict[str, Any] = {
+        **BaseSearchCV._parameter_constraints,
+        "space": "no_validation",
+        "n_iter": [Interval(Integral, 1, None, closed="left")],
+        "objective": [str, None],
+        "algo": [callable, None],
+        "initial_points": [list, tuple, None],
+        "batch_size": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state", np.random.Generator],
+        "checkpoint": [str, os.PathLike, None],
+        "timeout": [Interval(Real, 0, None, closed="left"), None],
+        "n_iter_no_change": [Interval(Integral, 1, None, closed="left"), None],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        space: Any,
+        *,
+        n_iter: int = 50,
+        cv: Any = None,
+        scoring: Any = None,
+        refit: bool | str | Callable[[dict[str, Any]], int] = True,
+        objective: str | None = None,
+        algo: Callable[..., Any] | None = None,
+        initial_points: list[Candidate] | None = None,
+        batch_size: int = 4,
+        n_jobs: int | None = None,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        timeout: float | None = None,
+        n_iter_no_change: int | None = None,
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(
+            estimator,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.space = space
+        self.n_iter = n_iter
+        self.objective = objective
+        self.algo = algo
+        self.initial_points = initial_points
+        self.batch_size = batch_size
+        self.random_state = random_state
+        self.checkpoint = checkpoint
+        self.timeout = timeout
+        self.n_iter_no_change = n_iter_no_change
+
+    # BaseSearchCV.fit cannot take stored trials, and gives up on a batch that fails.
+    @fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Run the search, or resume it from its checkpoint.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Anything that the estimator accepts.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
+            The target.
+        **params : dict
+            Metadata for the estimator, the scorer and the splitter, such as
+            ``sample_weight`` and ``groups``.
+
+        Returns
+        -------
+        self : HyperoptSearchCV
+            The fitted search.
+        """
+        from skdtx.model_selection._search.proposer import Proposer
+        from skdtx.model_selection._search.space import Space
+
+        started = time.monotonic()
+        space = Space(self.space, self.estimator)
+        problem, split_params = self._pose(X, y, params)
+        checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint)
+        seed = self._seed(checkpoint)
+        cv = check_cv(self.cv, problem.y, classifier=is_classifier(self.estimator))
+        folds = draw_folds(cv, problem.X, problem.y, split_params, seed)
+        proposer = Proposer(space, self.algo, self._initial_points(), seed)
+        if checkpoint:
+            checkpoint.claim(self._identity(problem, folds, space), seed)
+        loop = Loop(
+            proposer,
+            History(self.objective or self._refit_metric()),
+            checkpoint,
+            n_iter=self.n_iter,
+            batch_size=self.batch_size,
+            patience=self.n_iter_no_change or self.n_iter,
+            deadline=started + (math.inf if self.timeout is None else self.timeout),
+        )
+
+        event = {"estimator": self, "X": problem.X, "y": problem.y}
+        context = self._init_callback_context(max_subtasks=1 + bool(self.refit))
+        context.call_on_fit_task_begin(**event)
+        stop_reason = self._search(loop, problem, folds, context)
+        self._tabulate(loop.history, problem.scorer, len(folds))
+        self.stop_reason_ = stop_reason
+        if self.refit:
+            self._refit(problem, context.subcontext("refit-with-best-params"), event)
+        context.call_on_fit_task_end(**event)
+        return self
+
+    def _pose(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Problem, Any]:
+        """Return what each fit needs, and the metadata for the splitter."""
+        scorer, _ = self._get_scorers()
+        X, y = indexable(X, y)
+        routed = self._get_routed_params_for_fit(check_method_params(X, params))
+        problem = Problem(
+            clone(self.estimator),
+            X,
+            y,
+            scorer,
+            fit_params=dict(routed.estimator.fit),
+            score_params=dict(routed.scorer.score),
+            return_train_score=self.return_train_score,
+            raise_errors=self.error_score == "raise",
+            verbose=self.verbose,
+        )
+        return problem, routed.splitter.split
+
+    def _seed(self, checkpoint: Checkpoint | None) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        if checkpoint and checkpoint.seed is not None:
+            return checkpoint.seed
+        if isinstance(self.random_state, np.random.Generator):
+            return int(self.random_state.integers(2**31))
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _initial_points(self) -> list[Candidate]:
+        points = list(self.initial_points or [])
+        for point in points:
+            if not isinstance(point, dict):
+                raise TypeError(
+                    f"initial_points must hold dicts of parameters; got {point!r}."
+                )
+            clone(self.estimator).set_params(**clone(point, safe=False))
+        return points
+
+    def _refit_metric(self) -> str | None:
+        return self.refit if isinstance(self.refit, str) else None
+
+    def _identity(
+        self, problem: Problem, folds: list[Fold], space: "Space"
+    ) -> dict[str, Any]:
+        """Describe all that must be the same for stored trials to be valid."""
+        data = {"X": problem.X, "y": problem.y, **problem.fit_params}
+        data |= {f"scorer's {name}": v for name, v in problem.score_params.items()}
+        return {
+            "data": {name: digest(value) for name, value in data.items()},
+            "folds": digest(folds),
+            "estimator": describe(self.estimator),
+            "space": space.root.describe(),
+            "initial_points": describe(self.initial_points or []),
+            "scoring": describe(self.scoring),
+            "return_train_score": bool(self.return_train_score),
+        }
+
+    def _search(
+        self, loop: Loop, problem: Problem, folds: list[Fold], root: Any
+    ) -> str:
+        """Run the loop, with workers, a progress bar and scikit-learn's callbacks."""
+        context = root.subcontext(
+            "search", max_subtasks=self.n_iter * len(folds), sequential_subtasks=False
+        ).call_on_fit_task_begin(estimator=self)
+        parallel = Parallel(
+            self.n_jobs,
+            pre_dispatch=self.pre_dispatch,
+            batch_size=1,
+            return_as="generator_unordered",
+        )
+
+        def fit(batch: list[Trial], trials: Iterable[Trial]) -> Iterator[Trial]:
+            hooks = self._hooks(context, batch, len(folds))
+            return run_trials(trials, problem, folds, parallel, hooks)
+
+        def report(trial: Trial) -> None:
+            self._check_metrics(results.first_scores([trial]))
+            advance(trial.score(loop.history.objective))
+
+        with parallel, progress_bar(self.n_iter, self.verbose > 0) as advance:
+            stop_reason = loop.run(fit, report)
+        context.call_on_fit_task_end(estimator=self)
+        return stop_reason
+
+    def _hooks(
+        self, context: Any, batch: list[Trial], n_folds: int
+    ) -> dict[tuple[int, int], dict[str, Any]]:
+        """Make the callback contexts now, as none may appear while one is pickled."""
+        if not hasattr(self, "_skl_callbacks"):
+            return {}  # each context would carry all the earlier ones to its worker
+        return {
+            (trial.number, i): {
+                "caller": self,
+                "callback_ctx": context.subcontext(
+                    "candidate-split-evaluation", task_id=trial.number * n_folds + i
+                ),
+            }
+            for trial in batch
+            for i in range(n_folds)
+        }
+
+    def _check_metrics(self, scores: Scores | None) -> None:
+        """Check after each trial, since a callable shows its metrics only when run."""
+        if isinstance(scores, dict):
+            self._check_refit_for_multimetric(scores)
+            if self.objective is not None and self.objective not in scores:
+                raise ValueError(
+                    f"objective={self.objective!r} is not one of the metrics "
+                    f"{list(scores)}."
+                )
+
+    def _tabulate(self, history: History, scorer: Any, n_folds: int) -> None:
+        """Set ``cv_results_`` and what follows from it."""
+        trials = history.trials
+        fill = np.nan if self.error_score == "raise" else float(self.error_score)
+        results.report_failures(trials, history.objective, fill)
+        candidates = [trial.candidate for trial in trials]
+        records = results.fit_records(trials, fill)
+        table = self._format_results(candidates, n_folds, records)
+        results.rank_failures_last(table, trials)
+
+        self.cv_results_, self.n_splits_ = table, n_folds
+        self.scorer_ = getattr(scorer, "_scorers", scorer)
+        self.multimetric_ = isinstance(results.first_scores(trials), dict)
+        if self.refit or not self.multimetric_:
+            metric = self.refit if self.multimetric_ else "score"
+            self.best_index_ = self._select_best_index(self.refit, metric, table)
+            self.best_params_ = candidates[self.best_index_]
+            if not callable(self.refit):
+                self.best_score_ = table[f"mean_test_{metric}"][self.best_index_]
+
+    def _refit(self, problem: Problem, context: Any, event: dict[str, Any]) -> None:
+        best = problem.estimator.set_params(**clone(self.best_params_, safe=False))
+        data = (problem.X,) if problem.y is None else (problem.X, problem.y)
+        with context.propagate_callback_context(best):
+            context.call_on_fit_task_begin(**event)
+            started = time.perf_counter()
+            best.fit(*data, **problem.fit_params)
+            self.refit_time_ = time.perf_counter() - started
+        context.call_on_fit_task_end(**event)
+        self.best_estimator_ = best
+        if hasattr(best, "feature_names_in_"):
+            self.feature_names_in_ = best.feature_names_in_
+
+    def __sklearn_clone__(self) -> Self:
+        # clone copies a dict's values one by one, which would split a shared variable.
+        twin = super().__sklearn_clone__()
+        twin.space = copy.deepcopy(self.space)
+        return twin
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inner = copy.deepcopy(get_tags(self.estimator))
+        tags.input_tags, tags.target_tags = inner.input_tags, inner.target_tags
+        tags.transformer_tags = inner.transformer_tags
+        return tags
