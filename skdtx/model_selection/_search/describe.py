@@ -9,7 +9,7 @@ import hashlib
 import inspect
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
@@ -103,24 +103,23 @@ def _function(function: FunctionType) -> Any:
     if name.partition(".")[0] in _LIBRARIES and "<" not in name:
         return name
     code = function.__code__
-    rebound = {
-        step.argval
-        for step in dis.get_instructions(code)
-        if step.opname == "STORE_DEREF"
+    defaults = [function.__defaults__, function.__kwdefaults__]
+    return [name, digest(code), defaults, _captured_settings(function)]
+
+
+def _captured_settings(function: FunctionType) -> dict[str, Any]:
+    """Return a closure's variables, less any counter or log that it keeps."""
+    steps = list(dis.get_instructions(function))
+    rebound = {step.argval for step in steps if step.opname == "STORE_DEREF"}
+    writes = any(step.opname == "STORE_SUBSCR" for step in steps) or (
+        {"add", "append", "extend", "pop", "update"} & set(function.__code__.co_names)
+    )
+    state = (Iterator, list, dict, set) if writes else Iterator
+    return {
+        name: value
+        for name, value in inspect.getclosurevars(function).nonlocals.items()
+        if name not in rebound and not isinstance(value, state)
     }
-    # A counter or a log that the function keeps is its state, and not its meaning.
-    settings = {
-        variable: value
-        for variable, value in inspect.getclosurevars(function).nonlocals.items()
-        if variable not in rebound and not isinstance(value, list | dict | set)
-    }
-    return [
-        name,
-        digest(code),
-        function.__defaults__,
-        function.__kwdefaults__,
-        settings,
-    ]
 
 
 def _chosen_parameters(estimator: Any) -> dict[str, Any]:

@@ -243,6 +243,11 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
 
     def _pose(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Problem, Any]:
         """Return what each fit needs, and the metadata for the splitter."""
+        if y is None and get_tags(self.estimator).target_tags.required:
+            raise ValueError(
+                f"{type(self.estimator).__name__} requires y to be passed, but the "
+                "target y is None."
+            )
         scorer, _ = self._get_scorers()
         X, y = indexable(X, y)
         routed = self._get_routed_params_for_fit(check_method_params(X, params))

@@ -46,9 +46,9 @@ class Loop:
                     report(trial)
             if waiting := [trial for trial in batch if not trial.folds]:
                 for trial in fit(waiting, self._while_in_time(waiting)):
-                    report(trial)
                     if self.checkpoint:
                         self.checkpoint.append(trial)
+                    report(trial)
             for trial in batch:
                 if not trial.folds:
                     return "timeout"

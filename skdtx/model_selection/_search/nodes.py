@@ -154,7 +154,8 @@ class Distribution(Node):
         return int(number) if self.discrete and number.is_integer() else number
 
     def locate(self, value: Any) -> Draw | None:
-        if not isinstance(value, Real):
+        low, high = self.quantile(0), self.quantile(1)
+        if not isinstance(value, Real) or not low <= value <= high:
             return None
         mass = self.distribution.pmf(value) if self.discrete else 0
         return self.level.locate(self.distribution.cdf(value) - mass / 2)

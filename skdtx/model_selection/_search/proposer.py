@@ -11,8 +11,16 @@ import numpy as np
 from skdtx.model_selection._search.space import Space
 from skdtx.model_selection._search.trial import Candidate, Draw, Trial
 
-# hyperopt's own 20 random trials would take up much of a typical budget.
-_TPE = partial(hyperopt.tpe.suggest, n_startup_jobs=10, verbose=False)
+# hyperopt's defaults suit many hundreds of trials. Of 50, they spend 20 at random and
+# then model only the best two, so loosely that failing regions are hardly avoided.
+_TPE = partial(
+    hyperopt.tpe.suggest,
+    n_startup_jobs=10,
+    gamma=1.0,
+    prior_weight=0.3,
+    n_EI_candidates=64,
+    verbose=False,
+)
 _ALGO_ATTEMPTS = 3
 
 

@@ -66,7 +66,7 @@ class Space:
         if entries is not None and (prefix := self._prefix(name, entries)) is not None:
             return Group(
                 [
-                    self._read_entry(prefix + key, entries[key], path)
+                    self._read_entry(prefix + key, entries[key], path + name)
                     for key in sorted(entries)
                 ]
             )
