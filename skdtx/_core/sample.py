@@ -1,0 +1,150 @@
+"""Read y and the weights: what each row says, and how much it counts."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from skdtx._core.limits import MAX_CLASSES, MAX_TARGET
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The target and weights of each row of a table.
+
+    ``weight`` steers splits and predictions, and a row of weight zero is absent.
+    ``repeats`` is the number of independent observations that a row stands for. Only
+    repeats are evidence, so whatever multiplies the weights (class weights, boosting,
+    a bootstrap) cannot add any.
+    """
+
+    y: np.ndarray  # numbers, or positions in `classes`
+    weight: np.ndarray
+    repeats: np.ndarray
+    classes: np.ndarray | None = None  # None in regression
+
+    @property
+    def size(self) -> float:
+        """The number of observations present."""
+        return float(self.repeats[self.weight > 0].sum())
+
+    def reweighted(self, factor: np.ndarray) -> "Sample":
+        """Multiply each row's weight; a boolean mask selects rows."""
+        return replace(self, weight=self.weight * factor)
+
+    def class_weighted(self, class_weight: Any) -> "Sample":
+        """Apply a ``class_weight`` parameter: None, ``"balanced"`` or a dict."""
+        if class_weight is None or self.classes is None:
+            return self
+        if class_weight == "balanced":
+            totals = np.bincount(self.y, self.weight, len(self.classes))
+            share = totals.sum() / np.count_nonzero(totals)
+            factors = share / np.where(totals > 0, totals, np.inf)
+        else:
+            factors = compute_class_weight(
+                class_weight, classes=self.classes, y=self.classes
+            )
+        weighted = self.reweighted(factors[self.y])
+        _check_weights(weighted.weight, "class_weight")
+        return weighted
+
+
+def read_sample(
+    y: Any,
+    sample_weight: Any,
+    n_rows: int,
+    *,
+    classify: bool,
+    weight_kind: str = "auto",
+) -> Sample:
+    """Validate and encode the target and weights of ``n_rows`` rows."""
+    weight = read_weights(sample_weight, n_rows)
+    whole = sample_weight is None or np.array_equal(weight, np.rint(weight))
+    counted = weight_kind == "frequency" or (weight_kind == "auto" and whole)
+    repeats = np.where(weight > 0, weight, 1.0) if counted else np.ones(n_rows)
+    y = _read_target(y, n_rows)
+    if not classify:
+        return Sample(_read_numbers(y), weight, repeats)
+    codes, classes = _read_labels(y, weight > 0)
+    return Sample(codes, weight, repeats, classes)
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    """Return validated float64 weights, one for each row."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    try:
+        weight = np.array(np.asarray(sample_weight), dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers: {error}") from error
+    if weight.ndim == 0:
+        weight = np.full(n_rows, weight)
+    if weight.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weight.shape}, but X has {n_rows} rows."
+        )
+    _check_weights(weight, "sample_weight")
+    return weight
+
+
+def _check_weights(weight: np.ndarray, source: str) -> None:
+    bad = ~(np.isfinite(weight) & (weight >= 0))
+    if bad.any():
+        row = bad.argmax()
+        raise ValueError(
+            f"{source} gives row {row} the weight {weight[row]}. Weights must be "
+            "finite: not negative, NaN or infinity."
+        )
+    if not weight.any():
+        raise ValueError(f"{source} leaves every weight at zero: no row is left.")
+
+
+def _read_target(y: Any, n_rows: int) -> np.ndarray:
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    # Asked first, as conversion would turn a NaN in a list of text into "nan".
+    missing = pd.isna(np.asarray(y, dtype=object if isinstance(y, list) else None))
+    if missing.any():
+        raise ValueError(
+            f"y contains NaN or another missing value in {missing.sum()} row(s), first "
+            f"in row {np.argwhere(missing)[0, 0]}. Drop those rows, or fill them in."
+        )
+    y = column_or_1d(np.asarray(y), warn=True)
+    if len(y) != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}."
+        )
+    return y
+
+
+def _read_numbers(y: np.ndarray) -> np.ndarray:
+    try:
+        y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Regression needs y to be finite numbers: {error}") from error
+    if np.abs(y).max() > MAX_TARGET:
+        raise ValueError(f"y holds a value beyond {MAX_TARGET:g}; rescale it.")
+    return y
+
+
+def _read_labels(y: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return class codes and sorted classes. Absent rows bring no class of their own."""
+    if y.dtype == object:
+        y = pd.Series(y, dtype=object).infer_objects().to_numpy()
+        if pd.api.types.infer_dtype(y).startswith("mixed"):
+            types = sorted({type(label).__name__ for label in y})
+            raise ValueError(f"Unknown label type: y mixes {' and '.join(types)}.")
+    distinct = pd.unique(y[present]).astype(y.dtype)
+    check_classification_targets(distinct.repeat(2))  # twice: all-unique labels warn
+    if len(distinct) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(distinct):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "If it is a quantity, use a regressor."
+        )
+    classes = np.sort(distinct)
+    codes = pd.Index(classes).get_indexer(pd.Index(y))
+    return np.maximum(codes, 0), classes

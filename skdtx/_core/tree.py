@@ -1,0 +1,246 @@
+"""A fitted tree: read-only arrays, with statistics at every node."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skdtx._core.column import Column
+from skdtx._core.schema import Schema
+from skdtx._core.state import stamp, unstamp
+
+LEAF = -1  # the children of a leaf, as in scikit-learn
+UNDEFINED = -2  # its feature and threshold
+
+NODE_ARRAYS = {
+    "children_right": np.int32,
+    "feature": np.int32,
+    "threshold": np.float64,
+    "missing_go_to_left": np.bool_,
+    "saw_missing": np.bool_,
+    "category_count": np.int32,
+    "log_pchance": np.float64,
+    "value": np.float64,
+    "impurity": np.float64,
+    "target_std": np.float64,
+    "n_node_samples": np.int32,
+    "weighted_n_node_samples": np.float64,
+    "effective_n_node_samples": np.float64,
+}
+_AT_A_LEAF = {
+    "children_right": LEAF,
+    "feature": UNDEFINED,
+    "threshold": UNDEFINED,
+    "missing_go_to_left": False,
+    "saw_missing": False,
+    "category_count": 0,
+    "log_pchance": np.nan,
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """The structure of a fitted tree, as found in an estimator's ``tree_``.
+
+    Nodes are numbered depth first, left before right. Each attribute is an array with
+    an entry for each node, unless it says otherwise. A value that a split cannot place
+    (missing, or a category that the node did not see) goes to the missing side.
+
+    Attributes
+    ----------
+    schema : tuple
+        For each column, its ``name``, ``kind`` and category ``levels``.
+    numeric_target : bool
+        Whether the tree predicts a number, rather than a class.
+    children_right, children_left : ndarray
+        The children of a node; -1 at a leaf.
+    feature : ndarray
+        The column that a node splits; -2 at a leaf.
+    threshold : ndarray
+        ``x <= threshold`` goes left. Infinity parts present from missing values, and
+        NaN marks a split by category subset.
+    missing_go_to_left : ndarray
+        The missing side. It is always the right one in a split by category subset.
+    saw_missing : ndarray
+        Whether that side was learned from missing values, or is just the heavier one.
+    category_count : ndarray
+        How many categories go left; see :meth:`left_categories`.
+    categories : ndarray
+        The codes of those categories, one node after another.
+    log_pchance, pchance : ndarray
+        The split's pchance and its natural logarithm; NaN at a leaf.
+    value : ndarray of shape (node_count, 1, n_classes or 1)
+        Weighted class shares, or the predicted number.
+    impurity : ndarray
+        The criterion's impurity.
+    target_std : ndarray
+        The standard deviation of a numeric target; 0 for classes.
+    n_node_samples, weighted_n_node_samples, effective_n_node_samples : ndarray
+        The number of training rows, their weight, and their effective number.
+    """
+
+    schema: Schema
+    numeric_target: bool
+    children_right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    missing_go_to_left: np.ndarray
+    saw_missing: np.ndarray
+    category_count: np.ndarray
+    categories: np.ndarray
+    log_pchance: np.ndarray
+    value: np.ndarray
+    impurity: np.ndarray
+    target_std: np.ndarray
+    n_node_samples: np.ndarray
+    weighted_n_node_samples: np.ndarray
+    effective_n_node_samples: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name, dtype in {**NODE_ARRAYS, "categories": np.int32}.items():
+            array = np.ascontiguousarray(getattr(self, name), dtype=dtype)
+            object.__setattr__(self, name, _read_only(array))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return stamp({field.name: getattr(self, field.name) for field in fields(self)})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Tree.__init__(self, **unstamp(state, self))
+
+    def __repr__(self) -> str:
+        return f"<Tree of {self.n_leaves} leaves, {self.max_depth} deep>"
+
+    @property
+    def node_count(self) -> int:
+        """The number of nodes."""
+        return len(self.feature)
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves."""
+        return (self.node_count + 1) // 2
+
+    @property
+    def max_depth(self) -> int:
+        """The depth of the deepest leaf."""
+        return int(self.depth.max())
+
+    @property
+    def is_leaf(self) -> np.ndarray:
+        """Whether each node is a leaf."""
+        return self.children_right == LEAF
+
+    @cached_property
+    def children_left(self) -> np.ndarray:
+        following = np.arange(1, self.node_count + 1, dtype=np.int32)
+        return _read_only(np.where(self.is_leaf, LEAF, following))
+
+    @cached_property
+    def pchance(self) -> np.ndarray:
+        return _read_only(np.exp(self.log_pchance))
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        """The parent of each node. The root is its own."""
+        splits = np.flatnonzero(~self.is_leaf)
+        parent = np.zeros(self.node_count, dtype=np.intp)
+        parent[splits + 1] = parent[self.children_right[splits]] = splits
+        return _read_only(parent)
+
+    @cached_property
+    def subtree_end(self) -> np.ndarray:
+        """Where each subtree ends: that of ``i`` is ``range(i, subtree_end[i])``."""
+        last = np.where(self.is_leaf, np.arange(self.node_count), self.children_right)
+        while not np.array_equal(further := last[last], last):
+            last = further
+        return _read_only(last + 1)
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        """The depth of each node; the root's is 0."""
+        return _read_only(self._count_above(~self.is_leaf))
+
+    @cached_property
+    def _category_start(self) -> np.ndarray:
+        return np.concatenate([[0], np.cumsum(self.category_count, dtype=np.int64)])
+
+    @cached_property
+    def prediction(self) -> np.ndarray:
+        """What each node predicts: a number, or the position of a class."""
+        if self.numeric_target:
+            return self.value[:, 0, 0]
+        # Rounded, so that a tie goes to the first class whatever the weights' scale.
+        return _read_only(self.value[:, 0].round(12).argmax(axis=1))
+
+    def column(self, node: int) -> Column:
+        """Return the column that a node splits."""
+        return self.schema[self.feature[node]]
+
+    def left_categories(self, node: int) -> np.ndarray:
+        """Return the sorted codes that a split by category subset sends left."""
+        start, stop = self._category_start[node : node + 2]
+        return self.categories[start:stop]
+
+    def subtree_sums(self, amounts: np.ndarray) -> np.ndarray:
+        """Add up amounts, one (or one row) for each node, over each node's subtree."""
+        running = np.cumsum(amounts, axis=0)
+        return running[self.subtree_end - 1] - running + amounts
+
+    def path_max(self, amounts: np.ndarray) -> np.ndarray:
+        """Return, for each node, the largest amount from the root down to it."""
+        above = self.parent
+        while above.any():  # each round doubles the length of path that is covered
+            amounts, above = np.fmax(amounts, amounts[above]), above[above]
+        return np.fmax(amounts, amounts[0])
+
+    def cheapest_pruning(self, costs: np.ndarray) -> np.ndarray:
+        """Return the nodes to collapse so that the leaves' costs add up to the least.
+
+        ``costs`` is what each node would cost as a leaf. Ties go to the smaller tree.
+        """
+        best, right = list(map(float, costs)), self.children_right.tolist()
+        collapse = np.zeros(self.node_count, dtype=bool)
+        for node in np.flatnonzero(~self.is_leaf)[::-1].tolist():
+            below = best[node + 1] + best[right[node]]
+            collapse[node] = best[node] <= below + 1e-12 * abs(below)
+            best[node] = min(best[node], below)
+        return collapse
+
+    def collapse(self, nodes: np.ndarray) -> "Tree":
+        """Return the tree in which the nodes of a boolean mask have become leaves."""
+        if not (nodes & ~self.is_leaf).any():
+            return self
+        kept = self._count_above(nodes) == 0
+        arrays = {name: getattr(self, name)[kept] for name in NODE_ARRAYS}
+        arrays["children_right"] = self.renumbered(nodes)[arrays["children_right"]]
+        new_leaves = (nodes | self.is_leaf)[kept]
+        for name, blank in _AT_A_LEAF.items():
+            arrays[name][new_leaves] = blank
+        categories = self.categories[np.repeat(kept & ~nodes, self.category_count)]
+        return replace(self, categories=categories, **arrays)
+
+    def renumbered(self, nodes: np.ndarray) -> np.ndarray:
+        """Return the node of ``collapse(nodes)`` that stands for each node."""
+        return np.cumsum(self._count_above(nodes) == 0) - 1
+
+    def impurity_decreases(self) -> np.ndarray:
+        """Return each column's total decrease of impurity, per unit of weight."""
+        weight = self.weighted_n_node_samples
+        cost = self.impurity * (weight / weight[0])
+        splits = np.flatnonzero(~self.is_leaf)
+        decrease = cost[splits] - cost[splits + 1] - cost[self.children_right[splits]]
+        totals = np.bincount(self.feature[splits], decrease, len(self.schema))
+        return np.maximum(totals, 0.0)
+
+    def _count_above(self, nodes: np.ndarray) -> np.ndarray:
+        """Count each node's strict ancestors among the nodes of a mask."""
+        chosen, size = np.flatnonzero(nodes), self.node_count + 1
+        opens = np.bincount(chosen + 1, minlength=size)
+        closes = np.bincount(self.subtree_end[chosen], minlength=size)
+        return np.cumsum(opens - closes)[:-1]
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array
