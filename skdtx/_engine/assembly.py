@@ -1,0 +1,106 @@
+"""Turn the growth kernel's output into a ``Tree``."""
+
+import numpy as np
+from scipy import special
+
+from skdtx._core.table import Table
+from skdtx._core.tree import LEAF, UNDEFINED, Tree
+from skdtx._engine.layout import Output
+
+
+def assemble(
+    pieces: list[Output],
+    table: Table,
+    weight_unit: float,
+    classify: bool,
+    *,
+    textbook: bool,
+) -> Tree:
+    """Join pieces of a tree, grown in any order."""
+    start, n_rows = (
+        np.concatenate([piece.results[name] for piece in pieces])
+        for name in ("start", "n_rows")
+    )
+    # Depth first is by first position, and a parent before its smaller left child.
+    order = np.argsort((start.astype(np.int64) << 32) - n_rows, kind="stable")
+    start, n_rows = start[order], n_rows[order]
+
+    def field(name: str) -> np.ndarray:
+        return np.concatenate([piece.results[name] for piece in pieces])[order]
+
+    feature, category_count = field("feature"), field("category_count")
+    splits = np.flatnonzero(feature >= 0)
+    feature[feature < 0] = UNDEFINED
+    right = np.full(len(order), LEAF, dtype=np.int32)
+    right[splits] = np.searchsorted(start, start[splits] + n_rows[splits + 1])
+
+    threshold = np.full(len(order), float(UNDEFINED))
+    threshold[splits] = _between(
+        table.values[field("below")[splits], feature[splits]],
+        table.values[field("above")[splits], feature[splits]],
+    )
+    threshold[category_count > 0] = np.nan
+
+    value = np.concatenate([piece.values for piece in pieces])[order]
+    effective_n = field("effective_n")
+    log_pchance = np.full(len(order), np.nan)
+    if textbook:
+        size = np.count_nonzero(value, axis=1) if classify else effective_n
+        log_pchance[splits] = textbook_log_pchance(
+            field("textbook")[splits], size[splits], classify
+        )
+    else:
+        log_pchance[splits] = field("log_pchance")[splits]
+
+    return Tree(
+        schema=table.schema,
+        numeric_target=not classify,
+        children_right=right,
+        feature=feature,
+        threshold=threshold,
+        missing_go_to_left=field("missing_go_to_left"),
+        saw_missing=field("saw_missing"),
+        category_count=category_count,
+        categories=_categories(pieces, order, feature, table),
+        log_pchance=log_pchance,
+        value=value[:, np.newaxis, :],
+        impurity=field("impurity"),
+        target_std=field("target_std"),
+        n_node_samples=n_rows,
+        weighted_n_node_samples=field("weight") * weight_unit,
+        effective_n_node_samples=effective_n,
+    )
+
+
+def textbook_log_pchance(
+    statistic: np.ndarray, size: np.ndarray, classify: bool
+) -> np.ndarray:
+    """Return the log p of Pearson's test over ``size`` classes, or of the F test of a
+    share of the variance of ``size`` observations.
+    """
+    if classify:
+        p = special.chdtrc(size - 1, statistic)
+    else:
+        p = special.betainc(size / 2 - 1, 0.5, 1 - statistic)
+        p[size < 2 + 1e-9] = 1.0
+    return np.log(np.maximum(p, np.finfo(np.float64).smallest_subnormal))
+
+
+def _between(below: np.ndarray, above: np.ndarray) -> np.ndarray:
+    """Return midpoints that are at least ``below`` and less than ``above``."""
+    middle = below / 2 + above / 2
+    middle = np.where((below <= middle) & (middle < above), middle, below)
+    return np.where(np.isnan(above), np.inf, middle)
+
+
+def _categories(
+    pieces: list[Output], order: np.ndarray, feature: np.ndarray, table: Table
+) -> np.ndarray:
+    """Return the codes of the categories that go left, sorted by node and code."""
+    rows = np.concatenate([piece.category_rows for piece in pieces])
+    if not len(rows):
+        return rows
+    counts = np.concatenate([piece.results["category_count"] for piece in pieces])
+    nodes = np.repeat(np.argsort(order), counts)
+    codes = table.values[rows, feature[nodes]]
+    return codes[np.lexsort((codes, nodes))]

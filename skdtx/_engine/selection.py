@@ -1,0 +1,124 @@
+"""Choose the column that splits a node."""
+
+from typing import Any
+
+import numpy as np
+
+from skdtx._engine.jit import inlined
+from skdtx._engine.layout import Columns, Medians, Record, Work, clear, rank_of
+from skdtx._engine.nodes import add_rows, mark
+from skdtx._engine.significance import audit, count_cuts, screen
+from skdtx._engine.subsets import search_subset
+from skdtx._engine.thresholds import search_threshold
+
+
+@inlined
+def search_columns(
+    impurity: Any,
+    gain: Any,
+    columns: Columns,
+    work: Work,
+    medians: Medians | None,
+    node: Record,
+    rules: Record,
+    seed: np.uint64,
+    cuts: np.ndarray,
+) -> int:
+    """Put the best cut of each column tried at the front of ``cuts``; count them."""
+    spare, n_tried = columns.spare[node.start : node.stop], 0
+    for j in range(len(cuts)):
+        cuts[j].column = j
+    for i in range(len(cuts)):
+        drawn = i
+        if rules.shuffle:
+            seed = scramble(seed)
+            drawn += np.int64(seed % np.uint64(len(cuts) - i))
+        j, cuts[drawn].column = cuts[drawn].column, cuts[i].column
+        keys = columns.keys[j, node.start : node.stop]
+        if is_constant(keys):
+            continue
+        cut = cuts[n_tried]
+        cut.column, cut.nominal, cut.audited = j, columns.nominal[j], False
+        cut.gain, cut.head, cut.tail = -np.inf, 0, 0
+        if len(keys) == 2 and n_tried:
+            pass  # every column parts two rows alike
+        elif cut.nominal:
+            search_subset(impurity, gain, keys, spare, work, medians, node, rules, cut)
+        else:
+            search_threshold(
+                impurity, gain, keys, spare, work, medians, node, rules, cut
+            )
+        n_tried += 1
+        if n_tried == rules.max_features:
+            break
+    return n_tried
+
+
+@inlined
+def choose(
+    columns: Columns, work: Work, node: Record, rules: Record, cuts: np.ndarray
+) -> int:
+    """Return the winning cut, audited and marked in ``goes_left``; -1 if there is none."""
+    champion = -1
+    for i in range(len(cuts)):
+        best = cuts[champion].gain if champion >= 0 else -np.inf
+        if cuts[i].gain > best + node.tolerance:
+            champion = i
+    if champion < 0:
+        return -1
+    for i in range(len(cuts)):
+        cuts[i].log_bound = np.inf
+        if cuts[i].head and (rules.by_pchance or i == champion):
+            _screen_cut(columns, work, node, rules, cuts[i])
+
+    members, marked = columns.members[node.start : node.stop], -1
+    while True:
+        leader = _leader(cuts, champion)
+        cut = cuts[leader]
+        if leader != marked:
+            keys = columns.keys[cut.column, node.start : node.stop]
+            mark(keys, cut.head, cut.tail, work.rows.goes_left)
+            marked = leader
+        if cut.audited:
+            return leader
+        audit(members, work.rows, work.sums, node, rules, cut)
+
+
+@inlined
+def _screen_cut(
+    columns: Columns, work: Work, node: Record, rules: Record, cut: Record
+) -> None:
+    keys = columns.keys[cut.column, node.start : node.stop]
+    count_cuts(keys, columns.tied[cut.column], work.rows, node, rules, cut)
+    cut.log_bound = 0.0
+    if rules.by_pchance:  # otherwise there is no contest, and the audit does it all
+        smaller = cut.tail == 0 and 2 * cut.head < len(keys)
+        side = keys[: cut.head] if smaller else keys[cut.head : len(keys) - cut.tail]
+        clear(work.sums.left)
+        add_rows(side, work.rows, rules.classify, work.sums.left)
+        screen(work.sums, node, rules, cut)
+
+
+@inlined
+def _leader(cuts: np.ndarray, champion: int) -> int:
+    """Return the cut of the lowest bound. Ties go to the criterion's champion."""
+    leader = champion
+    for i in range(len(cuts)):
+        lowest = cuts[leader].log_bound
+        if cuts[i].log_bound < lowest - 1e-7 * (1.0 + abs(lowest)):
+            leader = i
+    return leader
+
+
+@inlined
+def is_constant(keys: np.ndarray) -> bool:
+    return rank_of(keys[0]) == rank_of(keys[-1])
+
+
+@inlined
+def scramble(seed: np.uint64) -> np.uint64:
+    """Return the next number of a SplitMix64 chain."""
+    seed += np.uint64(0x9E3779B97F4A7C15)
+    seed = (seed ^ (seed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    seed = (seed ^ (seed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return seed ^ (seed >> np.uint64(31))

@@ -1,0 +1,232 @@
+"""Sweeps: move a node's rows to the left one by one, and keep the best cut.
+
+Each returns the best gain and how many keys go left, among counts from ``first`` to
+``last``; or minus infinity and 0 if no cut lies there.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from skdtx._engine.jit import inlined, kernel
+from skdtx._engine.layout import (
+    SQUARES,
+    SUM,
+    WEIGHT,
+    Counts,
+    Record,
+    Rows,
+    Sums,
+    clear,
+    copy,
+    is_cut,
+    row_of,
+)
+
+# The right side's weight is found by subtraction; below this share it is rounding error.
+_NEGLIGIBLE = 1e-14
+
+
+@kernel
+def sweep_means(
+    keys: np.ndarray, first: int, last: int, rows: Rows, node: Record, rules: Record
+) -> tuple[float, int]:
+    """Sweep by squared error, which for two classes is half the Gini impurity."""
+    weight, centred, total = rows.weight, rows.centred, node.weight
+    factor = 2.0 * total if rules.classify else total
+    unit, negligible = rules.unit_weights, _NEGLIGIBLE * total
+    best, bar, head = -np.inf, -1.0, 0
+    left = deviation = 0.0
+    for i in range(last):
+        row = row_of(keys[i])
+        left += 1.0 if unit else weight[row]
+        deviation += centred[row]
+        balance = left * max(total - left, negligible)
+        if deviation * deviation > bar * balance and is_cut(keys, i) and i >= first - 1:
+            best, head = factor * deviation * deviation / balance, i + 1
+            bar = (best + node.tolerance) / factor
+    return best, head
+
+
+@kernel
+def sweep_gini(
+    keys: np.ndarray, first: int, last: int, rows: Rows, sums: Sums, node: Record
+) -> tuple[float, int]:
+    """Sweep by Gini impurity, updating each side's sum of squared class weights."""
+    seen, total = sums.running, sums.total
+    clear(seen)
+    left = left_squares = right_squares = 0.0
+    for count in total:
+        right_squares += count * count
+    parent = right_squares / node.weight
+    best, bar, head = -np.inf, -np.inf, 0
+    for i in range(last):
+        row = row_of(keys[i])
+        label, w = rows.label[row], rows.weight[row]
+        before = seen[label]
+        seen[label] = before + w
+        left += w
+        left_squares += w * (2.0 * before + w)
+        right_squares -= w * (2.0 * (total[label] - before) - w)
+        right = max(node.weight - left, _NEGLIGIBLE * node.weight)
+        score = left_squares / left + min(right_squares / right, right)
+        if score > bar and is_cut(keys, i) and i >= first - 1:
+            best, bar, head = score, score + node.tolerance, i + 1
+    return best - parent, head
+
+
+@kernel
+def sweep_counts(
+    keys: np.ndarray,
+    first: int,
+    last: int,
+    label: np.ndarray,
+    counts: Counts,
+    total: np.ndarray,
+    node: Record,
+) -> tuple[float, int]:
+    """Sweep by entropy when weights are whole numbers, so ``x log x`` is a look-up."""
+    xlogx, left, right = counts.xlogx, counts.left, counts.right
+    for k in range(len(total)):
+        left[k], right[k] = 0, total[k]
+    n_left, n_right = np.uint64(0), np.uint64(node.weight)
+    cells = xlogx[n_right]
+    best, bar, head = -np.inf, -np.inf, 0
+    for i in range(last):
+        row = row_of(keys[i])
+        k, w = label[row], np.uint64(counts.weight[row])
+        was_left, was_right = left[k], right[k]
+        left[k], right[k] = was_left + w, was_right - w
+        n_left += w
+        n_right -= w
+        cells += (xlogx[was_left + w] - xlogx[was_left]) + (
+            xlogx[was_right - w] - xlogx[was_right]
+        )
+        gain = cells - (xlogx[n_left] + xlogx[n_right])
+        if gain > bar and is_cut(keys, i) and i >= first - 1:
+            best, bar, head = gain, gain + node.tolerance, i + 1
+    return best, head
+
+
+@kernel
+def sweep_entropy(
+    keys: np.ndarray, first: int, last: int, rows: Rows, sums: Sums, node: Record
+) -> tuple[float, int]:
+    """Sweep by entropy with any weights, taking logarithms only where it must."""
+    seen, total, terms, logged = sums.running, sums.total, sums.left, sums.right
+    clear(seen)
+    clear(logged)
+    for k in range(len(total)):
+        terms[k] = _xlogx(total[k])
+    left, cells = 0.0, _xlogx(node.weight)
+    best, head = -np.inf, 0
+    for i in range(last):
+        row = row_of(keys[i])
+        seen[rows.label[row]] += rows.weight[row]
+        left += rows.weight[row]
+        if i < first - 1 or not is_cut(keys, i):
+            continue
+        for k in range(len(total)):
+            if seen[k] != logged[k]:
+                term = _xlogx(seen[k]) + _xlogx(total[k] - seen[k])
+                cells += term - terms[k]
+                terms[k], logged[k] = term, seen[k]
+        gain = cells - _xlogx(left) - _xlogx(node.weight - left)
+        if gain > best + node.tolerance:
+            best, head = gain, i + 1
+    return best, head
+
+
+@inlined
+def _xlogx(x: float) -> float:
+    return x * math.log2(x) if x > 0.0 else 0.0
+
+
+@kernel
+def sweep_generic(
+    impurity: Any,
+    gain: Any,
+    keys: np.ndarray,
+    first: int,
+    last: int,
+    rows: Rows,
+    sums: Sums,
+    node: Record,
+    rules: Record,
+) -> tuple[float, int]:
+    """Sweep by calling the criterion at every cut."""
+    seen, total, left, right = sums.running, sums.total, sums.left, sums.right
+    clear(seen)
+    best, head = -np.inf, 0
+    for i in range(last):
+        add_row(row_of(keys[i]), rows, node, rules, seen)
+        if i < first - 1 or not is_cut(keys, i):
+            continue
+        for k in range(len(total)):
+            left[k], right[k] = seen[k], total[k] - seen[k]
+        score = gain_of(impurity, gain, left, right, node, rules)
+        if score > best + node.tolerance:
+            best, head = score, i + 1
+    return best, head
+
+
+@inlined
+def add_row(row: int, rows: Rows, node: Record, rules: Record, out: np.ndarray) -> None:
+    """Add a row to sums."""
+    if rules.classify:
+        out[rows.label[row]] += rows.weight[row]
+    else:
+        out[WEIGHT] += rows.weight[row]
+        out[SUM] += rows.centred[row]
+        out[SQUARES] += rows.centred[row] * (rows.target[row] - node.mean)
+
+
+@inlined
+def gain_of(
+    impurity: Any,
+    gain: Any,
+    left: np.ndarray,
+    right: np.ndarray,
+    node: Record,
+    rules: Record,
+) -> float:
+    """Ask the criterion for the gain of a split, given as sums that it may overwrite."""
+    left_weight = _to_statistics(left, node, rules)
+    right_weight = _to_statistics(right, node, rules)
+    if right_weight <= _NEGLIGIBLE * node.weight:
+        return -np.inf
+    if rules.custom_gain:
+        return _checked(gain(left, right)) * node.weight
+    cost = left_weight * impurity(left) + right_weight * impurity(right)
+    return _checked(node.weight * node.impurity - cost)
+
+
+@inlined
+def impurity_of(impurity: Any, sums: Sums, node: Record, rules: Record) -> float:
+    """Ask the criterion for the impurity of the node."""
+    copy(sums.total, sums.left)
+    _to_statistics(sums.left, node, rules)
+    return _checked(impurity(sums.left))
+
+
+@inlined
+def _to_statistics(sums: np.ndarray, node: Record, rules: Record) -> float:
+    """Turn sums into what a criterion is shown, in place, and return their weight."""
+    if rules.classify:
+        weight = 0.0
+        for k in range(len(sums)):
+            sums[k] = max(sums[k], 0.0)
+            weight += sums[k]
+        return weight
+    shift = sums[SUM] / sums[WEIGHT]
+    sums[SUM] = node.mean + shift
+    sums[SQUARES] = max(sums[SQUARES] / sums[WEIGHT] - shift * shift, 0.0)
+    return sums[WEIGHT]
+
+
+@inlined
+def _checked(score: float) -> float:
+    if not math.isfinite(score):
+        raise FloatingPointError("it returned NaN or infinity")
+    return score
