@@ -1,0 +1,75 @@
+"""Pruning by error: penalised on the training rows, or measured on held-out ones."""
+
+from numbers import Real
+
+import numpy as np
+
+from skdtx._core.holdout import draw_held_out
+from skdtx._core.sklearn_private import Interval
+from skdtx._core.tree import Tree
+from skdtx.pruning._base import Pruner, PruningRows
+
+
+class CostComplexityPruner(Pruner):
+    """CART's minimal cost-complexity pruning. Its name is ``"cost_complexity"``.
+
+    Parameters
+    ----------
+    ccp_alpha : float, default=0.01
+        The price of a leaf, in mean impurity, as in scikit-learn. A subtree stays if it
+        saves more than its extra leaves cost.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.pruning import CostComplexityPruner
+    >>> model = PChanceTreeClassifier(maxpchance=1.0, pruner=CostComplexityPruner(0.1))
+    >>> model.fit(*load_iris(return_X_y=True)).get_n_leaves()
+    3
+    """
+
+    _parameter_constraints = {"ccp_alpha": [Interval(Real, 0.0, None, closed="left")]}
+
+    def __init__(self, ccp_alpha: float = 0.01):
+        self.ccp_alpha = ccp_alpha
+
+    def select(self, tree: Tree, rows: PruningRows) -> np.ndarray:
+        share = tree.weighted_n_node_samples / tree.weighted_n_node_samples[0]
+        return tree.cheapest_pruning(share * tree.impurity + self.ccp_alpha)
+
+
+class ReducedErrorPruner(Pruner):
+    """Delete the subtrees that do not help on held-out rows (``"reduced_error"``).
+
+    Parameters
+    ----------
+    validation_fraction : float, default=0.25
+        The share of each class that the tree does not grow from. The tree's
+        ``random_state`` picks the rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.pruning import ReducedErrorPruner
+    >>> pruner = ReducedErrorPruner(validation_fraction=0.2)
+    >>> model = PChanceTreeClassifier(maxpchance=1.0, pruner=pruner, random_state=0)
+    >>> int(model.fit(*load_iris(return_X_y=True)).tree_.n_node_samples[0])
+    120
+    """
+
+    _parameter_constraints = {
+        "validation_fraction": [Interval(Real, 0.0, 1.0, closed="neither")]
+    }
+
+    def __init__(self, validation_fraction: float = 0.25):
+        self.validation_fraction = validation_fraction
+
+    def hold_out(
+        self, strata: np.ndarray, random_state: np.random.RandomState
+    ) -> np.ndarray:
+        return draw_held_out(strata, self.validation_fraction, random_state)
+
+    def select(self, tree: Tree, rows: PruningRows) -> np.ndarray:
+        return tree.cheapest_pruning(rows.errors(tree))

@@ -1,0 +1,85 @@
+"""Pruning by significance."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from skdtx._core.parameters import constraints
+from skdtx._core.tree import Tree
+from skdtx.pruning._base import Pruner, PruningRows
+
+
+def pchance(table: ArrayLike) -> float:
+    """Return the chance of so uneven a table if branch and class were independent.
+
+    This is the textbook figure: Pearson's chi-square test, with no Yates correction and
+    no allowance for a search among splits.
+
+    Parameters
+    ----------
+    table : array-like of shape (n_branches, n_classes)
+        Counts. Empty rows and columns are dropped.
+
+    Returns
+    -------
+    float
+        The p-value; 1 if there is only one branch or one class.
+
+    Examples
+    --------
+    >>> from skdtx.pruning import pchance
+    >>> round(pchance([[5, 0], [0, 5]]), 6)
+    0.001565
+    """
+    counts = np.asarray(table, dtype=np.float64)
+    if counts.ndim != 2 or not np.isfinite(counts).all() or (counts < 0).any():
+        raise ValueError("table must be 2-D and hold finite counts, none negative.")
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    if min(counts.shape) < 2:
+        return 1.0
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
+    statistic = ((counts - expected) ** 2 / expected).sum()
+    return float(special.chdtrc((len(counts) - 1) * (counts.shape[1] - 1), statistic))
+
+
+class PChancePruner(Pruner):
+    """Delete the splits whose pchance is too high. Its name is ``"pchance"``.
+
+    Parameters
+    ----------
+    maxpchance : float, default=0.05
+        Splits whose pchance is above it are deleted.
+    prune_direction : {"top_down", "bottom_up"}, default="top_down"
+        From the top, a split goes with all that lies under it. From the bottom, it goes
+        only once both its children are leaves.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.pruning import PChancePruner
+    >>> model = PChanceTreeClassifier(maxpchance=1.0, pruner=PChancePruner(1e-6))
+    >>> model.fit(*load_iris(return_X_y=True)).get_n_leaves()
+    3
+    """
+
+    _parameter_constraints = constraints("maxpchance", "prune_direction")
+
+    def __init__(self, maxpchance: float = 0.05, prune_direction: str = "top_down"):
+        self.maxpchance = maxpchance
+        self.prune_direction = prune_direction
+
+    def select(self, tree: Tree, rows: PruningRows) -> np.ndarray:
+        return survival_levels(tree, self.prune_direction) > self.maxpchance
+
+
+def survival_levels(tree: Tree, direction: str) -> np.ndarray:
+    """Return the lowest ``maxpchance`` at which each split is kept; 0 for a leaf."""
+    if direction == "top_down":
+        levels = tree.path_max(tree.pchance)
+    else:
+        subtrees = np.column_stack([np.arange(tree.node_count), tree.subtree_end])
+        levels = np.fmin.reduceat(np.append(tree.pchance, np.nan), subtrees.ravel())[
+            ::2
+        ]
+    return np.where(tree.is_leaf, 0.0, levels)

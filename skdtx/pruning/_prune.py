@@ -1,0 +1,209 @@
+"""Prune a model that is already fitted, ours or scikit-learn's."""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.column import Column
+from skdtx._core.foreign import from_sklearn_tree, to_sklearn_tree
+from skdtx._core.frames import default_names
+from skdtx._core.parameters import CONSTRAINTS, constraints, count_features, count_rows
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.schema import Schema, encode_columns
+from skdtx._core.sklearn_private import SklearnTree, validate_params
+from skdtx._core.table import Table
+from skdtx._core.tree import Tree
+from skdtx._engine import replay, route
+from skdtx.pruning._base import PruningRows, apply_pruner, resolve_pruner
+from skdtx.pruning._pchance import survival_levels
+
+
+@validate_params(
+    {
+        **constraints("maxpchance", "prune_direction", "pruner"),
+        "pchance_test": [*CONSTRAINTS["pchance_test"], None],
+    },
+    prefer_skip_nested_validation=True,
+)
+def prune(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    maxpchance: float = 0.05,
+    pchance_test: str | None = None,
+    prune_direction: str = "top_down",
+    pruner: Any = None,
+    sample_weight: ArrayLike | None = None,
+    X_val: Any = None,
+    y_val: ArrayLike | None = None,
+) -> Any:
+    """Return a pruned copy of a fitted tree or forest.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted skdtx or scikit-learn tree, random forest or extra-trees forest, with a
+        single output. It is left as it is.
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        Its training rows, in their order.
+    y : array-like of shape (n_samples,)
+        Its training target.
+    maxpchance : float, default=0.05
+        Splits whose pchance is above it are deleted.
+    pchance_test : {"corrected", "textbook"}, default=None
+        By default an skdtx tree's own test, and the corrected one for other trees.
+    prune_direction : {"top_down", "bottom_up"}, default="top_down"
+        As in :class:`~skdtx.tree.PChanceTreeClassifier`.
+    pruner : str or Pruner, default=None
+        A further pruner, applied after ``maxpchance``.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weights that the estimator was fitted with.
+    X_val : array-like or DataFrame, default=None
+        Rows that the estimator has not seen, for a pruner that judges by held-out rows.
+    y_val : array-like, default=None
+        Their target.
+
+    Returns
+    -------
+    estimator
+        A fitted estimator of the same class. A forest's out-of-bag results are left
+        out, as they describe the trees before pruning.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from skdtx.pruning import prune
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> full = DecisionTreeClassifier(random_state=0).fit(X, y)
+    >>> int(full.get_n_leaves()), int(prune(full, X, y).get_n_leaves())
+    (22, 7)
+    """
+    pruned = copy.deepcopy(estimator)
+    members, schema = _members(pruned)
+    table = Table.sort(_read_values(pruned, members[0], X, schema), schema)
+    sample = _read_sample(pruned, y, sample_weight, len(table.values))
+    pruner = None if pruner is None else resolve_pruner(pruner)
+    held_out = None
+    if X_val is not None:
+        values = _read_values(pruned, members[0], X_val, schema)
+        held_out = values, _read_sample(pruned, y_val, None, len(values))
+    elif (
+        pruner and pruner.hold_out(np.zeros(len(sample.y)), check_random_state(0)).any()
+    ):
+        raise ValueError(f"{pruner!r} judges by held-out rows: pass X_val and y_val.")
+
+    for member, its_sample in zip(members, _samples(pruned, sample), strict=True):
+        tree = _tested_tree(member, table, its_sample, pchance_test)
+        tree = tree.collapse(survival_levels(tree, prune_direction) > maxpchance)
+        if pruner is not None:
+            values, judge = held_out or (table.values, its_sample)
+            rows = PruningRows(route(tree, values), judge.y, judge.weight)
+            tree = apply_pruner(pruner, tree, rows)
+        member.tree_ = tree if isinstance(member.tree_, Tree) else to_sklearn_tree(tree)
+    for model in {id(model): model for model in [pruned, *members]}.values():
+        _describe_as_pruned(model, maxpchance, pchance_test, prune_direction)
+    return pruned
+
+
+def _members(estimator: Any) -> tuple[list[Any], Schema]:
+    """Return the trees of a tree or forest, and the columns that they read."""
+    check_is_fitted(estimator)
+    is_forest = hasattr(estimator, "bootstrap") and hasattr(estimator, "criterion")
+    members = list(estimator.estimators_) if is_forest else [estimator]
+    tree = getattr(members[0], "tree_", None)
+    if isinstance(tree, Tree):
+        return members, tree.schema
+    if not isinstance(tree, SklearnTree):
+        raise TypeError(
+            f"prune takes a tree or a forest, not a {type(estimator).__name__}."
+        )
+    if tree.n_outputs > 1:
+        raise ValueError(f"prune takes one output; this model has {tree.n_outputs}.")
+    names = getattr(estimator, "feature_names_in_", default_names(tree.n_features))
+    return members, tuple(map(Column, names))
+
+
+def _read_values(estimator: Any, member: Any, X: Any, schema: Schema) -> np.ndarray:
+    values = encode_columns(estimator, X, schema)
+    if isinstance(member.tree_, Tree):
+        return values
+    return values.astype(np.float32).astype(np.float64)  # as scikit-learn routes them
+
+
+def _read_sample(estimator: Any, y: Any, sample_weight: Any, n_rows: int) -> Sample:
+    kind, classify = getattr(estimator, "weight_kind", "auto"), is_classifier(estimator)
+    sample = read_sample(y, sample_weight, n_rows, classify=classify, weight_kind=kind)
+    if sample.classes is None:
+        return sample
+    positions = pd.Index(estimator.classes_).get_indexer(pd.Index(sample.classes))
+    if (positions < 0).any():
+        stranger = sample.classes[positions < 0].tolist()[0]
+        raise ValueError(f"y holds the label {stranger!r}, which fit did not see.")
+    sample = replace(sample, y=positions[sample.y], classes=estimator.classes_)
+    usual = (
+        isinstance(estimator.class_weight, dict) or estimator.class_weight == "balanced"
+    )
+    return sample.class_weighted(estimator.class_weight if usual else None)
+
+
+def _samples(estimator: Any, sample: Sample) -> Iterable[Sample]:
+    """Return what each member was grown from."""
+    if hasattr(estimator, "tree_"):
+        return [sample]
+    if hasattr(estimator, "_member_samples"):
+        return estimator._member_samples(sample)
+    if not estimator.bootstrap:
+        return [sample] * len(estimator.estimators_)
+    draws, n_rows = estimator.estimators_samples_, len(sample.y)
+    if max(draw.max() for draw in draws) >= n_rows:
+        raise ValueError(f"X has {n_rows} rows, fewer than the forest was fitted on.")
+    # scikit-learn's weights steer the draw, so the counts are all that is left of them.
+    return (
+        replace(
+            sample,
+            weight=np.bincount(d, minlength=n_rows) * 1.0,
+            repeats=np.ones(n_rows),
+        )
+        for d in draws
+    )
+
+
+def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) -> Tree:
+    tree = member.tree_
+    if not isinstance(tree, Tree):
+        tree = from_sklearn_tree(tree, table.schema, sample.classes is None)
+    elif test in (None, member.pchance_test):
+        return tree
+    return replay(
+        tree,
+        table,
+        sample,
+        textbook=test == "textbook",
+        min_samples_leaf=count_rows(member.min_samples_leaf, sample.size),
+        max_features=count_features(member.max_features, len(table.schema)),
+    )
+
+
+def _describe_as_pruned(
+    model: Any, maxpchance: float, test: str | None, direction: str
+) -> None:
+    """Make a copy's attributes tell of its new trees."""
+    state = vars(model)
+    for name in [name for name in state if name.startswith("oob_") and name[-1] == "_"]:
+        del state[name]
+    for name in {"maxpchance", "maxpchance_"} & state.keys():
+        state[name] = min(state[name], maxpchance)
+    if "pchance_test" in state:
+        state["pchance_test"] = test or state["pchance_test"]
+    if "prune_direction" in state:
+        state["prune_direction"] = direction

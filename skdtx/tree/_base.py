@@ -1,0 +1,278 @@
+"""What all trees share: reading, growing, and questions about the fitted tree."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.utils import Bunch, Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.parameters import (
+    accepting_raw_input,
+    constraints,
+    count_features,
+    count_rows,
+)
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.schema import encode_columns, learn_columns
+from skdtx._core.state import VersionedEstimator
+from skdtx._core.table import Table
+from skdtx._core.tree import Tree
+from skdtx._engine import GrowthRules, grow, route
+from skdtx.criteria._registry import resolve_criterion
+from skdtx.pruning import PruningRows
+from skdtx.pruning._base import resolve_pruner
+from skdtx.tree._full import FullTree
+
+
+class BaseTree(VersionedEstimator):
+    """A tree estimator, less the choice of ``maxpchance`` and the kind of target."""
+
+    pchance_test: str
+    prune_direction: str
+    select_by: str
+    criterion: Any
+    pruner: Any
+    categorical_features: Any
+    max_depth: int | None
+    min_samples_split: float
+    min_samples_leaf: float
+    max_features: Any
+    weight_kind: str
+    random_state: Any
+    n_jobs: int | None
+
+    _parameter_constraints = constraints(*__annotations__)
+
+    def __sklearn_tags__(self) -> Tags:
+        return accepting_raw_input(super().__sklearn_tags__())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "tree_")
+
+    def apply(self, X: Any) -> np.ndarray:
+        """Return the leaf that each row reaches.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Node numbers in ``tree_``.
+        """
+        check_is_fitted(self)
+        return route(self.tree_, encode_columns(self, X, self.tree_.schema))
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """Return the nodes that each row passes through.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        sparse matrix of shape (n_samples, n_nodes)
+            1 where the row visits the node.
+        """
+        nodes, tree = self.apply(X), self.tree_
+        indptr = np.append(0, np.cumsum(tree.depth[nodes] + 1))
+        indices, places = np.zeros(indptr[-1], dtype=np.intp), indptr[1:] - 1
+        while len(nodes):  # fill each row from its leaf back to the root, which is 0
+            indices[places] = nodes
+            nodes, places = tree.parent[nodes[nodes > 0]], places[nodes > 0] - 1
+        shape = len(indptr) - 1, tree.node_count
+        return sparse.csr_matrix((np.ones_like(indices), indices, indptr), shape=shape)
+
+    def get_depth(self) -> int:
+        """Return the most splits on a path from the root to a leaf."""
+        check_is_fitted(self)
+        return self.tree_.max_depth
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves."""
+        check_is_fitted(self)
+        return self.tree_.n_leaves
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the decrease in impurity; zeros if there is none."""
+        check_is_fitted(self)
+        decreases = self.tree_.impurity_decreases()
+        return decreases / (decreases.sum() or 1.0)
+
+    def pchance_path(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Bunch:
+        """Find every ``maxpchance`` at which the tree changes, without fitting it.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        Bunch
+            ``maxpchances``, increasing from 0, and the ``n_leaves`` of the tree from
+            each of them up to the next.
+        """
+        model = clone(self)
+        model._validate_params()
+        full = model._grow(*model._read(X, y, sample_weight, single_use=True), 1.0)
+        maxpchances, n_leaves = full.path()
+        return Bunch(maxpchances=maxpchances, n_leaves=n_leaves)
+
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, *, single_use: bool
+    ) -> tuple[Table, Sample]:
+        vars(self).pop("tree_", None)  # a failed fit must not leave the old tree behind
+        values, schema = learn_columns(self, X, self.categorical_features)
+        sample = read_sample(
+            y,
+            sample_weight,
+            len(values),
+            classify=is_classifier(self),
+            weight_kind=self.weight_kind,
+        )
+        return Table.sort(
+            values, schema, n_jobs=self.n_jobs, single_use=single_use
+        ), sample
+
+    def _grow(
+        self, table: Table, sample: Sample, highest: float, *, shuffle: bool = False
+    ) -> FullTree:
+        """Grow all that a ``maxpchance`` up to ``highest`` could keep.
+
+        ``shuffle`` breaks ties between columns at random, as a forest wants.
+        """
+        sample = sample.class_weighted(getattr(self, "class_weight", None))
+        if self.pruner is None:
+            rules = self._rules(table, sample, highest, shuffle)
+            return FullTree(
+                grow(table, sample, rules, self.n_jobs), self.prune_direction
+            )
+
+        pruner, judged = resolve_pruner(self.pruner), np.flatnonzero(sample.weight)
+        strata = sample.y[judged] if is_classifier(self) else np.zeros(len(judged), int)
+        held = judged[pruner.hold_out(strata, check_random_state(self.random_state))]
+        growing = sample.reweighted(~np.isin(np.arange(len(sample.y)), held))
+        rules = self._rules(table, growing, highest, shuffle)
+        growth = grow(table, growing, rules, self.n_jobs)
+        judged = held if len(held) else judged
+        leaves = route(growth.tree, table.values)[judged]
+        rows = PruningRows(leaves, sample.y[judged], sample.weight[judged])
+        return FullTree(growth, self.prune_direction, pruner, rows)
+
+    def _rules(
+        self, table: Table, sample: Sample, highest: float, shuffle: bool
+    ) -> GrowthRules:
+        max_features, size = (
+            count_features(self.max_features, len(table.schema)),
+            sample.size,
+        )
+        seed = None
+        if shuffle or max_features < len(table.schema):
+            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        return GrowthRules(
+            resolve_criterion(
+                self.criterion,
+                "classification" if is_classifier(self) else "regression",
+            ),
+            by_pchance=self.select_by == "pchance",
+            textbook=self.pchance_test == "textbook",
+            stop_above=highest if self.prune_direction == "top_down" else 1.0,
+            max_depth=self.max_depth,
+            min_samples_split=count_rows(self.min_samples_split, size),
+            min_samples_leaf=count_rows(self.min_samples_leaf, size),
+            max_features=max_features,
+            seed=seed,
+        )
+
+    def _adopt(self, tree: Tree, classes: np.ndarray | None) -> None:
+        """Become a fitted estimator of a tree."""
+        self.tree_, self.n_features_in_ = tree, len(tree.schema)
+        if classes is not None:
+            self.classes_, self.n_classes_ = classes, len(classes)
+
+
+class TreeClassifierMixin(ClassifierMixin, BaseTree):
+    """Predictions of classes."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the heaviest class of each row's leaf.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
+        leaves = self.apply(X)
+        return self.classes_[self.tree_.prediction[leaves]]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the class shares of each row's leaf.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Shares, in the order of ``classes_``.
+        """
+        leaves = self.apply(X)
+        return self.tree_.value[:, 0].take(leaves, axis=0)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the logarithm of :meth:`predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Minus infinity for a class that the leaf lacks.
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class TreeRegressorMixin(RegressorMixin, BaseTree):
+    """Predictions of numbers."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the value of each row's leaf.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The leaf's mean target, or its median under absolute error.
+        """
+        leaves = self.apply(X)
+        return self.tree_.prediction[leaves]

@@ -1,0 +1,299 @@
+"""Trees that choose ``maxpchance`` by cross-validation, growing one tree a fold."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+from sklearn.base import is_classifier
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing, indexable
+
+from skdtx._core.parameters import constraints
+from skdtx._core.sample import Sample
+from skdtx._core.sklearn_private import fit_context
+from skdtx._core.table import Table
+from skdtx._engine import route
+from skdtx.tree import _docs
+from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
+
+# Even in log odds, roughly: splits crowd towards a pchance of 1 as they do towards 0.
+_DEFAULT_GRID = (
+    *(1e-12, 1e-8, 1e-6, 1e-4, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1),
+    *(0.2, 0.35, 0.5, 0.7, 0.9, 0.99, 1 - 1e-4, 1 - 1e-7, 1 - 1e-12, 1.0),
+)
+
+
+class _SearchedTree(BaseTree):
+    maxpchances: ArrayLike | None
+    cv: Any
+    scoring: Any
+    one_se: bool
+
+    _parameter_constraints = {
+        **BaseTree._parameter_constraints,
+        "maxpchances": ["array-like", None],
+        "cv": ["cv_object"],
+        "scoring": [str, callable, None],
+        "one_se": ["boolean"],
+    }
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Choose ``maxpchance``, then fit on all rows with it.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Numbers, text, categories, booleans and dates; cells may be missing.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            See ``weight_kind``. A row of weight zero is absent.
+        groups : array-like of shape (n_samples,), default=None
+            Group labels, for a ``cv`` that keeps groups together.
+
+        Returns
+        -------
+        self
+            The fitted tree.
+        """
+        grid = self._grid()
+        table, sample = self._read(X, y, sample_weight, single_use=False)
+        splitter = check_cv(self.cv, sample.y, classifier=is_classifier(self))
+        worker = copy.copy(self).set_params(n_jobs=None)
+        folds = Parallel(self.n_jobs, require="sharedmem")(
+            delayed(worker._score_fold)(X, table, sample, train, test, grid)
+            for train, test in splitter.split(table.values, sample.y, groups)
+        )
+        scores, n_leaves = np.transpose(folds, (1, 0, 2))
+        self._choose(grid, scores, n_leaves)
+        full = self._grow(table, sample, self.maxpchance_)
+        self._adopt(full.pruned_at(self.maxpchance_), sample.classes)
+        return self
+
+    def _grid(self) -> np.ndarray:
+        values = _DEFAULT_GRID if self.maxpchances is None else self.maxpchances
+        grid = np.unique(np.asarray(values, dtype=np.float64))
+        if not (len(grid) and grid[0] >= 0 and grid[-1] <= 1):
+            raise ValueError(f"maxpchances must be values from 0 to 1; got {values!r}.")
+        return grid
+
+    def _score_fold(
+        self,
+        X: Any,
+        table: Table,
+        sample: Sample,
+        train: np.ndarray,
+        test: np.ndarray,
+        grid: np.ndarray,
+    ) -> tuple[list[float], list[int]]:
+        """Return the score and the number of leaves at each value of the grid."""
+        training = sample.reweighted(
+            np.bincount(np.arange(len(sample.y))[train], minlength=len(sample.y))
+        )
+        full = self._grow(table, training, grid[-1])
+        trees = [full.pruned_at(maxpchance) for maxpchance in grid]
+        test = np.arange(len(sample.y))[test]
+        test = test[sample.weight[test] > 0]
+        if not len(test):
+            return [np.nan] * len(grid), [tree.n_leaves for tree in trees]
+        y, weight = sample.y[test], sample.weight[test]
+        if self.scoring is None:
+            values = table.values[test]
+            predictions = (tree.prediction[route(tree, values)] for tree in trees)
+            scores = [self._default_score(y, guess, weight) for guess in predictions]
+        else:
+            scorer, model = check_scoring(self, self.scoring), copy.copy(self)
+            X_test = _safe_indexing(indexable(X)[0], test)
+            y = y if sample.classes is None else sample.classes[y]
+            weights = {} if (weight == 1).all() else {"sample_weight": weight}
+            scores = []
+            for tree in trees:
+                model._adopt(tree, sample.classes)
+                scores.append(scorer(model, X_test, y, **weights))
+        return scores, [tree.n_leaves for tree in trees]
+
+    def _default_score(
+        self, y: np.ndarray, guess: np.ndarray, weight: np.ndarray
+    ) -> float:
+        """Return accuracy or R². scikit-learn's input checks would outlast the growing."""
+        if is_classifier(self):
+            return float(np.average(y == guess, weights=weight))
+        error = np.average((y - guess) ** 2, weights=weight)
+        variance = np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
+        return float(1.0 - error / variance if variance else error == 0)
+
+    def _choose(
+        self, grid: np.ndarray, scores: np.ndarray, n_leaves: np.ndarray
+    ) -> None:
+        scored = scores[~np.isnan(scores).any(axis=1)]
+        if not len(scored):
+            raise ValueError(
+                "No fold could be scored: each one gave NaN, or had no rows."
+            )
+        mean, std = scored.mean(axis=0), scored.std(axis=0)
+        margin = 1e-12 * abs(mean.max())
+        if self.one_se and len(scored) > 1:
+            margin += std[mean.argmax()] / np.sqrt(len(scored) - 1)
+        chosen = np.argmax(mean >= mean.max() - margin)
+        self.maxpchance_, self.best_score_ = float(grid[chosen]), float(mean[chosen])
+        self.cv_results_ = {
+            "param_maxpchance": grid,
+            "params": [{"maxpchance": value} for value in grid.tolist()],
+            **{f"split{k}_test_score": fold for k, fold in enumerate(scores)},
+            "mean_test_score": mean,
+            "std_test_score": std,
+            "rank_test_score": rankdata(-mean, method="min").astype(np.int32),
+            "mean_n_leaves": n_leaves.mean(axis=0),
+        }
+
+
+class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
+    __doc__ = f"""A classification tree that chooses its ``maxpchance`` by cross-validation.
+
+    Parameters
+    ----------
+    {_docs.SEARCH}
+    {_docs.TEST}
+    {_docs.CLASSIFICATION_CRITERION}
+    {_docs.GROWTH}
+    {_docs.CLASS_WEIGHT}
+    {_docs.RUNNING}
+
+    Attributes
+    ----------
+    {_docs.SEARCHED}
+    {_docs.FITTED}
+    {_docs.CLASSES}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx import PChanceTreeClassifierCV
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = PChanceTreeClassifierCV().fit(X, y)
+    >>> round(model.best_score_, 1)
+    1.0
+    """
+
+    _parameter_constraints = {
+        **_SearchedTree._parameter_constraints,
+        **constraints("class_weight"),
+    }
+
+    def __init__(
+        self,
+        *,
+        maxpchances: ArrayLike | None = None,
+        cv: Any = 5,
+        scoring: Any = None,
+        one_se: bool = False,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "pchance",
+        criterion: Any = "entropy",
+        pruner: Any = None,
+        categorical_features: Any = "from_dtype",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: Any = None,
+        class_weight: Any = None,
+        weight_kind: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ):
+        self.maxpchances = maxpchances
+        self.cv = cv
+        self.scoring = scoring
+        self.one_se = one_se
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.criterion = criterion
+        self.pruner = pruner
+        self.categorical_features = categorical_features
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.weight_kind = weight_kind
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
+    __doc__ = f"""A regression tree that chooses its ``maxpchance`` by cross-validation.
+
+    Parameters
+    ----------
+    {_docs.SEARCH}
+    {_docs.TEST}
+    {_docs.REGRESSION_CRITERION}
+    {_docs.GROWTH}
+    {_docs.RUNNING}
+
+    Attributes
+    ----------
+    {_docs.SEARCHED}
+    {_docs.FITTED}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skdtx import PChanceTreeRegressorCV
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = PChanceTreeRegressorCV().fit(X, y)
+    >>> model.get_n_leaves() < 20
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        maxpchances: ArrayLike | None = None,
+        cv: Any = 5,
+        scoring: Any = None,
+        one_se: bool = False,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "pchance",
+        criterion: Any = "squared_error",
+        pruner: Any = None,
+        categorical_features: Any = "from_dtype",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: Any = None,
+        weight_kind: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ):
+        self.maxpchances = maxpchances
+        self.cv = cv
+        self.scoring = scoring
+        self.one_se = one_se
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.criterion = criterion
+        self.pruner = pruner
+        self.categorical_features = categorical_features
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.weight_kind = weight_kind
+        self.random_state = random_state
+        self.n_jobs = n_jobs

@@ -1,0 +1,80 @@
+"""The parts of the trees' docstrings that they share."""
+
+MAXPCHANCE = """maxpchance : float, default=0.05
+        Splits whose pchance is above it are deleted; 1.0 keeps all. With the corrected
+        test, pruning from the top, a node whose columns say nothing about the target is
+        split at most this share of the time."""
+
+SEARCH = """maxpchances : array-like of float, default=None
+        The values to try. By default 20, from 1e-12 to 1.
+    cv : int, splitter or iterable, default=5
+        The folds, as in :class:`~sklearn.model_selection.GridSearchCV`.
+    scoring : str or callable, default=None
+        The score to maximise. By default accuracy, or R² in regression.
+    one_se : bool, default=False
+        Take the smallest value whose score is within one standard error of the best."""
+
+TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
+        The corrected test allows for the search among cuts and columns. The textbook
+        one (Pearson's chi-square; in regression, the F test) does not, and keeps noise.
+    prune_direction : {"top_down", "bottom_up"}, default="top_down"
+        From the top, a split goes with all that lies under it. From the bottom, it goes
+        only once both its children are leaves: that can keep an interaction such as
+        XOR, but gives up the promise about noise.
+    select_by : {"pchance", "criterion"}, default="pchance"
+        The criterion picks each column's cut. Columns then compete by corrected
+        pchance, so that none wins by having many values; or by score, as in CART."""
+
+CLASSIFICATION_CRITERION = """criterion : str, Criterion or callable, default="entropy"
+        ``"entropy"``, ``"gini"``, ``"gain_ratio"``, ``"chi2"``, or a plugin."""
+
+REGRESSION_CRITERION = """criterion : str, Criterion or callable, default="squared_error"
+        ``"squared_error"``, ``"absolute_error"`` (leaves predict medians), or a plugin."""
+
+GROWTH = """pruner : str or Pruner, default=None
+        A further pruner, applied after ``maxpchance``.
+    categorical_features : "from_dtype" or array-like, default="from_dtype"
+        The columns to split by subset: by default text, category and boolean columns;
+        or names, indices or a mask. Text is always categorical.
+    max_depth : int, default=None
+        The most splits on a path.
+    min_samples_split : int or float, default=2
+        The fewest rows that a node needs to be split. A float is a share of all rows.
+    min_samples_leaf : int or float, default=1
+        The fewest rows in a leaf. A float is a share of all rows.
+    max_features : int, float, {"sqrt", "log2"}, default=None
+        How many columns, drawn at random, each node tries. By default all."""
+
+CLASS_WEIGHT = """class_weight : dict or "balanced", default=None
+        Weights of the classes. They steer splits and predictions, and add no evidence."""
+
+RUNNING = """weight_kind : {"auto", "frequency", "importance"}, default="auto"
+        Whether ``sample_weight`` counts repeats of a row, or is only relative (tests
+        then use the effective sample size). ``"auto"`` reads whole numbers as counts.
+    random_state : int, RandomState or None, default=None
+        Seeds ``max_features`` and a pruner's held-out rows. Nothing else is random.
+    n_jobs : int, default=None
+        The number of threads. The result does not depend on it."""
+
+FITTED = """tree_ : Tree
+        The nodes, with each split's ``pchance``.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the decrease in impurity.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had text names."""
+
+CLASSES = """classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    n_classes_ : int
+        Their number."""
+
+SEARCHED = """maxpchance_ : float
+        The chosen value. Of equal scores, the smallest value wins.
+    best_score_ : float
+        Its mean score.
+    cv_results_ : dict of ndarray
+        For each value, in increasing order: ``param_maxpchance``, ``params``,
+        ``split<k>_test_score``, ``mean_test_score``, ``std_test_score``,
+        ``rank_test_score`` and ``mean_n_leaves``."""

@@ -1,0 +1,178 @@
+"""Trees pruned at a ``maxpchance`` that the user gives."""
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from skdtx._core.parameters import constraints
+from skdtx._core.sample import Sample
+from skdtx._core.sklearn_private import fit_context
+from skdtx._core.table import Table
+from skdtx._engine import Growth
+from skdtx.tree import _docs
+from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
+
+
+class _GivenTree(BaseTree):
+    maxpchance: float
+
+    _parameter_constraints = {
+        **BaseTree._parameter_constraints,
+        **constraints("maxpchance"),
+    }
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Grow the tree and prune it.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Numbers, text, categories, booleans and dates; cells may be missing.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            See ``weight_kind``. A row of weight zero is absent.
+
+        Returns
+        -------
+        self
+            The fitted tree.
+        """
+        self._fit_encoded(*self._read(X, y, sample_weight, single_use=True))
+        return self
+
+    def _fit_encoded(
+        self, table: Table, sample: Sample, *, shuffle: bool = False
+    ) -> Growth:
+        """Fit from a table that is already sorted, as the member of an ensemble does."""
+        full = self._grow(table, sample, self.maxpchance, shuffle=shuffle)
+        self._adopt(full.pruned_at(self.maxpchance), sample.classes)
+        return full.growth._replace(tree=self.tree_)
+
+
+class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
+    __doc__ = f"""A classification tree that keeps only the splits that chance cannot explain.
+
+    Parameters
+    ----------
+    {_docs.MAXPCHANCE}
+    {_docs.TEST}
+    {_docs.CLASSIFICATION_CRITERION}
+    {_docs.GROWTH}
+    {_docs.CLASS_WEIGHT}
+    {_docs.RUNNING}
+
+    Attributes
+    ----------
+    {_docs.FITTED}
+    {_docs.CLASSES}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx import PChanceTreeClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = PChanceTreeClassifier().fit(X, y)
+    >>> model.get_n_leaves(), round(model.score(X, y), 2)
+    (4, 0.97)
+    """
+
+    _parameter_constraints = {
+        **_GivenTree._parameter_constraints,
+        **constraints("class_weight"),
+    }
+
+    def __init__(
+        self,
+        *,
+        maxpchance: float = 0.05,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "pchance",
+        criterion: Any = "entropy",
+        pruner: Any = None,
+        categorical_features: Any = "from_dtype",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: Any = None,
+        class_weight: Any = None,
+        weight_kind: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ):
+        self.maxpchance = maxpchance
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.criterion = criterion
+        self.pruner = pruner
+        self.categorical_features = categorical_features
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.class_weight = class_weight
+        self.weight_kind = weight_kind
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
+    __doc__ = f"""A regression tree that keeps only the splits that chance cannot explain.
+
+    Parameters
+    ----------
+    {_docs.MAXPCHANCE}
+    {_docs.TEST}
+    {_docs.REGRESSION_CRITERION}
+    {_docs.GROWTH}
+    {_docs.RUNNING}
+
+    Attributes
+    ----------
+    {_docs.FITTED}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skdtx import PChanceTreeRegressor
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = PChanceTreeRegressor().fit(X, y)
+    >>> model.get_n_leaves(), round(model.score(X, y), 2)
+    (6, 0.48)
+    """
+
+    def __init__(
+        self,
+        *,
+        maxpchance: float = 0.05,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "pchance",
+        criterion: Any = "squared_error",
+        pruner: Any = None,
+        categorical_features: Any = "from_dtype",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: Any = None,
+        weight_kind: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ):
+        self.maxpchance = maxpchance
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.criterion = criterion
+        self.pruner = pruner
+        self.categorical_features = categorical_features
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.weight_kind = weight_kind
+        self.random_state = random_state
+        self.n_jobs = n_jobs
