@@ -55,22 +55,20 @@ def test_fits_run_on_the_workers_and_give_the_serial_result(client):
     assert set(results["split0_test_pid"]) <= set(client.run(os.getpid).values())
 
 
-def test_the_loss_of_a_worker_changes_nothing(client, tmp_path):
-    checkpoint, victim = tmp_path / "search.jsonl", tmp_path / "victim"
-    parent = os.getpid()
+@pytest.mark.parametrize("n_lost", [1, 2])
+def test_the_loss_of_workers_changes_nothing(client, tmp_path, n_lost):
+    """With both gone, no copy of any data that was left on the workers survives."""
+    client.wait_for_workers(2, timeout=120)
+    victims = sorted(client.run(os.getpid).values())[:n_lost]
+    checkpoint = tmp_path / "search.jsonl"
 
     def scoring(model, X, y):
-        if os.getpid() != parent and len(checkpoint.read_text().splitlines()) > 5:
-            try:
-                with victim.open("x") as file:
-                    file.write(str(os.getpid()))
-                os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
-            except FileExistsError:
-                pass
+        if os.getpid() in victims and len(checkpoint.read_text().splitlines()) > 5:
+            (tmp_path / f"{os.getpid()}.lost").touch()
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
         return model.score(X, y)
 
-    workers = set(client.run(os.getpid).values())
     with parallel_config(backend="dask"):
         results = search(scoring, checkpoint=checkpoint, n_jobs=-1).cv_results_
-    assert int(victim.read_text()) in workers
+    assert sorted(int(file.stem) for file in tmp_path.glob("*.lost")) == victims
     assert_equals_a_serial_search(results)
