@@ -1,0 +1,1 @@
+"""Trees as text, pictures, rules, SQL and stored models, in their user's own words."""

@@ -1,0 +1,153 @@
+"""The one description of a branch, or of a path, that every export and plot reads."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from skdtx._core.column import Column
+from skdtx._core.tree import Tree
+from skdtx.export._words import format_name, format_value
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The cells of one column that a branch, or several in a row, lets through.
+
+    In an ordered column they are those with ``low < x <= high``, in encoded units. In a
+    nominal one they are the categories in ``codes`` or, if ``missing`` is set, all but
+    those. An unseen category always goes with the missing cells.
+    """
+
+    column: Column
+    missing: bool
+    low: float = -math.inf
+    high: float = math.inf
+    codes: frozenset[int] = frozenset()
+
+    def __and__(self, other: "Condition") -> "Condition":
+        if self.missing and other.missing:
+            codes = self.codes | other.codes
+        elif self.missing or other.missing:
+            kept, barred = (other, self) if self.missing else (self, other)
+            codes = kept.codes - barred.codes
+        else:
+            codes = self.codes & other.codes
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return Condition(self.column, self.missing and other.missing, low, high, codes)
+
+    def __str__(self) -> str:
+        return self.describe()
+
+    def admitted_codes(self) -> list[int]:
+        """Return the known categories that pass, of a nominal or ordinal column."""
+        codes = range(len(self.column.levels))
+        if self.column.kind == "ordinal":
+            return [code for code in codes if self.low < code <= self.high]
+        if self.missing:
+            return [code for code in codes if code not in self.codes]
+        return sorted(self.codes)
+
+    def describe(
+        self,
+        *,
+        name: bool = True,
+        missing: bool = True,
+        max_categories: int | None = None,
+    ) -> str:
+        """Return the condition as one line, such as ``age <= 6.5 (or missing)``.
+
+        A picture may drop the ``name`` that its node shows, or the note on ``missing``
+        cells, and cut a list at ``max_categories``. Thresholds are never rounded.
+        """
+        subject = format_name(self.column.name) if name else ""
+        absent = "missing or unseen" if self._may_be_unseen() else "missing"
+        if self.column.kind == "nominal":
+            test, absent = self._subset(subject, absent, max_categories)
+        else:
+            test = self._range(subject)
+        if test is None:
+            return f"{subject} is {absent}".strip()
+        note = f" (or {absent})" if missing and self.missing else ""
+        return test.strip() + note
+
+    def _may_be_unseen(self) -> bool:
+        levels = self.column.levels
+        return bool(levels) and not (len(levels) == 2 and levels[1] is True)
+
+    def _range(self, subject: str) -> str | None:
+        """Describe the present cells that pass; None if there are none."""
+        if self.low >= self.high:
+            return None
+        if self.column.kind == "ordinal" and len(codes := self.admitted_codes()) == 1:
+            return f"{subject} = {format_value(self.column.levels[codes[0]])}"
+        low, high = (format_value(self.column.decode(t)) for t in (self.low, self.high))
+        if self.low == -math.inf:
+            unbounded = self.high == math.inf
+            return f"{subject} is present" if unbounded else f"{subject} <= {high}"
+        if self.high == math.inf:
+            return f"{subject} > {low}"
+        return f"{low} < {subject or 'x'} <= {high}"
+
+    def _subset(
+        self, subject: str, absent: str, limit: int | None
+    ) -> tuple[str | None, str]:
+        """Name the categories that pass or those that do not, whichever are fewer."""
+        negated = self.missing and 2 * len(self.codes) < len(self.column.levels)
+        codes = sorted(self.codes) if negated else self.admitted_codes()
+        if not codes:
+            return None, absent
+        shown = [format_value(self.column.levels[code]) for code in codes[:limit]]
+        if len(shown) < len(codes):
+            shown.append(f"... {len(codes) - len(shown):,} more")
+        if len(codes) == 1:
+            test = f"{'!=' if negated else '='} {shown[0]}"
+        else:
+            test = f"{'not in' if negated else 'in'} {{{', '.join(shown)}}}"
+        return f"{subject} {test}", "missing" if negated else absent
+
+
+def branch(tree: Tree, node: int) -> Condition:
+    """Return the condition that leads to a node, not the root, from its parent."""
+    parent = int(tree.parent[node])
+    column, threshold = tree.column(parent), float(tree.threshold[parent])
+    left = bool(node == parent + 1)
+    missing = bool(tree.missing_go_to_left[parent]) == left
+    if math.isnan(threshold):
+        codes = frozenset(tree.left_categories(parent).tolist())
+        return Condition(column, missing, codes=codes)
+    if left:
+        return Condition(column, missing, high=threshold)
+    return Condition(column, missing, low=threshold)
+
+
+def path(tree: Tree, node: int) -> list[int]:
+    """Return the nodes from below the root down to a node."""
+    nodes = []
+    while node:
+        nodes.append(node)
+        node = int(tree.parent[node])
+    return nodes[::-1]
+
+
+def merged_paths(tree: Tree) -> Iterator[tuple[int, list[Condition]]]:
+    """Yield each leaf with its path: a condition a column, in order of first use."""
+    stack: list[tuple[int, dict[int, Condition]]] = [(0, {})]
+    features, rights = tree.feature.tolist(), tree.children_right.tolist()
+    leaves = set(np.flatnonzero(tree.is_leaf).tolist())
+    while stack:
+        node, above = stack.pop()
+        if node in leaves:
+            yield node, list(above.values())
+            continue
+        feature = features[node]
+        for child in rights[node], node + 1:
+            step = branch(tree, child)
+            step = above[feature] & step if feature in above else step
+            stack.append((child, {**above, feature: step}))
+
+
+def describe_path(conditions: Iterable[Condition]) -> str:
+    """Return conditions that must all hold, as one line."""
+    return " and ".join(map(str, conditions)) or "always"

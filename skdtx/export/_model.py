@@ -1,0 +1,111 @@
+"""Find the fitted tree in whatever the user hands over."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.tree import Tree
+from skdtx.export._words import format_name, format_number
+
+
+@dataclass(frozen=True)
+class FittedTree:
+    """A tree estimator, and the pipeline steps that prepare its input.
+
+    ``tree`` is the estimator's ``tree_``, its columns named as those steps name them.
+    """
+
+    estimator: Any
+    tree: Tree
+    steps: tuple[Any, ...] = ()
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        """The class labels; None in regression."""
+        return None if self.tree.numeric_target else self.estimator.classes_
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """What ``predict`` gives at each node."""
+        guess = self.tree.prediction
+        return guess if self.classes is None else self.classes[guess]
+
+    def describe_prediction(self, node: int) -> str:
+        """Return a node's label, or its number rounded for reading."""
+        guess = self.tree.prediction[node]
+        if self.classes is not None:
+            return format_name(self.classes[guess])
+        # Large targets that differ little, such as years, need more digits.
+        spread = self.tree.target_std[0]
+        extra = np.log10(abs(guess) / spread) if abs(guess) > spread > 0 else 0
+        return format_number(guess, min(4 + int(extra), 17))
+
+    def transform(self, X: Any) -> Any:
+        """Return the model's input as its tree receives it."""
+        for step in self.steps:
+            X = step.transform(X)
+        return X
+
+    def require_raw_columns(self, caller: str) -> None:
+        """Refuse to hand over a tree that would be run without its earlier steps."""
+        if self.steps:
+            steps = ", ".join(type(step).__name__ for step in self.steps)
+            raise ValueError(
+                f"{caller} cannot include the pipeline's earlier steps ({steps}), and "
+                "the tree alone would give wrong answers on the raw columns. Fit a "
+                "tree on the raw columns, or pass pipeline[-1] to get one that reads "
+                "the transformed columns."
+            )
+
+
+def find_tree(model: Any) -> FittedTree:
+    """Return the tree of a tree estimator, a fitted search or a pipeline."""
+    steps: list[Any] = []
+    while not isinstance(getattr(model, "tree_", None), Tree):
+        if isinstance(model, Pipeline):
+            *earlier, model = (step for _, step in model.steps)
+            steps += [step for step in earlier if hasattr(step, "transform")]
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        else:
+            raise _no_tree(model)
+    tree = model.tree_
+    if steps and not hasattr(model, "feature_names_in_"):
+        names = _output_names(steps)
+        if names is not None:
+            columns = zip(tree.schema, names, strict=True)
+            tree = replace(tree, schema=tuple(replace(c, name=n) for c, n in columns))
+    return FittedTree(model, tree, tuple(steps))
+
+
+def cut_at_depth(tree: Tree, max_depth: int | None, max_leaves: int) -> int:
+    """Return the depth to draw to: that given, or the most that ``max_leaves`` allow."""
+    if max_depth is not None:
+        return min(max_depth, tree.max_depth)
+    n_leaves = 1 + np.cumsum(np.bincount(tree.depth[~tree.is_leaf]))
+    return int(np.searchsorted(n_leaves, max_leaves, side="right"))
+
+
+def _output_names(steps: list[Any]) -> list[str] | None:
+    """Return the names of the last step's output, if every step can tell them."""
+    names = None
+    for step in steps:
+        if not hasattr(step, "get_feature_names_out"):
+            return None
+        names = step.get_feature_names_out(names)
+    return None if names is None else [str(name) for name in names]
+
+
+def _no_tree(model: Any) -> Exception:
+    if hasattr(model, "fit"):
+        check_is_fitted(model)
+    if getattr(model, "refit", None) is False:
+        return ValueError("This search kept no tree, as it was run with refit=False.")
+    hint = " Pass one of its estimators_." if hasattr(model, "estimators_") else ""
+    return TypeError(
+        "Expected a fitted skdtx tree, or a search or pipeline that ends in one; got "
+        f"{type(model).__name__}.{hint}"
+    )

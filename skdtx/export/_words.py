@@ -1,0 +1,50 @@
+"""Names, values and figures as plain one-line text. Each format escapes it further."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# Characters that would break a line, or that XML cannot hold.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+# Text that could not be told from its neighbours in a list or a rule.
+_NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]| and |\(or ")
+
+
+def format_name(name: Any) -> str:
+    """Return a name or label as it is, but with control characters spelt out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(name))
+
+
+def format_value(value: Any) -> str:
+    """Return a threshold, category or cell in the shortest form that is exact."""
+    if isinstance(value, str):
+        text = format_name(value)
+        return f'"{text}"' if _NEEDS_QUOTES.search(value) else text
+    if isinstance(value, float | np.floating):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, pd.Timestamp | pd.Timedelta):
+        return str(value).removesuffix(" 00:00:00")
+    return format_name(value)
+
+
+def format_number(number: float, digits: int = 4) -> str:
+    """Return a statistic to some significant digits, keeping all of its whole part."""
+    if 10 ** (digits - 1) <= abs(number) < 1e15:
+        return f"{number:.0f}"
+    return f"{number:.{digits}g}"
+
+
+def format_pchance(log_pchance: float) -> str:
+    """Return a pchance to two digits, from its logarithm, since it may underflow."""
+    if not -math.inf < log_pchance < -700:
+        return f"{math.exp(log_pchance):.2g}"
+    exponent, fraction = divmod(log_pchance / math.log(10), 1)
+    return f"{min(10**fraction, 9.9):.2g}e{exponent:.0f}"
+
+
+def format_rows(count: int) -> str:
+    """Return a number of rows."""
+    return "1 row" if count == 1 else f"{count:,} rows"
