@@ -24,6 +24,7 @@ def speed_up(search_class):
     search = search_class(TREE, space, n_iter=8, cv=3, refit=False, random_state=0)
     search.set_params(n_jobs=2).fit(X[:300], y[:300])  # starts the workers
     two = seconds(lambda: search.fit(X, y), repeats=1)
+    fitting = search.n_splits_ * search.cv_results_["mean_fit_time"].sum()
     one = seconds(lambda: search.set_params(n_jobs=1).fit(X, y), repeats=1)
     return {
         "search": search_class.__name__,
@@ -31,6 +32,8 @@ def speed_up(search_class):
         "s, 1 job": one,
         "s, 2 jobs": two,
         "speed-up": one / two,
+        # Unlike the speed-up, this holds when other programs compete for the cores.
+        "workers busy": fitting / (2 * two),
     }
 
 

@@ -1,0 +1,32 @@
+Parameter search
+----------------
+
+``python benchmarks/search_quality.py DATA`` (about 8 minutes) gives the best
+cross-validated score after 50 trials, as a mean over 10 seeds. Each search tunes six
+parameters of a 20-round xgboost model, over the same distributions and the same three
+folds. Higher is better. The lead is over ``RandomizedSearchCV``, with its standard error.
+``HyperoptSearchCV``'s TPE settings were chosen on other tables.
+
+======== ========= ======= ======= ======= =============== =========
+Table    Score     skdtx   Random  Optuna  Lead            Seeds won
+======== ========= ======= ======= ======= =============== =========
+breast_w -log loss -0.1000 -0.1042 -0.1010 0.0042 ± 0.0012 9 of 10
+credit_g -log loss -0.4884 -0.4976 -0.4877 0.0092 ± 0.0018 10 of 10
+titanic  -log loss -0.4297 -0.4351 -0.4280 0.0054 ± 0.0013 8 of 10
+auto_mpg R²        0.8623  0.8581  0.8649  0.0042 ± 0.0013 8 of 10
+concrete R²        0.9026  0.8961  0.9042  0.0065 ± 0.0020 9 of 10
+======== ========= ======= ======= ======= =============== =========
+
+Optuna 5.1's TPE, run one trial at a time, is slightly ahead on four of the five tables.
+
+``python benchmarks/search_speed.py DATA`` times the search on two AMD EPYC cores. Over 200
+trials of five folds, a trial costs this much beyond fitting, scoring and TPE:
+
+======================================= ======
+``HyperoptSearchCV``                    3.8 ms
+``HyperoptSearchCV`` with a checkpoint  4.9 ms
+``RandomizedSearchCV``                  2.5 ms
+======================================= ======
+
+It also runs 8 trials of three folds, at over a second a fit, with one job and with two.
+With ``n_jobs=2``, both workers are fitting for 98% of the search.
