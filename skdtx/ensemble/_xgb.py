@@ -1,0 +1,347 @@
+"""xgboost as scikit-learn estimators that stop early by themselves."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from skdtx._core.parameters import constraints
+from skdtx._core.sample import Sample
+from skdtx.ensemble import _xgb_docs as docs
+from skdtx.ensemble._xgb_base import BaseXGB, Parts, lift, reweighted
+
+_FOR_MULTICLASS = {"error": "merror", "logloss": "mlogloss"}
+_FOR_BINARY = {many: two for two, many in _FOR_MULTICLASS.items()}
+# The limits and penalties that xgboost compares with sums of weights.
+_WEIGHED = ("min_child_weight", "gamma", "reg_alpha", "reg_lambda")
+_MAX_TARGET = 1e15  # xgboost squares sums of targets in float32
+
+
+class EarlyStoppingXGBClassifier(ClassifierMixin, BaseXGB):
+    __doc__ = f"""An xgboost classifier that takes raw tables and stops early by itself.
+
+    It minimises log loss. The metrics ``"error"`` and ``"logloss"`` serve for any
+    number of classes. xgboost must be installed.
+
+    Parameters
+    ----------
+    {docs.ROUNDS}
+    {docs.TREES}
+    class_weight : dict or "balanced", default=None
+        Weights of the classes, in training and in validation.
+    {docs.RUNNING}
+
+    Attributes
+    ----------
+    {docs.FITTED}
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    n_classes_ : int
+        Their number.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx.ensemble import EarlyStoppingXGBClassifier
+    >>> iris = load_iris(as_frame=True)
+    >>> X, y = iris.data, iris.target_names[iris.target]
+    >>> model = EarlyStoppingXGBClassifier(random_state=0).fit(X, y)
+    >>> model.predict(X.iloc[[0, -1]]).tolist()
+    ['setosa', 'virginica']
+    """
+
+    _parameter_constraints = {
+        **BaseXGB._parameter_constraints,
+        **constraints("class_weight"),
+    }
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 1000,
+        learning_rate: Any = 0.3,
+        n_iter_no_change: int | None = 10,
+        validation_fraction: float = 0.1,
+        tol: float = 0.0,
+        eval_metric: Any = None,
+        max_depth: int = 6,
+        min_child_weight: float = 1.0,
+        gamma: float = 0.0,
+        subsample: float = 1.0,
+        colsample_bytree: float = 1.0,
+        reg_alpha: float = 0.0,
+        reg_lambda: float = 1.0,
+        base_score: float | None = None,
+        class_weight: Any = None,
+        xgb_params: dict[str, Any] | None = None,
+        categorical_features: Any = "from_dtype",
+        random_state: Any = None,
+        device: str = "cpu",
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ):
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.n_iter_no_change = n_iter_no_change
+        self.validation_fraction = validation_fraction
+        self.tol = tol
+        self.eval_metric = eval_metric
+        self.max_depth = max_depth
+        self.min_child_weight = min_child_weight
+        self.gamma = gamma
+        self.subsample = subsample
+        self.colsample_bytree = colsample_bytree
+        self.reg_alpha = reg_alpha
+        self.reg_lambda = reg_lambda
+        self.base_score = base_score
+        self.class_weight = class_weight
+        self.xgb_params = xgb_params
+        self.categorical_features = categorical_features
+        self.random_state = random_state
+        self.device = device
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likeliest class at the best round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
+        return self._likeliest(self.predict_proba(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability of each class at the best round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Probabilities, in the order of ``classes_``.
+        """
+        return _probabilities(self._outputs(X))
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict` after each round, up to the best.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Yields
+        ------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
+        yield from map(self._likeliest, self.staged_predict_proba(X))
+
+    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict_proba` after each round, up to the best.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Yields
+        ------
+        ndarray of shape (n_samples, n_classes)
+            Probabilities, in the order of ``classes_``.
+        """
+        yield from map(_probabilities, self._staged_outputs(X))
+
+    def _likeliest(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.classes_[probabilities.argmax(axis=1)]
+
+    def _pose(
+        self, params: dict[str, Any], parts: Parts, sample: Sample
+    ) -> tuple[dict[str, Any], Parts]:
+        assert sample.classes is not None
+        self.classes_, self.n_classes_ = sample.classes, len(sample.classes)
+        weighted = sample.class_weighted(self.class_weight)
+        totals = np.bincount(sample.y, weighted.weight)
+        if np.count_nonzero(totals) < 2:
+            raise ValueError(
+                "xgboost needs two classes or more, but y has only one class with any "
+                f"weight: {self.classes_.tolist()[totals.argmax()]!r}."
+            )
+        factors = lift(weighted) * totals / np.bincount(sample.y, sample.weight)
+        parts = reweighted(parts, lambda part: factors[part.y])
+        return params | self._task(params), parts
+
+    def _task(self, params: dict[str, Any]) -> dict[str, Any]:
+        """Return the parameters that depend on the number of classes."""
+        if chosen := sorted(params.keys() & {"objective", "num_class"}):
+            raise ValueError(f"xgb_params holds {chosen}, which fit chooses from y.")
+        task: dict[str, Any] = {"objective": "binary:logistic"}
+        if self.n_classes_ > 2:
+            task = {"objective": "multi:softprob", "num_class": self.n_classes_}
+        names = _FOR_MULTICLASS if self.n_classes_ > 2 else _FOR_BINARY
+        metrics = np.atleast_1d(params.get("eval_metric", [])).tolist()
+        return {**task, "eval_metric": [names.get(name, name) for name in metrics]}
+
+
+class EarlyStoppingXGBRegressor(RegressorMixin, BaseXGB):
+    __doc__ = f"""An xgboost regressor that takes raw tables and stops early by itself.
+
+    xgboost must be installed.
+
+    Parameters
+    ----------
+    {docs.ROUNDS}
+    {docs.TREES}
+    objective : str, default="reg:squarederror"
+        xgboost's name of the loss, such as ``"reg:absoluteerror"``.
+    {docs.RUNNING}
+
+    Attributes
+    ----------
+    {docs.FITTED}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skdtx.ensemble import EarlyStoppingXGBRegressor
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = EarlyStoppingXGBRegressor(max_depth=2, random_state=0).fit(X, y)
+    >>> errors = model.evals_result_["validation"]["rmse"]
+    >>> errors[model.best_iteration_] == min(errors)
+    True
+    """
+
+    _parameter_constraints = {**BaseXGB._parameter_constraints, "objective": [str]}
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 1000,
+        learning_rate: Any = 0.3,
+        n_iter_no_change: int | None = 10,
+        validation_fraction: float = 0.1,
+        tol: float = 0.0,
+        eval_metric: Any = None,
+        max_depth: int = 6,
+        min_child_weight: float = 1.0,
+        gamma: float = 0.0,
+        subsample: float = 1.0,
+        colsample_bytree: float = 1.0,
+        reg_alpha: float = 0.0,
+        reg_lambda: float = 1.0,
+        base_score: float | None = None,
+        objective: str = "reg:squarederror",
+        xgb_params: dict[str, Any] | None = None,
+        categorical_features: Any = "from_dtype",
+        random_state: Any = None,
+        device: str = "cpu",
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ):
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.n_iter_no_change = n_iter_no_change
+        self.validation_fraction = validation_fraction
+        self.tol = tol
+        self.eval_metric = eval_metric
+        self.max_depth = max_depth
+        self.min_child_weight = min_child_weight
+        self.gamma = gamma
+        self.subsample = subsample
+        self.colsample_bytree = colsample_bytree
+        self.reg_alpha = reg_alpha
+        self.reg_lambda = reg_lambda
+        self.base_score = base_score
+        self.objective = objective
+        self.xgb_params = xgb_params
+        self.categorical_features = categorical_features
+        self.random_state = random_state
+        self.device = device
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the prediction at the best round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predicted targets.
+        """
+        return self._outputs(X)
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict` after each round, up to the best.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Yields
+        ------
+        ndarray of shape (n_samples,)
+            The predicted targets.
+        """
+        yield from self._staged_outputs(X)
+
+    def _pose(
+        self, params: dict[str, Any], parts: Parts, sample: Sample
+    ) -> tuple[dict[str, Any], Parts]:
+        y = sample.y[sample.weight > 0]
+        _check_fits_float32(y)
+        scale = _gain_scale(y) if self.objective == "reg:squarederror" else 1.0
+        scaled = {name: params[name] * scale for name in _WEIGHED}
+        factor = scale * lift(sample)
+        parts = reweighted(parts, lambda part: factor)
+        return {**params, **scaled, "objective": self.objective}, parts
+
+
+def _probabilities(outputs: np.ndarray) -> np.ndarray:
+    if outputs.ndim == 1:
+        return np.column_stack([1 - outputs, outputs])
+    return outputs / outputs.sum(axis=1, keepdims=True)  # they were summed in float32
+
+
+def _check_fits_float32(y: np.ndarray) -> None:
+    largest = np.abs(y).max()
+    if largest > _MAX_TARGET:
+        raise ValueError(f"y holds a value beyond {_MAX_TARGET:g}; rescale it.")
+    if 0 < np.ptp(y) < 100 * np.spacing(np.float32(largest)):
+        warnings.warn(
+            f"y spans only {np.ptp(y):g} around {largest:g}, which xgboost's float32 "
+            "cannot resolve. Subtract its mean, for example with scikit-learn's "
+            "TransformedTargetRegressor.",
+            UserWarning,
+            stacklevel=2,
+        )
+
+
+def _gain_scale(y: np.ndarray) -> float:
+    """Return a factor for the weights and the penalties that lets a tiny target split.
+
+    xgboost ignores a gain below 1e-6, whatever the unit of y. A common power of two in
+    the weights and the penalties multiplies every gain and changes no leaf.
+    """
+    spread = y.std()
+    if not 0 < spread < 0.01:
+        return 1.0
+    return 4.0 ** min(math.ceil(-math.log2(spread)), 45)  # sums must fit in float32

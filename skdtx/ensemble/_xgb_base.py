@@ -1,0 +1,291 @@
+"""What the two xgboost estimators share: fitting, storing and raw predictions."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.holdout import draw_held_out
+from skdtx._core.parameters import accepting_raw_input, constraints
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.schema import encode_columns, learn_columns
+from skdtx._core.sklearn_private import Interval, fit_context
+from skdtx._core.state import VersionedEstimator
+from skdtx.ensemble._xgb_native import Recoding, import_xgboost, train
+
+_COUNT = Interval(Integral, 1, None, closed="left")
+_AMOUNT = Interval(Real, 0.0, None, closed="left")
+_SHARE = Interval(Real, 0.0, 1.0, closed="right")
+
+# The parameters that xgboost knows by the same names.
+_PASSED_ON: dict[str, list[Any]] = {
+    "max_depth": [Interval(Integral, 0, None, closed="left")],
+    "min_child_weight": [_AMOUNT],
+    "gamma": [_AMOUNT],
+    "subsample": [_SHARE],
+    "colsample_bytree": [_SHARE],
+    "reg_alpha": [_AMOUNT],
+    "reg_lambda": [_AMOUNT],
+    "base_score": [Real, None],
+    "eval_metric": [str, list, tuple, None],
+    "device": [str],
+}
+# xgboost's other names for our parameters.
+_ALIASES = {
+    "alpha": "reg_alpha",
+    "early_stopping_rounds": "n_iter_no_change",
+    "eta": "learning_rate",
+    "lambda": "reg_lambda",
+    "min_split_loss": "gamma",
+    "nthread": "n_jobs",
+    "num_boost_round": "n_estimators",
+    "seed": "random_state",
+}
+
+Rows = tuple[np.ndarray, Sample]  # those of weight zero are absent
+Parts = dict[str, Rows]
+
+
+class BaseXGB(VersionedEstimator):
+    """An estimator on ``xgboost.train``, less the kind of target."""
+
+    n_estimators: int
+    learning_rate: Any
+    n_iter_no_change: int | None
+    validation_fraction: float
+    tol: float
+    xgb_params: dict[str, Any] | None
+    categorical_features: Any
+    random_state: Any
+    device: str
+    n_jobs: int | None
+    verbose: int
+
+    _parameter_constraints = {
+        "n_estimators": [_COUNT],
+        "learning_rate": [_AMOUNT, "array-like", callable],
+        "n_iter_no_change": [_COUNT, None],
+        "validation_fraction": [Interval(Real, 0.0, 1.0, closed="neither")],
+        "tol": [_AMOUNT],
+        "xgb_params": [dict, None],
+        "verbose": ["verbose"],
+        **_PASSED_ON,
+        **constraints("categorical_features", "random_state", "n_jobs"),
+    }
+
+    def __sklearn_tags__(self) -> Tags:
+        return accepting_raw_input(super().__sklearn_tags__())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "booster_")
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "booster_" in state:
+            # A Booster's own pickle is a snapshot that later xgboosts need not read.
+            state["booster_"] = bytes(self.booster_.save_raw("ubj"))
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "booster_" in state:
+            self.booster_ = import_xgboost().Booster(
+                {"device": self.device, "nthread": self._n_threads()},
+                model_file=bytearray(state["booster_"]),
+            )
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+    ) -> Self:
+        """Boost until the validation rows stop gaining, and keep the best round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Numbers, text, categories, booleans and dates; cells may be missing.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A row of weight zero is absent. Weights that average less than 1 are scaled
+            up to average 1, since ``min_child_weight`` would forbid their splits.
+        X_val : array-like or DataFrame of shape (n_val, n_features), default=None
+            Validation rows, in place of ``validation_fraction``. A Pipeline transforms
+            them only if it has ``transform_input=["X_val"]``.
+        y_val : array-like of shape (n_val,), default=None
+            Their target.
+        sample_weight_val : array-like of shape (n_val,), default=None
+            Their weights.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        import_xgboost()
+        vars(self).pop("booster_", None)  # a failed fit must not leave the old model
+        values, self._schema = learn_columns(self, X, self.categorical_features)
+        sample = read_sample(
+            y, sample_weight, len(values), classify=is_classifier(self)
+        )
+        given = self._read_validation(X_val, y_val, sample_weight_val, sample)
+        parts = self._split(values, sample, given)
+        params, parts = self._pose(self._native_params(), parts, sample)
+        self._recoding = Recoding.learn(
+            *parts["train"], self._schema, named=hasattr(self, "feature_names_in_")
+        )
+        self.booster_, self.evals_result_ = train(
+            params,
+            {
+                name: self._recoding.dmatrix(*rows, n_threads=self._n_threads())
+                for name, rows in parts.items()
+            },
+            n_rounds=self.n_estimators,
+            rate_of=_schedule(self.learning_rate),
+            patience=self.n_iter_no_change if "validation" in parts else None,
+            tol=self.tol,
+            must_use=set(self.xgb_params or ()),
+            verbose=self.verbose,
+        )
+        self.n_estimators_ = self.booster_.num_boosted_rounds()
+        self.best_iteration_ = self.n_estimators_ - 1
+        return self
+
+    def to_dmatrix(self, X: Any) -> Any:
+        """Encode rows as ``booster_`` expects them, say for xgboost's SHAP values.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        xgboost.DMatrix
+            The same rows and columns.
+        """
+        check_is_fitted(self)
+        values = encode_columns(self, X, self._schema)
+        return self._recoding.dmatrix(values, n_threads=self._n_threads())
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the gain up to the best round; zeros if none."""
+        check_is_fitted(self)
+        gain_of = self.booster_.get_score(importance_type="total_gain")
+        names = self._recoding.names or (f"f{j}" for j in range(self.n_features_in_))
+        gains = np.array([gain_of.get(name, 0.0) for name in names])
+        return gains / (gains.sum() or 1.0)
+
+    def _pose(
+        self, params: dict[str, Any], parts: Parts, sample: Sample
+    ) -> tuple[dict[str, Any], Parts]:
+        """Complete the parameters and the weights for this kind of target."""
+        raise NotImplementedError
+
+    def _outputs(self, X: Any) -> np.ndarray:
+        matrix = self.to_dmatrix(X)
+        return self.booster_.predict(matrix).astype(np.float64)
+
+    def _staged_outputs(self, X: Any) -> Iterator[np.ndarray]:
+        # xgboost caches its last prediction for a matrix, and adds only the new round.
+        matrix = self.to_dmatrix(X)
+        for stop in range(1, self.n_estimators_ + 1):
+            outputs = self.booster_.predict(matrix, iteration_range=(0, stop))
+            yield outputs.astype(np.float64)
+
+    def _read_validation(
+        self, X_val: Any, y_val: Any, weight: Any, training: Sample
+    ) -> Rows | None:
+        if X_val is None and y_val is None and weight is None:
+            return None
+        if X_val is None or y_val is None:
+            raise ValueError("Validation rows need both X_val and y_val.")
+        try:
+            values = encode_columns(self, X_val, self._schema)
+            sample = read_sample(
+                y_val, weight, len(values), classify=is_classifier(self)
+            )
+        except ValueError as error:
+            raise ValueError(
+                f"In the validation rows (X_val, y_val): {error}"
+            ) from error
+        if sample.classes is None:
+            return values, sample
+        codes = pd.Index(training.classes).get_indexer(pd.Index(sample.classes))
+        if (codes < 0).any():
+            unknown = sample.classes[codes < 0].tolist()
+            raise ValueError(f"y_val holds the labels {unknown}, which y lacks.")
+        return values, replace(sample, y=codes[sample.y], classes=training.classes)
+
+    def _split(self, values: np.ndarray, sample: Sample, given: Rows | None) -> Parts:
+        """Return the rows to train on and, if there are any, those to validate on."""
+        if given is not None:
+            return {"train": (values, sample), "validation": given}
+        held = np.zeros(len(values), dtype=bool)
+        if self.n_iter_no_change is not None:
+            present = sample.weight > 0
+            strata = sample.y if is_classifier(self) else np.zeros(len(values))
+            held[present] = draw_held_out(
+                strata[present],
+                self.validation_fraction,
+                check_random_state(self.random_state),
+            )
+        parts = {"train": (values, sample.reweighted(~held))}
+        if held.any():
+            parts["validation"] = values, sample.reweighted(held)
+        return parts
+
+    def _native_params(self) -> dict[str, Any]:
+        extra, own = self.xgb_params or {}, self.get_params(deep=False)
+        for key in extra:
+            if (name := _ALIASES.get(key, key)) in own:
+                raise ValueError(
+                    f"xgb_params holds {key!r}: set the estimator's {name} instead."
+                )
+        if extra.get("booster") == "gblinear":
+            raise ValueError("The booster 'gblinear' cannot go back to its best round.")
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        params = {name: own[name] for name in _PASSED_ON if own[name] is not None}
+        return {**params, "seed": seed, "nthread": self._n_threads(), **extra}
+
+    def _n_threads(self) -> int:
+        """Return ``n_jobs`` as xgboost counts: 0 is as many as OpenMP allows."""
+        return 0 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+
+
+def reweighted(parts: Parts, factor_of: Callable[[Sample], Any]) -> Parts:
+    """Multiply the weights of the training and validation rows alike."""
+    return {
+        name: (values, sample.reweighted(factor_of(sample)))
+        for name, (values, sample) in parts.items()
+    }
+
+
+def lift(sample: Sample) -> float:
+    """Return the factor that brings the mean weight up to 1, if it is below."""
+    return max(1.0, 1.0 / sample.weight[sample.weight > 0].mean())
+
+
+def _schedule(rate: Any) -> Callable[[int], float]:
+    if callable(rate):
+        return rate
+    rates = np.atleast_1d(rate)
+    return lambda i: float(rates[min(i, len(rates) - 1)])

@@ -1,0 +1,161 @@
+"""Every call into xgboost, which is optional and so is imported on first use."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+
+from skdtx._core.sample import Sample
+from skdtx._core.schema import Schema
+
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_N_KNOTS = 1024  # four for each of the 256 bins that xgboost makes by default
+
+
+def import_xgboost() -> ModuleType:
+    """Return the xgboost module, or say how to install it."""
+    try:
+        import xgboost
+    except ModuleNotFoundError as error:
+        if error.name != "xgboost":
+            raise
+        raise ModuleNotFoundError(
+            "This estimator needs xgboost. Install it with `pip install xgboost`; on "
+            "Linux and Windows, `pip install xgboost-cpu` is a far smaller download.",
+            name="xgboost",
+        ) from error
+    return xgboost
+
+
+@dataclass(frozen=True)
+class Recoding:
+    """How encoded columns become xgboost's float32 without losing a distinction.
+
+    A nominal column is renumbered by the ``categories`` that training saw, and any
+    other category is missing. A column too fine or too large for float32, such as time
+    stamps a second apart, becomes its position among ``knots``, which keeps its order.
+    """
+
+    categories: dict[int, np.ndarray]
+    knots: dict[int, np.ndarray]
+    names: list[str] | None
+
+    @classmethod
+    def learn(
+        cls, values: np.ndarray, sample: Sample, schema: Schema, *, named: bool
+    ) -> Self:
+        """Learn from the rows that a sample weighs."""
+        rows, categories, knots = sample.weight > 0, {}, {}
+        for j, column in enumerate(schema):
+            cells = values[rows, j]
+            distinct = np.unique(cells[~np.isnan(cells)])
+            if column.kind == "nominal":
+                categories[j] = distinct
+                continue
+            places = np.linspace(0, len(distinct) - 1, min(len(distinct), _N_KNOTS))
+            spaced = distinct[places.round().astype(int)]
+            if not np.diff(_narrow(spaced).astype(float)).all():
+                knots[j] = spaced
+        names = [column.name for column in schema]
+        refused = set("[]<").intersection("".join(names))  # by xgboost
+        return cls(categories, knots, names if named and not refused else None)
+
+    def dmatrix(
+        self, values: np.ndarray, sample: Sample | None = None, *, n_threads: int
+    ) -> Any:
+        """Return a ``DMatrix`` of the rows; given a sample, of those that it weighs."""
+        targets = {}
+        if sample is not None:
+            rows = sample.weight > 0
+            values = values if rows.all() else values[rows]
+            targets = {"label": sample.y[rows], "weight": sample.weight[rows]}
+        data = _narrow(values)
+        for j, seen in self.categories.items():
+            cells = values[:, j]
+            data[:, j] = np.where(
+                np.isin(cells, seen), seen.searchsorted(cells), np.nan
+            )
+        for j, knots in self.knots.items():
+            data[:, j] = np.interp(values[:, j], knots, np.arange(len(knots)))
+        types = ["c" if j in self.categories else "q" for j in range(data.shape[1])]
+        return import_xgboost().DMatrix(
+            data,
+            feature_names=self.names,
+            feature_types=types,
+            enable_categorical=True,
+            nthread=n_threads,
+            **targets,
+        )
+
+
+def _narrow(values: np.ndarray) -> np.ndarray:
+    """Return float32 values, with room above them for the last cut of xgboost."""
+    narrow = np.empty(values.shape, dtype=np.float32)
+    return np.clip(values, -_FLOAT32_MAX / 4, _FLOAT32_MAX / 4, out=narrow)
+
+
+def train(
+    params: dict[str, Any],
+    matrices: dict[str, Any],
+    *,
+    n_rounds: int,
+    rate_of: Callable[[int], float],
+    patience: int | None,
+    tol: float,
+    must_use: set[str],
+    verbose: int,
+) -> tuple[Any, dict[str, dict[str, list[float]]]]:
+    """Return a booster that ends at the best round, and the metrics of every round.
+
+    It learns from ``matrices["train"]``, and stops by the last of the matrices.
+    """
+    xgboost = import_xgboost()
+
+    # xgboost's own scheduler sets a rate after each round, so it misses round 0.
+    class Steering(xgboost.callback.TrainingCallback):  # type: ignore[name-defined]
+        def before_training(self, model: Any) -> Any:
+            _check_used(must_use, model)
+            return model
+
+        def before_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+            model.set_param("learning_rate", rate_of(epoch))
+            return False
+
+    # Callbacks keep state, so each fit needs new ones.
+    callbacks = [Steering()]
+    if patience is not None:
+        stop = xgboost.callback.EarlyStopping
+        callbacks.append(stop(rounds=patience, min_delta=tol, save_best=True))
+    history: dict[str, dict[str, list[float]]] = {}
+    booster = xgboost.train(
+        {"validate_parameters": False, **params},
+        matrices["train"],
+        n_rounds,
+        evals=[(matrix, name) for name, matrix in matrices.items()],
+        evals_result=history,
+        verbose_eval=verbose,
+        callbacks=callbacks,
+    )
+    return booster, {name: dict(metrics) for name, metrics in history.items()}
+
+
+def _check_used(names: set[str], booster: Any) -> None:
+    """Refuse a misspelt parameter, about which xgboost would only warn."""
+    known = {*_keys(json.loads(booster.save_config())), *import_xgboost().get_config()}
+    if unused := sorted(names - known):
+        raise ValueError(
+            f"xgb_params holds {unused}, which xgboost does not use with these "
+            "settings. Check the spelling."
+        )
+
+
+def _keys(config: Any) -> Iterator[str]:
+    if isinstance(config, dict):
+        yield from config
+        config = list(config.values())
+    if isinstance(config, list):
+        for part in config:
+            yield from _keys(part)

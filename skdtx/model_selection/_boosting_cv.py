@@ -1,0 +1,203 @@
+"""Cross-validated error after each round of boosting."""
+
+from collections.abc import Callable, Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn import get_config
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, column_or_1d, indexable
+from sklearn.utils.parallel import Parallel, delayed
+
+from skdtx._core.sample import read_weights
+from skdtx._core.sklearn_private import HasMethods, StrOptions, validate_params
+
+Metric = str | Callable[..., float]
+
+_FOR_CLASSES, _FOR_NUMBERS = ("error", "logloss"), ("rmse", "mae")
+_LEAST_PROBABILITY = 1e-16  # as in xgboost
+# How boosters, ours and scikit-learn's, are told not to hold rows out.
+_NO_HOLDING_OUT = {"early_stopping": False, "n_iter_no_change": None}
+
+
+@validate_params(
+    {
+        "estimator": [HasMethods(["fit"])],
+        "cv": ["cv_object"],
+        "metric": [StrOptions({*_FOR_CLASSES, *_FOR_NUMBERS}), callable, None],
+        "n_jobs": [Integral, None],
+    },
+    prefer_skip_nested_validation=False,
+)
+def boosting_cv(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    cv: Any = 5,
+    metric: Metric | None = None,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Cross-validate a booster, and give its train and test error after each round.
+
+    As in ``xgboost.cv``, each fold boosts on all its training rows: the estimator's
+    early stopping is switched off. A fold that still ends early, say at a perfect
+    round, keeps its last error from then on.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A booster with ``staged_predict``, or a Pipeline that ends in one. Its
+        ``n_estimators`` is the number of rounds.
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        The rows.
+    y : array-like of shape (n_samples,)
+        Their target.
+    cv : int, splitter or iterable, default=5
+        The folds, as in :func:`~sklearn.model_selection.cross_validate`.
+    metric : {"error", "logloss", "rmse", "mae"} or callable, default=None
+        By default ``"error"``, the share of wrong labels, or ``"rmse"`` in regression.
+        A callable gets ``(y_true, y_pred)``, and ``sample_weight`` if there is one.
+    groups : array-like of shape (n_samples,), default=None
+        Group labels for the splitter.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Weights for the booster and for the errors. Class weights enter no error.
+    n_jobs : int, default=None
+        The number of folds to fit at once.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``round``, from 0, with the columns ``train_error_mean``,
+        ``train_error_std``, ``test_error_mean`` and ``test_error_std`` (over the folds,
+        with ``ddof=0``). ``attrs["metric"]`` names the metric.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skdtx.ensemble import EarlyStoppingXGBRegressor
+    >>> from skdtx.model_selection import boosting_cv
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> errors = boosting_cv(EarlyStoppingXGBRegressor(n_estimators=30), X, y)
+    >>> errors.shape
+    (30, 4)
+    >>> best_rounds = errors["test_error_mean"].idxmin() + 1
+    >>> print(best_rounds < 15)
+    True
+    """
+    model = _without_early_stopping(estimator)
+    metric = _choose_metric(metric, is_classifier(model))
+    X, y, groups = indexable(X, y, groups)
+    labels = column_or_1d(np.asarray(y), warn=True)
+    weight = None if sample_weight is None else read_weights(sample_weight, len(labels))
+    splitter = check_cv(cv, labels, classifier=is_classifier(model))
+    curves = Parallel(n_jobs=n_jobs)(
+        delayed(_fold_errors)(clone(model), X, labels, weight, fold, metric)
+        for fold in splitter.split(X, labels, groups)
+    )
+    if not curves:
+        raise ValueError("cv gave no folds. Is it an iterator that has been used up?")
+    table = _summarise(curves)
+    table.attrs["metric"] = getattr(metric, "__name__", str(metric))
+    return table
+
+
+def _without_early_stopping(estimator: Any) -> Any:
+    model = clone(estimator)
+    booster = model[-1] if isinstance(model, Pipeline) else model
+    if not hasattr(booster, "staged_predict"):
+        raise TypeError(
+            f"boosting_cv needs a booster, but {type(booster).__name__} has no "
+            "staged_predict."
+        )
+    for name, off in _NO_HOLDING_OUT.items():
+        if name in booster.get_params(deep=False):
+            booster.set_params(**{name: off})
+            break
+    return model
+
+
+def _choose_metric(metric: Metric | None, classify: bool) -> Metric:
+    suited = _FOR_CLASSES if classify else _FOR_NUMBERS
+    if isinstance(metric, str) and metric not in suited:
+        kind = "classifier" if classify else "regressor"
+        raise ValueError(
+            f"metric={metric!r} does not suit a {kind}; use one of {suited}."
+        )
+    return suited[0] if metric is None else metric
+
+
+def _fold_errors(
+    model: Any,
+    X: Any,
+    y: np.ndarray,
+    weight: np.ndarray | None,
+    fold: tuple[np.ndarray, np.ndarray],
+    metric: Metric,
+) -> np.ndarray:
+    """Return the errors of one fold, of shape (n_rounds, 2): train, then test."""
+    piped, train = isinstance(model, Pipeline), fold[0]
+    key = "sample_weight"
+    if piped and not get_config()["enable_metadata_routing"]:
+        key = f"{model.steps[-1][0]}__{key}"
+    options = {} if weight is None else {key: weight[train]}
+    model.fit(_safe_indexing(X, train), y[train], **options)
+
+    errors = []
+    for rows in fold:
+        part = _safe_indexing(X, rows)
+        if piped and len(model) > 1:
+            part = model[:-1].transform(part)
+        booster = model[-1] if piped else model
+        weights = None if weight is None else weight[rows]
+        errors.append(_staged_errors(booster, part, y[rows], weights, metric))
+    return np.column_stack(errors)
+
+
+def _staged_errors(
+    booster: Any, X: Any, y: np.ndarray, weight: np.ndarray | None, metric: Metric
+) -> list[float]:
+    if callable(metric):
+        options = {} if weight is None else {"sample_weight": weight}
+        return [metric(y, stage, **options) for stage in booster.staged_predict(X)]
+    means = [np.average(row, weights=weight) for row in _losses(booster, X, y, metric)]
+    return np.sqrt(means).tolist() if metric == "rmse" else means
+
+
+def _losses(booster: Any, X: Any, y: np.ndarray, metric: str) -> Iterable[np.ndarray]:
+    """Yield each row's loss, round by round.
+
+    scikit-learn's metrics would check y anew in every round, which costs more than the
+    round's prediction, and would refuse a class that the training rows lack.
+    """
+    if metric == "logloss":
+        is_own = y[:, np.newaxis] == booster.classes_
+        own = ((p * is_own).sum(axis=1) for p in booster.staged_predict_proba(X))
+        return (-np.log(np.maximum(p, _LEAST_PROBABILITY)) for p in own)
+    stages = booster.staged_predict(X)
+    if metric == "error":
+        return (stage != y for stage in stages)
+    power, y = 2 if metric == "rmse" else 1, y.astype(np.float64)
+    return (np.abs(stage - y) ** power for stage in stages)
+
+
+def _summarise(curves: list[np.ndarray]) -> pd.DataFrame:
+    n_rounds = max(map(len, curves))
+    errors = np.array(
+        [np.pad(c, [(0, n_rounds - len(c)), (0, 0)], mode="edge") for c in curves]
+    )
+    mean, std = errors.mean(axis=0), errors.std(axis=0)
+    columns = {
+        "train_error_mean": mean[:, 0],
+        "train_error_std": std[:, 0],
+        "test_error_mean": mean[:, 1],
+        "test_error_std": std[:, 1],
+    }
+    return pd.DataFrame(columns).rename_axis("round")
