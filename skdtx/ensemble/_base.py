@@ -1,0 +1,119 @@
+"""What all ensembles share: reading X once, for every member."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.base import is_classifier
+from sklearn.callback import CallbackSupportMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.parameters import accepting_raw_input, constraints
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.schema import Schema, encode_columns, learn_columns
+from skdtx._core.sklearn_private import Interval
+from skdtx._core.state import VersionedEstimator
+from skdtx._core.table import Table
+from skdtx._engine import Growth, route
+
+MAX_SEED = 2**31 - 1
+_ROWS_A_THREAD = 2000  # with fewer, starting threads costs more than they save
+
+
+class Rows(NamedTuple):
+    """Encoded rows, and their positions in X."""
+
+    values: np.ndarray
+    sample: Sample
+    positions: np.ndarray
+
+    def select(self, mask: np.ndarray) -> "Rows":
+        """Return the rows of a mask, without a copy if that is all of them."""
+        if mask.all():
+            return self
+        old = self.sample
+        sample = replace(
+            old, y=old.y[mask], weight=old.weight[mask], repeats=old.repeats[mask]
+        )
+        return Rows(self.values[mask], sample, self.positions[mask])
+
+
+class BaseEnsemble(CallbackSupportMixin, VersionedEstimator):
+    """An estimator whose members all read one encoded table."""
+
+    n_estimators: int
+    random_state: Any
+    n_jobs: int | None
+    estimators_: Any
+
+    _parameter_constraints: dict[str, list[Any]] = {
+        **constraints("random_state", "n_jobs"),
+        "n_estimators": [Interval(Integral, 1, None, closed="left")],
+        "verbose": ["verbose"],
+    }
+
+    def __sklearn_tags__(self) -> Tags:
+        return accepting_raw_input(super().__sklearn_tags__())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "estimators_")
+
+    def _read(self, X: Any, y: Any, sample_weight: Any, settings: Any) -> Rows:
+        """Start afresh, reading by the parameters that ``settings`` has."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # a failed fit must not leave the old model behind
+        listed = getattr(settings, "categorical_features", "from_dtype")
+        values, schema = learn_columns(self, X, listed)
+        sample = read_sample(
+            y,
+            sample_weight,
+            len(values),
+            classify=is_classifier(self),
+            weight_kind=getattr(settings, "weight_kind", "auto"),
+        )
+        self._schema: Schema = schema
+        if sample.classes is not None:
+            self.classes_, self.n_classes_ = sample.classes, len(sample.classes)
+        return Rows(values, sample, np.arange(len(values)))
+
+    def _encode(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return encode_columns(self, X, self._schema)
+
+    def _sort(self, rows: Rows) -> Table:
+        return Table.sort(rows.values, self._schema, n_jobs=self.n_jobs)
+
+    def _fit_tree(
+        self, member: Any, table: Table, sample: Sample, *, shuffle: bool = False
+    ) -> Growth:
+        """Fit one of our trees, and leave it able to read the user's X by itself."""
+        if hasattr(self, "feature_names_in_"):
+            member.feature_names_in_ = self.feature_names_in_
+        return member._fit_encoded(table, sample, shuffle=shuffle)
+
+    def _in_threads(
+        self, predict: Callable[[np.ndarray], np.ndarray], values: np.ndarray
+    ) -> np.ndarray:
+        """Share out rows, not members, so that sums do not depend on ``n_jobs``."""
+        n_threads = min(effective_n_jobs(self.n_jobs), len(values) // _ROWS_A_THREAD)
+        if n_threads < 2:
+            return predict(values)
+        blocks = np.array_split(values, n_threads)
+        threads = Parallel(n_threads, require="sharedmem")
+        return np.concatenate(threads(map(delayed(predict), blocks)))
+
+
+def training_leaves(growth: Growth, table: Table) -> np.ndarray:
+    """Return the leaf of every row of the table that a tree grew from."""
+    if len(growth.members) == len(table.values):
+        return growth.leaves(len(table.values))
+    return route(growth.tree, table.values)
+
+
+def shares(amounts: np.ndarray) -> np.ndarray:
+    """Scale amounts to add up to 1, unless all are zero."""
+    return amounts / (amounts.sum() or 1.0)

@@ -1,0 +1,232 @@
+"""What the boosters share: early stopping, and predictions round by round."""
+
+from collections import deque
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
+
+from skdtx._core.holdout import draw_held_out
+from skdtx._core.sklearn_private import Interval
+from skdtx.ensemble._base import BaseEnsemble, Rows
+
+
+class Patience:
+    """Follows the held-out score, and says when it has stopped improving."""
+
+    def __init__(self, n_iter_no_change: int | None, tol: float) -> None:
+        self.scores: list[float] = []
+        self._limit, self._tol = n_iter_no_change, tol
+        self._bar, self._idle = -np.inf, 0
+
+    def runs_out(self, score: float) -> bool:
+        """Note the score of a round."""
+        self.scores.append(score)
+        self._idle += 1
+        if score > self._bar:
+            self._bar, self._idle = score + self._tol, 0
+        return self._idle == self._limit
+
+    def keep(self, rounds: list[Any]) -> list[Any]:
+        """Return the rounds up to the best, or all of them if none was scored."""
+        return rounds[: np.argmax(self.scores) + 1] if self.scores else rounds
+
+
+class BaseBooster(BaseEnsemble):
+    """An ensemble that adds its members up, one round after another."""
+
+    n_iter_no_change: int | None
+    validation_fraction: float
+    tol: float
+
+    _parameter_constraints = {
+        **BaseEnsemble._parameter_constraints,
+        "n_iter_no_change": [Interval(Integral, 1, None, closed="left"), None],
+        "validation_fraction": [Interval(Real, 0.0, 1.0, closed="neither")],
+        "tol": [Interval(Real, 0.0, None, closed="left")],
+    }
+
+    def _split(
+        self, rows: Rows, random: np.random.RandomState
+    ) -> tuple[Rows, Rows | None]:
+        """Return the rows to grow from and those to stop by, less the absent ones."""
+        rows = rows.select(rows.sample.weight > 0)
+        if self.n_iter_no_change is None:
+            return rows, None
+        y = rows.sample.y
+        strata = np.zeros(len(y)) if rows.sample.classes is None else y
+        held = draw_held_out(strata, self.validation_fraction, random)
+        if not held.any():
+            raise ValueError(
+                f"validation_fraction={self.validation_fraction} holds out no row of "
+                f"n_samples={len(y)}. Raise it, or set n_iter_no_change=None."
+            )
+        return rows.select(~held), rows.select(held)
+
+    def _running_totals(self, inputs: Any) -> Iterator[np.ndarray]:
+        """Yield the sum of the members after each round: one array, updated in place."""
+        raise NotImplementedError
+
+    def _inputs(self, X: Any) -> Any:
+        """Return X as the members read it."""
+        return self._encode(X)
+
+    def _stages(self, X: Any) -> Iterator[np.ndarray]:
+        return self._running_totals(self._inputs(X))
+
+    def _total(self, X: Any) -> np.ndarray:
+        def last(inputs: Any) -> np.ndarray:
+            return deque(self._running_totals(inputs), maxlen=1)[0]
+
+        inputs = self._inputs(X)
+        encoded = isinstance(inputs, np.ndarray)
+        return self._in_threads(last, inputs) if encoded else last(inputs)
+
+
+class BoostedClassifier(ClassifierMixin, BaseBooster):
+    """Classes and their probabilities, from the sum of the members."""
+
+    def _decision(self, total: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _probabilities(self, total: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _labels(self, total: np.ndarray) -> np.ndarray:
+        return self.classes_.take(self._winners(total))
+
+    def _winners(self, total: np.ndarray) -> np.ndarray:
+        decision = self._decision(total)
+        return decision.argmax(axis=1) if decision.ndim == 2 else (decision > 0) * 1
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each class's score. The highest wins.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes) or (n_samples,)
+            With two classes there is one score, which is positive for the second.
+        """
+        return self._decision(self._total(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class of the highest score.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
+        return self._labels(self._total(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Probabilities, in the order of ``classes_``.
+        """
+        return self._probabilities(self._total(X))
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the logarithm of :meth:`predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Minus infinity where a probability rounds to zero.
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`decision_function` as it stood after each round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Yields
+        ------
+        ndarray of shape (n_samples, n_classes) or (n_samples,)
+            The scores.
+        """
+        yield from map(self._decision, self._stages(X))
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict` as it stood after each round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Yields
+        ------
+        ndarray of shape (n_samples,)
+            The labels.
+        """
+        yield from map(self._labels, self._stages(X))
+
+    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict_proba` as it stood after each round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Yields
+        ------
+        ndarray of shape (n_samples, n_classes)
+            The probabilities.
+        """
+        yield from map(self._probabilities, self._stages(X))
+
+    def staged_score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Iterator[float]:
+        """Yield the accuracy after each round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Yields
+        ------
+        float
+            The accuracy.
+        """
+        for labels in self.staged_predict(X):
+            yield accuracy_score(y, labels, sample_weight=sample_weight)

@@ -1,0 +1,262 @@
+"""The forest estimators."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from skdtx._core.sklearn_private import StrOptions
+from skdtx.ensemble import _docs
+from skdtx.ensemble._bags import likeliest
+from skdtx.ensemble._forest_base import BaseForest
+from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx.tree._docs import CLASSES, REGRESSION_CRITERION
+
+_PARAMETERS = f"""maxpchance : float, default=1.0
+        Splits whose pchance is above it are deleted. By default trees are fully grown.
+    {_docs.TEST}
+    max_depth : int, default=None
+        The most splits on a path.
+    {_docs.SIZES}
+    bootstrap : bool, default=True
+        Whether each tree draws its rows, evenly and with replacement, or takes them all.
+        A row that is drawn twice weighs double, but is no more evidence.
+    max_samples : int or float, default=None
+        How many rows each tree draws. A float is a share; by default, as many as there are.
+    oob_score : bool or callable, default=False
+        Whether to predict each training row by the trees that did not draw it, and score
+        that. A function ``metric(y_true, y_pred)`` replaces accuracy or R².
+    warm_start : bool, default=False
+        Whether ``fit`` keeps the trees that it has, and grows only the rest.
+    {_docs.READING}"""
+
+_ATTRIBUTES = f"""estimators_ : list of trees
+        The members. Each is an ordinary fitted tree, which reads the same X.
+    estimators_samples_ : list of ndarray
+        The rows that each member drew, with repeats.
+    {_docs.COLUMNS}
+    oob_score_ : float
+        The weighted score of the rows that were ever out of bag, if ``oob_score``."""
+
+
+class PChanceForestClassifier(ClassifierMixin, BaseForest):
+    __doc__ = f"""A random forest, or bagged trees, for classes.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    criterion : str, Criterion or callable, default="gini"
+        ``"gini"``, ``"entropy"``, ``"gain_ratio"``, ``"chi2"``, or a plugin.
+    max_features : int, float, {{"sqrt", "log2"}} or None, default="sqrt"
+        How many columns, drawn at random, each node tries. None tries all: bagging.
+    {_PARAMETERS}
+    class_weight : dict, "balanced" or "balanced_subsample", default=None
+        Weights of the classes; the last balances each tree's own rows. They steer splits
+        and predictions, and add no evidence.
+    {_docs.RUNNING}
+
+    Attributes
+    ----------
+    {_ATTRIBUTES}
+    oob_decision_function_ : ndarray of shape (n_samples, n_classes)
+        The out-of-bag probabilities, if ``oob_score``; NaN for a row that every tree drew.
+    {CLASSES}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx.ensemble import PChanceForestClassifier
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = PChanceForestClassifier(oob_score=True, random_state=0).fit(X, y)
+    >>> model.oob_score_ > 0.93, model.estimators_[0].score(X, y) > 0.93
+    (True, True)
+    """
+
+    _member_type = PChanceTreeClassifier
+    _parameter_constraints = {
+        **BaseForest._parameter_constraints,
+        "class_weight": [dict, StrOptions({"balanced", "balanced_subsample"}), None],
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: Any = "gini",
+        max_features: Any = "sqrt",
+        maxpchance: float = 1.0,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "criterion",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        bootstrap: bool = True,
+        max_samples: float | None = None,
+        oob_score: Any = False,
+        warm_start: bool = False,
+        categorical_features: Any = "from_dtype",
+        weight_kind: str = "auto",
+        class_weight: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ):
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_features = max_features
+        self.maxpchance = maxpchance
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.bootstrap = bootstrap
+        self.max_samples = max_samples
+        self.oob_score = oob_score
+        self.warm_start = warm_start
+        self.categorical_features = categorical_features
+        self.weight_kind = weight_kind
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the class of the highest mean probability.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
+        winners = likeliest(self._average(X))
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the mean of the trees' class shares.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Shares, in the order of ``classes_``.
+        """
+        return self._average(X)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Return the logarithm of :meth:`predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Minus infinity for a class that no tree gives a share.
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class PChanceForestRegressor(RegressorMixin, BaseForest):
+    __doc__ = f"""A random forest, or bagged trees, for numbers.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    {REGRESSION_CRITERION}
+    max_features : int, float, {{"sqrt", "log2"}} or None, default=1.0
+        How many columns, drawn at random, each node tries. 1.0 or None tries all: bagging.
+    {_PARAMETERS}
+    {_docs.RUNNING}
+
+    Attributes
+    ----------
+    {_ATTRIBUTES}
+    oob_prediction_ : ndarray of shape (n_samples,)
+        The out-of-bag predictions, if ``oob_score``; NaN for a row that every tree drew.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skdtx.ensemble import PChanceForestRegressor
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = PChanceForestRegressor(max_features=0.3, oob_score=True, random_state=0)
+    >>> model.fit(X, y).oob_score_ > 0.4
+    True
+    """
+
+    _member_type = PChanceTreeRegressor
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: Any = "squared_error",
+        max_features: Any = 1.0,
+        maxpchance: float = 1.0,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "criterion",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        bootstrap: bool = True,
+        max_samples: float | None = None,
+        oob_score: Any = False,
+        warm_start: bool = False,
+        categorical_features: Any = "from_dtype",
+        weight_kind: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ):
+        self.n_estimators = n_estimators
+        self.criterion = criterion
+        self.max_features = max_features
+        self.maxpchance = maxpchance
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.bootstrap = bootstrap
+        self.max_samples = max_samples
+        self.oob_score = oob_score
+        self.warm_start = warm_start
+        self.categorical_features = categorical_features
+        self.weight_kind = weight_kind
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the mean of the trees' predictions.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predictions.
+        """
+        return self._average(X)[:, 0]

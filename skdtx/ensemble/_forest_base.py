@@ -1,0 +1,248 @@
+"""Forests: trees grown side by side, each from its own draw of the rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.parameters import constraints
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.sklearn_private import Interval, RealNotInt, fit_context
+from skdtx._engine import route
+from skdtx.ensemble._bags import Bag, OutOfBag, oob_attributes
+from skdtx.ensemble._base import MAX_SEED, BaseEnsemble, Rows, shares
+from skdtx.ensemble._progress import Progress, reporting
+
+_TREE_PARAMETERS = (
+    "criterion",
+    "max_features",
+    "maxpchance",
+    "pchance_test",
+    "prune_direction",
+    "select_by",
+    "max_depth",
+    "min_samples_split",
+    "min_samples_leaf",
+    "categorical_features",
+    "weight_kind",
+)
+
+
+class BaseForest(BaseEnsemble):
+    """A forest, less the kind of target."""
+
+    bootstrap: bool
+    max_samples: float | None
+    oob_score: Any
+    warm_start: bool
+    weight_kind: str
+    _member_type: type
+    _bags: list[Bag]
+
+    _parameter_constraints = {
+        **BaseEnsemble._parameter_constraints,
+        **constraints(*_TREE_PARAMETERS),
+        "bootstrap": ["boolean"],
+        "max_samples": [
+            Interval(Integral, 1, None, closed="left"),
+            Interval(RealNotInt, 0.0, None, closed="neither"),
+            None,
+        ],
+        "oob_score": ["boolean", callable],
+        "warm_start": ["boolean"],
+    }
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Grow the trees, or with ``warm_start`` those that are still lacking.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Numbers, text, categories, booleans and dates; cells may be missing.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A row's weight in each tree that draws it. A row of weight zero is absent.
+
+        Returns
+        -------
+        self
+            The fitted forest.
+        """
+        self._check_bootstrap()
+        if self.warm_start and self.__sklearn_is_fitted__():
+            rows = self._read_more(X, y, sample_weight)
+            members, bags = list(self.estimators_), self._bags
+        else:
+            rows, members, bags = self._read(X, y, sample_weight, self), [], []
+        bags = bags + self._new_bags(rows.sample)[len(bags) :]
+
+        def state() -> dict[str, Any]:
+            return {"estimators_": list(members), "_bags": bags[: len(members)]}
+
+        lacking = bags[len(members) :]
+        with reporting(self, len(lacking), X, y, sample_weight, state) as progress:
+            self._grow(rows, lacking, members, progress)
+            vars(self).update(state())
+            self._score_out_of_bag(rows)
+        return self
+
+    def _check_bootstrap(self) -> None:
+        for name in "oob_score", "max_samples":
+            if getattr(self, name) and not self.bootstrap:
+                raise ValueError(f"{name} needs bootstrap=True.")
+
+    def _read_more(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        """Read rows for a warm start, by the columns and classes of the first fit."""
+        if self.n_estimators < len(self.estimators_):
+            raise ValueError(
+                f"n_estimators={self.n_estimators} is below the {len(self.estimators_)} "
+                "trees that warm_start keeps."
+            )
+        values = self._encode(X)
+        if self.oob_score:
+            self._check_rows(len(values))
+        sample = read_sample(
+            y,
+            sample_weight,
+            len(values),
+            classify=is_classifier(self),
+            weight_kind=self.weight_kind,
+        )
+        if sample.classes is not None:
+            known = pd.Index(self.classes_).get_indexer(pd.Index(sample.classes))
+            if (known < 0).any():
+                raise ValueError(
+                    f"y holds the labels {sample.classes[known < 0].tolist()}, which "
+                    "the trees that warm_start keeps never saw."
+                )
+            sample = replace(sample, y=known[sample.y], classes=self.classes_)
+        return Rows(values, sample, np.arange(len(values)))
+
+    def _check_rows(self, n_rows: int) -> None:
+        if others := {bag.n_rows for bag in self._bags} - {n_rows}:
+            raise ValueError(
+                f"X has {n_rows} rows, but the forest has trees that were drawn from "
+                f"{min(others)}. Pass the rows that it was fitted on."
+            )
+
+    def _new_bags(self, sample: Sample) -> list[Bag]:
+        """Return every tree's bag, so that a forest starts as any smaller one does."""
+        sample = self._class_weighted(sample)
+        n_rows, absent = len(sample.y), np.flatnonzero(sample.weight == 0)
+        size: Any = self.max_samples or 1.0
+        if not isinstance(size, Integral):
+            size = max(int(size * (n_rows - len(absent))), 1)
+        n_drawn = int(size) if self.bootstrap else None
+        random = check_random_state(self.random_state)
+        seeds = random.randint(MAX_SEED, size=self.n_estimators).tolist()
+        return [Bag(seed, n_rows, absent, n_drawn) for seed in seeds]
+
+    def _grow(
+        self, rows: Rows, bags: list[Bag], members: list[Any], progress: Progress
+    ) -> None:
+        """Append a tree for each bag, until a callback says to stop."""
+        table, sample = self._sort(rows), self._class_weighted(rows.sample)
+        settings = {name: getattr(self, name) for name in _TREE_PARAMETERS}
+
+        def grow(bag: Bag) -> Any:
+            member = self._member_type(**settings, random_state=bag.seed)
+            self._fit_tree(member, table, self._in_bag(sample, bag), shuffle=True)
+            return member
+
+        threads = Parallel(self.n_jobs, require="sharedmem", return_as="generator")
+        wanted = takewhile(lambda bag: not progress.stopped, bags)
+        grown = threads(map(delayed(grow), wanted))
+        for _ in progress.tasks("tree", len(bags)):
+            members.append(next(grown))
+        list(grown)  # wait for the trees that were under way at a stop
+
+    def _class_weighted(self, sample: Sample) -> Sample:
+        class_weight = getattr(self, "class_weight", None)
+        if class_weight == "balanced_subsample":
+            return sample
+        return sample.class_weighted(class_weight)
+
+    def _in_bag(self, sample: Sample, bag: Bag) -> Sample:
+        sample = sample.reweighted(bag.counts())
+        if getattr(self, "class_weight", None) == "balanced_subsample":
+            return sample.class_weighted("balanced")
+        return sample
+
+    def _member_samples(self, sample: Sample) -> Iterator[Sample]:
+        """Yield what each tree grew from, given the class-weighted training sample."""
+        self._check_rows(len(sample.y))
+        return (self._in_bag(sample, bag) for bag in self._bags)
+
+    def _out_of_bag(
+        self, values: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the training rows that each tree left out, and its predictions there."""
+        values = np.ascontiguousarray(values)
+        for member, bag in zip(self.estimators_, self._bags, strict=True):
+            rows = np.flatnonzero(bag.counts() == 0)
+            yield rows, _leaf_values(member, values.take(rows, axis=0))
+
+    def _score_out_of_bag(self, rows: Rows) -> None:
+        for name in "oob_score_", "oob_prediction_", "oob_decision_function_":
+            vars(self).pop(name, None)  # a warm start leaves those of fewer trees
+        if not self.oob_score:
+            return
+        sample = rows.sample
+        out_of_bag = OutOfBag(len(sample.y), getattr(self, "n_classes_", 1))
+        for left_out, predictions in self._out_of_bag(rows.values):
+            out_of_bag.add(left_out, predictions)
+        y = sample.y if sample.classes is None else sample.classes[sample.y]
+        vars(self).update(oob_attributes(self, out_of_bag.means(), y, sample.weight))
+
+    def _average(self, X: Any) -> np.ndarray:
+        def average(values: np.ndarray) -> np.ndarray:
+            values = np.ascontiguousarray(values)  # a deep path reads all over its row
+            total = _leaf_values(self.estimators_[0], values)
+            for member in self.estimators_[1:]:
+                total += _leaf_values(member, values)
+            return total / len(self.estimators_)
+
+        return self._in_threads(average, self._encode(X))
+
+    def apply(self, X: Any) -> np.ndarray:
+        """Return the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_estimators)
+            Node numbers in each member's ``tree_``.
+        """
+        values = self._encode(X)
+        return np.column_stack([route(m.tree_, values) for m in self.estimators_])
+
+    @property
+    def estimators_samples_(self) -> list[np.ndarray]:
+        """The rows that each tree drew, with repeats. They are redrawn on each access."""
+        check_is_fitted(self)
+        return [bag.rows() for bag in self._bags]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """The mean of the trees' importances; zeros if no tree has a split."""
+        check_is_fitted(self)
+        return shares(sum(member.feature_importances_ for member in self.estimators_))
+
+
+def _leaf_values(member: Any, values: np.ndarray) -> np.ndarray:
+    return member.tree_.value[:, 0].take(route(member.tree_, values), axis=0)

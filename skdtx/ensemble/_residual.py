@@ -1,0 +1,255 @@
+"""The gradient boosting estimators."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import special
+from sklearn.base import RegressorMixin
+
+from skdtx._core.parameters import constraints
+from skdtx._core.sklearn_private import StrOptions
+from skdtx.ensemble import _docs
+from skdtx.ensemble._boosting import BoostedClassifier
+from skdtx.ensemble._losses import AbsoluteError, LogLoss, Loss, SquaredError
+from skdtx.ensemble._residual_base import BaseResidualBooster
+from skdtx.tree._docs import CLASS_WEIGHT, CLASSES
+
+_PARAMETERS = f"""n_estimators : int, default=100
+        The most rounds.
+    learning_rate : float, sequence or callable, default=0.1
+        Shrinks each round's trees. A sequence has a rate for each round, and its last
+        holds from there on. A function is given the round, counted from 0.
+    subsample : float, default=1.0
+        The share of the rows, drawn afresh, that each round grows from.
+    maxpchance : float, default=1.0
+        Splits whose pchance is above it are deleted. Below 1, boosting also stops by
+        itself once no split of the residuals is significant.
+    {_docs.TEST}
+    max_depth : int or None, default=3
+        The most splits on a path.
+    {_docs.SIZES}
+    max_features : int, float, {{"sqrt", "log2"}}, default=None
+        How many columns, drawn at random, each node tries. By default all.
+    {_docs.STOPPING}
+    tol : float, default=1e-4
+        The fall in held-out loss that an improvement must exceed, as a share of that
+        loss before the first round.
+    {_docs.READING}"""
+
+_ATTRIBUTES = f"""estimators_ : ndarray of shape (n_estimators_, n_trees_per_iteration_)
+        The members, each a :class:`~skdtx.tree.PChanceTreeRegressor` that predicts its
+        step before the learning rate.
+    n_estimators_ : int
+        The number of rounds kept; at least 1.
+    n_trees_per_iteration_ : int
+        1, or the number of classes if there are more than two.
+    baseline_ : ndarray of shape (n_trees_per_iteration_,)
+        The score before the first round.
+    learning_rates_ : ndarray of shape (n_estimators_,)
+        Each round's rate.
+    train_score_ : ndarray of shape (n_estimators_,)
+        The mean loss of the training rows after each round.
+    validation_score_ : ndarray
+        Minus the held-out loss after each round that was run; empty if none is held out.
+    {_docs.COLUMNS}"""
+
+
+class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
+    __doc__ = f"""Gradient boosting for classes, which can stop when only noise is left.
+
+    Parameters
+    ----------
+    loss : {{"log_loss"}}, default="log_loss"
+        The loss to lower.
+    {_PARAMETERS}
+    {CLASS_WEIGHT}
+    {_docs.RUNNING}
+
+    Attributes
+    ----------
+    {_ATTRIBUTES}
+    {CLASSES}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from skdtx.ensemble import ResidualBoostClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    >>> model = ResidualBoostClassifier(n_estimators=1000, maxpchance=0.05).fit(X, y)
+    >>> model.n_estimators_ < 200, model.score(X, y) > 0.98
+    (True, True)
+    """
+
+    _parameter_constraints = {
+        **BaseResidualBooster._parameter_constraints,
+        **constraints("class_weight"),
+        "loss": [StrOptions({"log_loss"})],
+    }
+
+    def __init__(
+        self,
+        *,
+        loss: str = "log_loss",
+        n_estimators: int = 100,
+        learning_rate: Any = 0.1,
+        subsample: float = 1.0,
+        maxpchance: float = 1.0,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "criterion",
+        max_depth: int | None = 3,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: Any = None,
+        n_iter_no_change: int | None = None,
+        validation_fraction: float = 0.1,
+        tol: float = 1e-4,
+        categorical_features: Any = "from_dtype",
+        weight_kind: str = "auto",
+        class_weight: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ):
+        self.loss = loss
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.subsample = subsample
+        self.maxpchance = maxpchance
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.n_iter_no_change = n_iter_no_change
+        self.validation_fraction = validation_fraction
+        self.tol = tol
+        self.categorical_features = categorical_features
+        self.weight_kind = weight_kind
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _loss(self) -> Loss:
+        return LogLoss(self.n_classes_)
+
+    def _decision(self, total: np.ndarray) -> np.ndarray:
+        return (total[:, 0] if self.n_classes_ == 2 else total).copy()
+
+    def _probabilities(self, total: np.ndarray) -> np.ndarray:
+        if self.n_classes_ == 2:
+            return special.expit(np.hstack([-total, total]))
+        return special.softmax(total.copy(), axis=1)
+
+
+class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
+    __doc__ = f"""Gradient boosting for numbers, which can stop when only noise is left.
+
+    Parameters
+    ----------
+    loss : {{"squared_error", "absolute_error"}}, default="squared_error"
+        The loss to lower. Absolute error predicts medians, and shrugs off outliers.
+    {_PARAMETERS}
+    {_docs.RUNNING}
+
+    Attributes
+    ----------
+    {_ATTRIBUTES}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skdtx.ensemble import ResidualBoostRegressor
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = ResidualBoostRegressor(n_estimators=1000, maxpchance=0.05).fit(X, y)
+    >>> model.n_estimators_ < 100, round(model.score(X, y), 1)
+    (True, 0.5)
+    """
+
+    _parameter_constraints = {
+        **BaseResidualBooster._parameter_constraints,
+        "loss": [StrOptions({"squared_error", "absolute_error"})],
+    }
+
+    def __init__(
+        self,
+        *,
+        loss: str = "squared_error",
+        n_estimators: int = 100,
+        learning_rate: Any = 0.1,
+        subsample: float = 1.0,
+        maxpchance: float = 1.0,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "criterion",
+        max_depth: int | None = 3,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: Any = None,
+        n_iter_no_change: int | None = None,
+        validation_fraction: float = 0.1,
+        tol: float = 1e-4,
+        categorical_features: Any = "from_dtype",
+        weight_kind: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ):
+        self.loss = loss
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.subsample = subsample
+        self.maxpchance = maxpchance
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.n_iter_no_change = n_iter_no_change
+        self.validation_fraction = validation_fraction
+        self.tol = tol
+        self.categorical_features = categorical_features
+        self.weight_kind = weight_kind
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _loss(self) -> Loss:
+        return SquaredError() if self.loss == "squared_error" else AbsoluteError()
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the baseline plus every round's step.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predictions.
+        """
+        return self._total(X)[:, 0]
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict` as it stood after each round.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Yields
+        ------
+        ndarray of shape (n_samples,)
+            The predictions.
+        """
+        for total in self._stages(X):
+            yield total[:, 0].copy()

@@ -1,0 +1,261 @@
+"""A grid search that scores forests on their out-of-bag rows."""
+
+import warnings
+from itertools import takewhile
+from numbers import Integral, Number
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils.parallel import Parallel, delayed
+
+from skdtx._core.sklearn_private import BaseSearchCV, fit_context
+from skdtx._core.state import VersionedEstimator
+from skdtx.ensemble._progress import reporting
+from skdtx.model_selection._oob_trial import Candidates, Outcome, Trial
+
+
+class OOBGridSearch(BaseSearchCV, VersionedEstimator):
+    """Search a forest's parameters, scoring each row by the trees that did not draw it.
+
+    A candidate costs one fit, and candidates that differ only in ``n_estimators`` share
+    the largest's. Rows that were never out of bag are left out of a score. Results and
+    methods are those of :class:`~sklearn.model_selection.GridSearchCV`, with one split.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A forest with ``bootstrap=True``, ours or scikit-learn's (bagging too), or a
+        Pipeline that ends in one. Earlier steps see all rows, so one that learns from
+        the target flatters the scores.
+    param_grid : dict or list of dicts
+        The values to try for each parameter.
+    scoring : str, callable, list, tuple or dict, default=None
+        One or several scorers. By default accuracy, or R² in regression.
+    n_jobs : int, default=None
+        How many forests to fit at once.
+    refit : bool, str or callable, default=True
+        Whether to keep ``best_estimator_``; with several scorers, the name of the one to
+        choose by. The winner is kept as it was scored, with no further fit. A function
+        from ``cv_results_`` to the index of its choice may cost one.
+    verbose : int, default=0
+        1 shows a progress bar. For other reports, see ``set_callbacks``.
+    error_score : "raise" or float, default=np.nan
+        The score of a candidate that fails, with a warning; or raise its error.
+    return_train_score : bool, default=False
+        Whether to score the whole forest on the training rows too.
+
+    Attributes
+    ----------
+    cv_results_ : dict of ndarray
+        A row for each candidate. The ``test`` scores are the out-of-bag ones; a smaller
+        forest's fit time is its share of the largest's.
+    best_estimator_ : estimator
+        The fitted winner, if ``refit``. Its forest has the out-of-bag attributes.
+    best_score_ : float
+        Its out-of-bag score, unless ``refit`` is a function.
+    best_params_ : dict
+        Its parameters.
+    best_index_ : int
+        Its row of ``cv_results_``.
+    refit_time_ : float
+        The seconds that its fit took.
+    scorer_ : callable or dict
+        The scorer, or the scorers by name.
+    multimetric_ : bool
+        Whether there are several.
+    n_splits_ : int
+        Always 1.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, for a classifier.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had text names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skdtx.ensemble import PChanceForestRegressor
+    >>> from skdtx.model_selection import OOBGridSearch
+    >>> grid = {"n_estimators": [20, 100], "max_features": [0.3, 1.0]}
+    >>> search = OOBGridSearch(PChanceForestRegressor(random_state=0), grid)
+    >>> search.fit(*load_diabetes(return_X_y=True)).best_params_
+    {'max_features': 0.3, 'n_estimators': 100}
+    """
+
+    _parameter_constraints = {
+        **{
+            name: constraint
+            for name, constraint in BaseSearchCV._parameter_constraints.items()
+            if name not in ("cv", "pre_dispatch")
+        },
+        "param_grid": [dict, list],
+    }
+    cv = None  # the inherited metadata routing asks for a splitter
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        *,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        verbose: int = 0,
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+    ):
+        self.estimator = estimator
+        self.param_grid = param_grid
+        self.scoring = scoring
+        self.n_jobs = n_jobs
+        self.refit = refit
+        self.verbose = verbose
+        self.error_score = error_score
+        self.return_train_score = return_train_score
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = get_tags(self.estimator).input_tags.allow_nan
+        tags.target_tags.required = True
+        return tags
+
+    @fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Fit and score the candidates, and keep the best.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The training rows.
+        y : array-like of shape (n_samples,)
+            Their target.
+        **params : dict
+            Passed to the estimator's ``fit``. ``sample_weight`` weighs the scores too.
+
+        Returns
+        -------
+        self
+            The fitted search.
+        """
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        scorer, _ = self._get_scorers()
+        routed = self._get_routed_params_for_fit(params)
+        X, y = indexable(X, y)
+        trial = Trial(
+            clone(self.estimator),
+            X,
+            y,
+            routed.estimator.fit,
+            scorer,
+            routed.scorer.score,
+            self.return_train_score,
+            self.error_score == "raise",
+        )
+        candidates = list(ParameterGrid(self.param_grid))
+        families = _families(candidates, trial.size_parameter)
+        outcomes: dict[int, Outcome] = {}
+
+        def state() -> dict[str, Any] | None:
+            return {} if hasattr(self, "best_estimator_") else None
+
+        weight = params.get("sample_weight")
+        with reporting(self, len(families), X, y, weight, state) as progress:
+            workers = Parallel(self.n_jobs, prefer="threads", return_as="generator")
+            wanted = takewhile(lambda family: not progress.stopped, families)
+            finished = workers(delayed(trial.run)(family) for family in wanted)
+            for _ in progress.tasks("forest", len(families)):
+                outcomes = self._dropping_losers(outcomes | next(finished))
+            list(finished)  # wait for the forests that were under way at a stop
+            done = sorted(outcomes)
+            self._record([candidates[i] for i in done], [outcomes[i] for i in done])
+            if self.refit:
+                self._keep(outcomes[done[self.best_index_]], trial)
+        self.scorer_ = getattr(scorer, "_scorers", scorer)
+        return self
+
+    def _dropping_losers(self, outcomes: dict[int, Outcome]) -> dict[int, Outcome]:
+        """Let go of every forest but the best so far."""
+
+        def merit(i: int) -> tuple[float, int]:
+            score = outcomes[i].scores.get("test_scores", np.nan)
+            score = score.get(self.refit, np.nan) if isinstance(score, dict) else score
+            return np.nan_to_num(score, nan=-np.inf), -i
+
+        best = max(outcomes, key=merit)
+        return {
+            i: outcome if i == best else outcome._replace(model=None, means=None)
+            for i, outcome in outcomes.items()
+        }
+
+    def _record(
+        self, candidates: list[dict[str, Any]], outcomes: list[Outcome]
+    ) -> None:
+        """Set ``cv_results_`` and choose the winner, as ``GridSearchCV`` does."""
+        _report_failures(outcomes, self.error_score)
+        example = next(o.scores["test_scores"] for o in outcomes if o.error is None)
+        self.multimetric_, self.n_splits_ = isinstance(example, dict), 1
+        failed = self.error_score
+        if self.multimetric_:
+            self._check_refit_for_multimetric(example)
+            failed = dict.fromkeys(example, failed)
+        rows = [
+            {"test_scores": failed, "train_scores": failed, **outcome.scores}
+            for outcome in outcomes
+        ]
+        results = self.cv_results_ = self._format_results(candidates, 1, rows)
+        if self.refit or not self.multimetric_:
+            metric = self.refit if self.multimetric_ else "score"
+            self.best_index_ = self._select_best_index(self.refit, metric, results)
+            self.best_params_ = candidates[self.best_index_]
+            if not callable(self.refit):
+                self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
+
+    def _keep(self, winner: Outcome, trial: Trial) -> None:
+        if winner.model is None and winner.error is None:
+            winner = trial.run({0: self.best_params_})[0]
+        if winner.error is not None:
+            raise winner.error
+        trial.describe_out_of_bag(winner)
+        self.best_estimator_ = winner.model
+        self.refit_time_ = winner.scores["fit_time"]
+        if hasattr(winner.model, "feature_names_in_"):
+            self.feature_names_in_ = winner.model.feature_names_in_
+
+
+def _families(
+    candidates: list[dict[str, Any]], size_parameter: str
+) -> list[Candidates]:
+    """Group the candidates that differ only in a valid number of trees."""
+    families: dict[frozenset[Any], Candidates] = {}
+    for i, candidate in enumerate(candidates):
+        size = candidate.get(size_parameter)
+        shared = isinstance(size, Integral) and int(size) > 0
+        # With its type, as max_features=1 and 1.0 are equal and mean different things.
+        key = frozenset(
+            (name, type(value), value if isinstance(value, Number | str) else id(value))
+            if not (shared and name == size_parameter)
+            else name
+            for name, value in candidate.items()
+        )
+        families.setdefault(key, {})[i] = candidate
+    return list(families.values())
+
+
+def _report_failures(outcomes: list[Outcome], error_score: float) -> None:
+    errors = [outcome.error for outcome in outcomes if outcome.error is not None]
+    if len(errors) == len(outcomes):
+        raise errors[0]
+    if errors:
+        causes = "\n".join(dict.fromkeys(f"{type(e).__name__}: {e}" for e in errors))
+        warnings.warn(
+            f"{len(errors)} of {len(outcomes)} candidates failed, and score "
+            f"{error_score}:\n{causes}",
+            FitFailedWarning,
+            stacklevel=4,
+        )

@@ -1,0 +1,153 @@
+"""Fit a forest, ours or scikit-learn's, and read off what its first trees would say."""
+
+import copy
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_array
+
+from skdtx.ensemble._bags import OutOfBag, likeliest
+from skdtx.ensemble._forest_base import BaseForest
+
+# What a forest, or scikit-learn's bagging, keeps one of for each member.
+_BY_MEMBER = "estimators_", "estimators_features_", "_bags", "_seeds"
+
+
+def forest_in(model: Any) -> tuple[Any, str]:
+    """Return the last step of a model, and the prefix of that step's parameters."""
+    prefix = ""
+    while isinstance(model, Pipeline):
+        name, model = model.steps[-1]
+        prefix += f"{name}__"
+    return model, prefix
+
+
+def fit_forest(model: Any, X: Any, y: Any, params: dict[str, Any]) -> Any:
+    """Fit a forest or a pipeline that ends in one, and return X as the forest saw it."""
+    forest, _ = forest_in(model)
+    if not hasattr(type(forest), "estimators_samples_"):
+        raise ValueError(
+            f"Out-of-bag scores need a forest, and {forest!r} is none. Use GridSearchCV."
+        )
+    if not forest.bootstrap:
+        raise ValueError("Out-of-bag scores need a forest with bootstrap=True.")
+    if model is forest:
+        model.fit(X, y, **params)
+        return X
+    inner = model
+    while inner.steps[-1][1] is not forest:
+        inner = inner.steps[-1][1]
+    # A later transform would not do: a TargetEncoder then lets each row see its own y.
+    inner.steps = [*inner.steps[:-1], ("out-of-bag tap", _Tap()), inner.steps[-1]]
+    model.fit(X, y, **params)
+    return inner.steps.pop(-2)[1].seen_
+
+
+class _Tap(BaseEstimator):
+    """A pipeline step that remembers what passes through it in ``fit``."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.seen_ = X
+        return self
+
+    def transform(self, X: Any) -> Any:
+        return X
+
+
+def first_trees(model: Any, n_trees: int) -> Any:
+    """Return the model that a smaller ``n_estimators`` would have given."""
+    model = copy.copy(model)
+    if isinstance(model, Pipeline):
+        *head, (name, last) = model.steps
+        model.steps = [*head, (name, first_trees(last, n_trees))]
+        return model
+    model.n_estimators = n_trees
+    for name in vars(model).keys() & _BY_MEMBER:
+        setattr(model, name, getattr(model, name)[:n_trees])
+    return model
+
+
+def out_of_bag_means(
+    forest: Any, X: Any, y: np.ndarray, sizes: list[int]
+) -> Iterator[np.ndarray]:
+    """Yield the out-of-bag predictions of the first trees, for each increasing size."""
+    if is_classifier(forest) and y.ndim > 1:
+        raise ValueError(f"Out-of-bag classes need one target; y has {y.shape[1]}.")
+    width = len(forest.classes_) if is_classifier(forest) else y[0].size
+    out_of_bag = OutOfBag(len(y), width)
+    if isinstance(forest, BaseForest):
+        trees = forest._out_of_bag(forest._encode(X))
+    else:
+        trees = _sklearn_out_of_bag(forest, X, width)
+    for n_more in np.diff(sizes, prepend=0):
+        for rows, predictions in islice(trees, n_more):
+            out_of_bag.add(rows, predictions)
+        yield out_of_bag.means()
+
+
+def _sklearn_out_of_bag(
+    forest: Any, X: Any, width: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+    subsets = getattr(forest, "estimators_features_", None)
+    for i, drawn in enumerate(forest.estimators_samples_):
+        member = forest.estimators_[i]
+        rows = np.flatnonzero(np.bincount(drawn, minlength=X.shape[0]) == 0)
+        if not len(rows):
+            yield rows, np.zeros((0, width))
+            continue
+        part = X[rows] if subsets is None else X[rows][:, subsets[i]]
+        if not is_classifier(forest):
+            yield rows, member.predict(part).reshape(len(rows), width)
+        elif hasattr(member, "predict_proba"):
+            # Members know classes by position, and may lack some.
+            shares = np.zeros((len(rows), width))
+            shares[:, member.classes_.astype(int)] = member.predict_proba(part)
+            yield rows, shares
+        else:
+            yield rows, np.eye(width)[member.predict(part)]
+
+
+def stand_in(model: Any, means: np.ndarray) -> Any:
+    """Return an estimator that gives a scorer these out-of-bag predictions."""
+    return (_Classifier if is_classifier(model) else _Regressor)(model, means)
+
+
+class _StandIn(BaseEstimator):
+    def __init__(self, model: Any, means: np.ndarray) -> None:
+        self.model, self.means = model, means
+
+    def __getattr__(self, name: str) -> Any:
+        # Other methods would predict with the trees that had seen the row.
+        if name.startswith("_") or callable(found := getattr(self.model, name)):
+            raise AttributeError(f"Out-of-bag scoring does not offer {name!r}.")
+        return found
+
+    def _means_of(self, X: Any) -> np.ndarray:
+        if (X.shape[0] if hasattr(X, "shape") else len(X)) != len(self.means):
+            raise ValueError(
+                "An out-of-bag scorer must predict the X that it is given."
+            )
+        return self.means.copy()
+
+
+class _Classifier(ClassifierMixin, _StandIn):
+    def predict(self, X: Any) -> np.ndarray:
+        return self.model.classes_[likeliest(self._means_of(X))]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._means_of(X)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log(self._means_of(X))
+
+
+class _Regressor(RegressorMixin, _StandIn):
+    def predict(self, X: Any) -> np.ndarray:
+        means = self._means_of(X)
+        return means[:, 0] if means.shape[1] == 1 else means

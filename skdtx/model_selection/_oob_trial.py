@@ -1,0 +1,123 @@
+"""Fit one forest, and score every candidate that is a part of it."""
+
+import time
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+
+from skdtx._core.sample import read_weights
+from skdtx.ensemble._bags import oob_attributes
+from skdtx.model_selection._oob_forests import (
+    first_trees,
+    fit_forest,
+    forest_in,
+    out_of_bag_means,
+    stand_in,
+)
+
+Candidates = dict[int, dict[str, Any]]  # parameters, by their place in the grid
+
+
+class Outcome(NamedTuple):
+    """A candidate's scores and times, with its model and out-of-bag predictions."""
+
+    scores: dict[str, Any]
+    model: Any = None
+    means: Any = None
+    error: Exception | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """All that the candidates of one search have in common."""
+
+    estimator: Any
+    X: Any
+    y: Any
+    fit_params: dict[str, Any]
+    scorer: Any
+    score_params: dict[str, Any]
+    score_training_rows: bool
+    raises: bool
+
+    @property
+    def size_parameter(self) -> str:
+        """The name of the forest's ``n_estimators``."""
+        return forest_in(self.estimator)[1] + "n_estimators"
+
+    def run(self, family: Candidates) -> dict[int, Outcome]:
+        """Return the outcomes of candidates that differ only in their number of trees."""
+        start = time.perf_counter()
+        try:
+            return self._run(family)
+        except Exception as error:
+            if self.raises:
+                raise
+            times = {"fit_time": time.perf_counter() - start, "score_time": 0.0}
+            return dict.fromkeys(family, Outcome(times, error=error))
+
+    def describe_out_of_bag(self, outcome: Outcome) -> None:
+        """Give a forest the attributes that a fit with ``oob_score`` would have."""
+        forest, prefix = forest_in(outcome.model)
+        weight = self.fit_params.get(prefix + "sample_weight")
+        weight = read_weights(
+            self.fit_params.get("sample_weight", weight), len(outcome.means)
+        )
+        vars(forest).update(oob_attributes(forest, outcome.means, self._target, weight))
+
+    @property
+    def _target(self) -> np.ndarray:
+        y = np.asarray(self.y)
+        return y.ravel() if y.shape[1:] == (1,) else y
+
+    def _run(self, family: Candidates) -> dict[int, Outcome]:
+        order = sorted(family, key=lambda i: family[i].get(self.size_parameter))
+        model = clone(self.estimator).set_params(**clone(family[order[-1]], safe=False))
+        start = time.perf_counter()
+        seen = fit_forest(model, self.X, self.y, self.fit_params)
+        seconds = time.perf_counter() - start
+        forest, _ = forest_in(model)
+        sizes = [family[i].get(self.size_parameter, forest.n_estimators) for i in order]
+        stages = out_of_bag_means(forest, seen, self._target, sizes)
+        outcomes = {}
+        for i, size in zip(order, sizes, strict=True):
+            start = time.perf_counter()
+            smaller, means = first_trees(model, size), next(stages)
+            scores = {"test_scores": self._score(smaller, means)}
+            scores["score_time"] = time.perf_counter() - start
+            scores["fit_time"] = seconds * size / sizes[-1]
+            if self.score_training_rows:
+                scores["train_scores"] = self._call(smaller, np.arange(len(means)))
+            outcomes[i] = Outcome(scores, smaller, means)
+        return outcomes
+
+    def _score(self, model: Any, means: np.ndarray) -> Any:
+        rows = np.flatnonzero(~np.isnan(means[:, 0]))
+        if not len(rows):
+            raise ValueError(
+                f"None of n_samples={len(means)} rows was ever out of bag. Grow more "
+                "trees, or lower max_samples."
+            )
+        return self._call(stand_in(model, means[rows]), rows)
+
+    def _call(self, model: Any, rows: np.ndarray) -> Any:
+        """Ask the scorer about some rows."""
+        n_rows = len(self._target)
+        params = {
+            name: _safe_indexing(value, rows)
+            if np.shape(value)[:1] == (n_rows,)
+            else value
+            for name, value in self.score_params.items()
+        }
+        X, y = _safe_indexing(self.X, rows), _safe_indexing(self.y, rows)
+        scores = self.scorer(model, X, y, **params)
+        for score in scores.values() if isinstance(scores, dict) else [scores]:
+            if not isinstance(
+                score, Real
+            ):  # one of several that fails gives its traceback
+                raise ValueError(f"scoring must give numbers, but gave: {score}")
+        return scores
