@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from skdtx._core.state import VersionedRecord
 from skdtx._core.suspects import warn_if_misspelt, warn_if_numbers
 
 Kind = Literal["number", "date", "duration", "ordinal", "nominal"]
@@ -29,7 +30,7 @@ _KINDS_BY_CONTENT: dict[str, Kind] = {
 
 
 @dataclass(frozen=True)
-class Column:
+class Column(VersionedRecord):
     """How a column was read in ``fit``.
 
     A date is encoded as microseconds since 1970 (in UTC if it has a ``time_zone``), a

@@ -1,11 +1,16 @@
-"""The format version that every pickle carries."""
+"""Pickles that outlast a release: versioned state, under names that do not move."""
 
+from dataclasses import fields
+from importlib import import_module
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
 FORMAT_VERSION = 1
 _VERSION_KEY = "_skdtx_format"
+
+# Our own classes, by public package and name. Each enters as it is defined.
+CLASSES: dict[str, type] = {}
 
 
 def stamp(state: dict[str, Any]) -> dict[str, Any]:
@@ -25,7 +30,52 @@ def unstamp(state: dict[str, Any], owner: object) -> dict[str, Any]:
     return state
 
 
-class VersionedEstimator(BaseEstimator):
+def stored_name(cls: type) -> str | None:
+    """Return the name that one of our classes is stored under; None for any other."""
+    name = _name_in_package(cls)
+    return name if CLASSES.get(name) is cls else None
+
+
+def restore(name: str) -> Any:
+    """Return a blank object of a stored class.
+
+    Every pickle calls this function by its path, so it can never move or be renamed.
+    """
+    import_module(name.rpartition(".")[0])
+    if name not in CLASSES:
+        raise ValueError(f"This skdtx has no {name}. Upgrade skdtx to open the file.")
+    return object.__new__(CLASSES[name])
+
+
+def _name_in_package(cls: type) -> str:
+    return f"{cls.__module__.partition('._')[0]}.{cls.__qualname__}"
+
+
+class _StoredByName:
+    """An object whose pickle does not name the private module that defines it."""
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if cls.__module__.startswith("skdtx.") and "." not in cls.__qualname__:
+            CLASSES[_name_in_package(cls)] = cls
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if (name := stored_name(type(self))) is None:
+            return super().__reduce_ex__(protocol)
+        return restore, (name,), self.__getstate__()
+
+
+class VersionedRecord(_StoredByName):
+    """A dataclass whose pickle holds its fields, and says which format they are in."""
+
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return stamp({field.name: getattr(self, field.name) for field in fields(self)})
+
+    def __setstate__(self: Any, state: dict[str, Any]) -> None:
+        self.__init__(**unstamp(state, self))
+
+
+class VersionedEstimator(_StoredByName, BaseEstimator):
     """An estimator whose pickle says which format it is in."""
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,14 +1,13 @@
 """A fitted tree: read-only arrays, with statistics at every node."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from skdtx._core.column import Column
 from skdtx._core.schema import Schema
-from skdtx._core.state import stamp, unstamp
+from skdtx._core.state import VersionedRecord
 
 LEAF = -1  # the children of a leaf, as in scikit-learn
 UNDEFINED = -2  # its feature and threshold
@@ -40,7 +39,7 @@ _AT_A_LEAF = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tree:
+class Tree(VersionedRecord):
     """The structure of a fitted tree, as found in an estimator's ``tree_``.
 
     Nodes are numbered depth first, left before right. Each attribute is an array with
@@ -101,12 +100,6 @@ class Tree:
         for name, dtype in {**NODE_ARRAYS, "categories": np.int32}.items():
             array = np.ascontiguousarray(getattr(self, name), dtype=dtype)
             object.__setattr__(self, name, _read_only(array))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return stamp({field.name: getattr(self, field.name) for field in fields(self)})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        Tree.__init__(self, **unstamp(state, self))
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_leaves} leaves, {self.max_depth} deep>"
