@@ -1,1 +1,20 @@
 """Trees as text, pictures, rules, SQL and stored models, in their user's own words."""
+
+from skdtx.export._explain import explain
+from skdtx.export._graphviz import export_graphviz
+from skdtx.export._json import from_json, to_json
+from skdtx.export._rules import export_rules
+from skdtx.export._sklearn import to_sklearn
+from skdtx.export._sql import export_sql
+from skdtx.export._text import export_text
+
+__all__ = [
+    "explain",
+    "export_graphviz",
+    "export_rules",
+    "export_sql",
+    "export_text",
+    "from_json",
+    "to_json",
+    "to_sklearn",
+]

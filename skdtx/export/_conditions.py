@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skdtx._core.column import Column
-from skdtx._core.tree import Tree
+from skdtx._core.tree import LEAF, Tree
 from skdtx.export._words import format_name, format_value
 
 
@@ -131,21 +131,28 @@ def path(tree: Tree, node: int) -> list[int]:
     return nodes[::-1]
 
 
-def merged_paths(tree: Tree) -> Iterator[tuple[int, list[Condition]]]:
-    """Yield each leaf with its path: a condition a column, in order of first use."""
+def merged_paths(
+    tree: Tree, nodes: Iterable[int] | None = None
+) -> Iterator[tuple[int, list[Condition]]]:
+    """Yield each leaf, or each of some nodes, with its path, in the order of the tree.
+
+    A path has one condition for each column, in the order of their first tests.
+    """
+    wanted = tree.is_leaf
+    if nodes is not None:
+        wanted = np.isin(np.arange(tree.node_count), list(nodes))
+    leads_there = tree.subtree_sums(wanted.astype(np.intp)) > 0
     stack: list[tuple[int, dict[int, Condition]]] = [(0, {})]
-    features, rights = tree.feature.tolist(), tree.children_right.tolist()
-    leaves = set(np.flatnonzero(tree.is_leaf).tolist())
     while stack:
         node, above = stack.pop()
-        if node in leaves:
+        if wanted[node]:
             yield node, list(above.values())
-            continue
-        feature = features[node]
-        for child in rights[node], node + 1:
-            step = branch(tree, child)
-            step = above[feature] & step if feature in above else step
-            stack.append((child, {**above, feature: step}))
+        feature, right = int(tree.feature[node]), int(tree.children_right[node])
+        for child in () if right == LEAF else (right, node + 1):
+            if leads_there[child]:
+                step = branch(tree, child)
+                step = above[feature] & step if feature in above else step
+                stack.append((child, {**above, feature: step}))
 
 
 def describe_path(conditions: Iterable[Condition]) -> str:

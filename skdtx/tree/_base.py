@@ -22,6 +22,7 @@ from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules, grow, route
 from skdtx.criteria._registry import resolve_criterion
+from skdtx.export._html import tree_html
 from skdtx.pruning import PruningRows
 from skdtx.pruning._base import resolve_pruner
 from skdtx.tree._full import FullTree
@@ -51,6 +52,11 @@ class BaseTree(VersionedEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")
+
+    def _html_repr(self) -> str:
+        """In a notebook, show the fitted tree under scikit-learn's own diagram."""
+        drawing = tree_html(self) if self.__sklearn_is_fitted__() else ""
+        return super()._html_repr() + drawing
 
     def apply(self, X: Any) -> np.ndarray:
         """Return the leaf that each row reaches.

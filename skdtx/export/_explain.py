@@ -1,0 +1,84 @@
+"""Why each row got its prediction, in sentences."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from skdtx._core.frames import as_array_or_frame
+from skdtx._core.schema import encode_columns
+from skdtx._engine import route
+from skdtx.export._conditions import Condition, merged_paths
+from skdtx.export._model import find_tree
+from skdtx.export._outline import summarise
+from skdtx.export._words import format_name, format_value
+
+_MAX_CATEGORIES = 12
+
+
+def explain(model: Any, X: Any) -> list[str]:
+    """Return each row's path through the tree, as sentences.
+
+    There is a sentence for each column that the path tests, in the order of their first
+    tests, and then one for the prediction.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted skdtx tree, or a fitted search or pipeline that ends in one.
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        Rows as ``model.predict`` takes them.
+
+    Returns
+    -------
+    list of str
+        A paragraph for each row.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.export import explain
+    >>> X = pd.DataFrame({"age": [4, 9, None, 30, 41] * 4})
+    >>> y = ["child", "child", "adult", "adult", "adult"] * 4
+    >>> first, second = explain(PChanceTreeClassifier().fit(X, y), X[1:3])
+    >>> first
+    'age is 9, so age <= 19.5. The tree predicts child (100.0% of 8 rows).'
+    >>> second[:46]
+    'age is missing, which goes with age > 19.5. Th'
+    """
+    fitted = find_tree(model)
+    tree, X = fitted.tree, fitted.transform(X)
+    values = encode_columns(fitted.estimator, X, fitted.estimator.tree_.schema)
+    leaves = pd.Series(route(tree, values))
+    rows_of = leaves.groupby(leaves).indices
+    cells = pd.DataFrame(as_array_or_frame(X), copy=False)
+    position = {column.name: j for j, column in enumerate(tree.schema)}
+    paragraphs = [""] * len(leaves)
+    for leaf, conditions in merged_paths(tree, rows_of):
+        rows, reasons = rows_of[leaf], []
+        for condition in conditions:
+            j = position[condition.column.name]
+            unplaced = pd.isna(values[rows, j])
+            reasons.append(map(_reason(condition), cells.iloc[rows, j], unplaced))
+        verdict = f"The tree predicts {summarise(fitted, leaf)}."
+        for row, *sentences in zip(rows, *reasons, strict=True):
+            paragraphs[row] = " ".join([*sentences, verdict])
+    return paragraphs
+
+
+def _reason(condition: Condition) -> Callable[[Any, bool], str]:
+    """Return a function that says how a cell meets a condition."""
+    name = format_name(condition.column.name)
+    test = condition.describe(missing=False, max_categories=_MAX_CATEGORIES)
+
+    def say(cell: Any, unplaced: bool) -> str:
+        if not unplaced:
+            shown = format_value(cell)
+            implied = test in (f"{name} = {shown}", f"{name} is present")
+            return f"{name} is {shown}{'' if implied else f', so {test}'}."
+        shown = "missing" if pd.isna(cell) else f"{format_value(cell)} (unseen in fit)"
+        implied = test.startswith(f"{name} is missing")
+        return f"{name} is {shown}{'' if implied else f', which goes with {test}'}."
+
+    return say

@@ -1,0 +1,83 @@
+"""A tree in Graphviz's DOT language."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from skdtx._core.sklearn_private import validate_params
+from skdtx._core.tree import Tree
+from skdtx.export._conditions import branch
+from skdtx.export._model import cut_at_depth, find_tree
+from skdtx.export._outline import MAX_DEPTH, Outline, class_colour, summarise
+
+_MAX_LEAVES = 256
+_MAX_CATEGORIES = 30
+_LINE_WIDTH = 48
+_PREAMBLE = """digraph tree {
+graph [fontname="Helvetica", ordering=out];
+node [shape=box, style="rounded,filled", color="#666666", fontname="Helvetica"];
+edge [fontname="Helvetica", fontsize=12];"""
+
+
+@validate_params(MAX_DEPTH, prefer_skip_nested_validation=True)
+def export_graphviz(model: Any, *, max_depth: int | None = None) -> str:
+    """Return a tree in the DOT language, with a condition on each edge.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted skdtx tree, or a fitted search or pipeline that ends in one.
+    max_depth : int, default=None
+        Deeper nodes are left out, and the picture says so. By default it is the
+        greatest depth that shows at most 256 leaves.
+
+    Returns
+    -------
+    str
+        Source for Graphviz's ``dot``. Save it as UTF-8.
+
+    Examples
+    --------
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.export import export_graphviz
+    >>> model = PChanceTreeClassifier(maxpchance=1.0).fit([[1], [2]], ["no", "yes"])
+    >>> print(export_graphviz(model))  # doctest: +ELLIPSIS
+    digraph tree {
+    ...
+    0 -> 1 [label=" x0 <= 1.5 "];
+    ...
+    """
+    fitted = find_tree(model)
+    tree = fitted.tree
+    outline = Outline(fitted, cut_at_depth(tree, max_depth, _MAX_LEAVES))
+    lines, fills = [_PREAMBLE], _fills(tree)
+    if outline.notice:
+        lines.append(f'label="{outline.notice}";')
+    for node in outline.nodes:
+        label = _label(summarise(fitted, node), outline.below(node))
+        lines.append(f'{node} [label={label}, fillcolor="{fills[node]}"];')
+        if node:
+            label = _label(branch(tree, node).describe(max_categories=_MAX_CATEGORIES))
+            lines.append(f"{tree.parent[node]} -> {node} [label={label}];")
+    return "\n".join([*lines, "}"])
+
+
+def _fills(tree: Tree) -> list[str]:
+    """Colour each node by its class, the stronger the purer, or else the higher."""
+    strength = tree.value[:, 0].max(axis=1)
+    if tree.numeric_target:
+        strength = (strength - strength.min()) / (np.ptp(strength) or 1.0)
+        colours = [class_colour(0)] * tree.node_count
+    else:
+        colours = [class_colour(position) for position in tree.prediction]
+        strength = strength**2
+    # Half opaque at most, so that black text stays legible.
+    return [f"{c}{round(127 * s):02X}" for c, s in zip(colours, strength, strict=True)]
+
+
+def _label(*texts: str) -> str:
+    """Quote text as wrapped lines. In a label, dot also reads HTML's entities."""
+    lines = [line for text in texts for line in textwrap.wrap(text, _LINE_WIDTH)]
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    return '"' + "\\n".join(f" {line.translate(escapes)} " for line in lines) + '"'

@@ -1,0 +1,82 @@
+"""A tree as nested HTML that folds, for notebooks. It needs no script or stylesheet."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from skdtx.export._conditions import branch
+from skdtx.export._model import FittedTree, cut_at_depth, find_tree
+from skdtx.export._outline import Outline, class_colour, summarise
+from skdtx.export._words import format_name
+
+_MAX_LEAVES = 64
+_MAX_CATEGORIES = 12
+_MAX_KEY = 8  # classes with a colour of their own, and the first grey one
+_INDENT = "margin-left:.3em;padding-left:1.2em;border-left:1px solid #8888"
+
+
+def tree_html(model: Any) -> str:
+    """Return a fitted tree as an HTML fragment, cut at a depth if it is large."""
+    fitted = find_tree(model)
+    tree = fitted.tree
+    outline = Outline(fitted, cut_at_depth(tree, None, _MAX_LEAVES))
+    # The classes stop Jupyter from reading what lies between two $ as mathematics.
+    parts = [
+        '<div class="skdtx-tree tex2jax_ignore mathjax_ignore" '
+        'style="font:13px/1.8 sans-serif;text-align:left">',
+        _key(fitted),
+    ]
+    n_open = 0
+    for node in outline.nodes:
+        depth = int(tree.depth[node])
+        parts.append("</div></details>" * (n_open - depth))
+        line = _line(outline, node)
+        if tree.children_right[node] < 0 or depth == outline.depth:
+            parts.append(f'<div style="padding-left:1.06em">{line}</div>')
+            n_open = depth
+        else:
+            parts.append(
+                f'<details open><summary style="display:list-item">{line}</summary>'
+                f'<div style="{_INDENT}">'
+            )
+            n_open = depth + 1
+    parts += ["</div></details>" * n_open, f"<i>{outline.notice}</i></div>"]
+    return "".join(parts)
+
+
+def _line(outline: Outline, node: int) -> str:
+    fitted, head = outline.fitted, "all rows"
+    if node:
+        head = branch(fitted.tree, node).describe(max_categories=_MAX_CATEGORIES)
+    return (
+        f"{_bar(fitted, node)} <b>{escape(head)}</b>: {escape(summarise(fitted, node))}"
+        f' <span style="opacity:.7">{outline.below(node)}</span>'
+    )
+
+
+def _bar(fitted: FittedTree, node: int) -> str:
+    """Draw a node's class shares, or where its number lies among all the nodes'."""
+    shares = fitted.tree.value[node, 0]
+    if fitted.classes is None:
+        numbers = fitted.tree.prediction
+        shares = (shares - numbers.min()) / (np.ptp(numbers) or 1.0)
+    pieces = "".join(
+        f'<span style="width:{shares[k]:.1%};background:{class_colour(k)}"></span>'
+        for k in np.flatnonzero(shares >= 0.001).tolist()
+    )
+    style = "display:inline-flex;width:4em;height:.8em;background:#8883"
+    return f'<span style="{style}">{pieces}</span>'
+
+
+def _key(fitted: FittedTree) -> str:
+    if fitted.classes is None:
+        return ""
+    labels = [format_name(label) for label in fitted.classes[:_MAX_KEY]]
+    if len(fitted.classes) > _MAX_KEY:
+        labels[-1] = "other classes"
+    entries = (
+        f'<span style="color:{class_colour(k)}">&#9632;</span> {escape(label)}'
+        for k, label in enumerate(labels)
+    )
+    return f"<div>{' &ensp;'.join(entries)}</div>"

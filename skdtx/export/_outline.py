@@ -1,0 +1,67 @@
+"""What the text, DOT and HTML views share: which nodes show, and what each says."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from skdtx._core.sklearn_private import Interval
+from skdtx.export._model import FittedTree
+from skdtx.export._words import format_number, format_pchance, format_rows
+
+MAX_DEPTH = {"max_depth": [Interval(Integral, 0, None, closed="left"), None]}
+
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+_COLOURS = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442"
+
+
+def class_colour(position: int) -> str:
+    """Return the colour of a class; grey, once the distinct ones are used up."""
+    return _COLOURS[position] if position < len(_COLOURS) else "#999999"
+
+
+def summarise(fitted: FittedTree, node: int) -> str:
+    """Return a node's prediction, and the training rows that it rests on."""
+    tree = fitted.tree
+    rows = format_rows(tree.n_node_samples[node])
+    if tree.numeric_target:
+        evidence = f"sd {format_number(tree.target_std[node], 3)}, {rows}"
+    else:
+        share = tree.value[node, 0].max()
+        # Only a pure node may read 100%.
+        evidence = f"{share if share == 1 else min(share, 0.999):.1%} of {rows}"
+    return f"{fitted.describe_prediction(node)} ({evidence})"
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A tree as far down as ``depth``."""
+
+    fitted: FittedTree
+    depth: int
+
+    @property
+    def nodes(self) -> list[int]:
+        """The nodes that show, depth first."""
+        return np.flatnonzero(self.fitted.tree.depth <= self.depth).tolist()
+
+    @property
+    def notice(self) -> str:
+        """What to tell the reader of a tree that was cut; else nothing."""
+        tree = self.fitted.tree
+        if self.depth >= tree.max_depth:
+            return ""
+        return (
+            f"Cut at depth {self.depth:,}: the whole tree is {tree.max_depth:,} deep "
+            f"and has {tree.n_leaves:,} leaves."
+        )
+
+    def below(self, node: int) -> str:
+        """Return a split's pchance, or how much of it is hidden; nothing at a leaf."""
+        tree = self.fitted.tree
+        size = tree.subtree_end[node] - node
+        if size == 1:
+            return ""
+        if tree.depth[node] == self.depth:
+            return f"{(size + 1) // 2:,} leaves not shown"
+        return f"split pchance {format_pchance(tree.log_pchance[node])}"

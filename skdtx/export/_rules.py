@@ -1,0 +1,106 @@
+"""A tree as a table of rules, one for each leaf."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from skdtx._core.sklearn_private import Interval, StrOptions, validate_params
+from skdtx.export._conditions import describe_path, merged_paths
+from skdtx.export._dialects import DIALECTS
+from skdtx.export._model import FittedTree, find_tree
+
+
+@validate_params(
+    {
+        "confidence": [Interval(Real, 0, 1, closed="neither")],
+        "dialect": [StrOptions(set(DIALECTS)), None],
+    },
+    prefer_skip_nested_validation=True,
+)
+def export_rules(
+    model: Any, *, confidence: float = 0.95, dialect: str | None = None
+) -> pd.DataFrame:
+    """Return a rule for each leaf. Every possible row meets exactly one of them.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted skdtx tree, or a fitted search or pipeline that ends in one.
+    confidence : float, default=0.95
+        The level of the intervals. They come from the rows that chose the splits, so
+        they are optimistic, above all in small leaves.
+    dialect : {"sqlite", "postgresql", "duckdb"}, default=None
+        Adds a column ``sql``, with each rule as a ``WHERE`` clause for that database.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``leaf``, the number that ``apply`` gives, with the columns:
+
+        - ``rule``: the path, merged into one condition for each column;
+        - ``n_samples``, ``support``: its training rows, and their share of the weight;
+        - ``prediction``, and for a classifier the ``probability`` of that class;
+        - ``ci_low``, ``ci_high``: Wilson's interval for that probability, or Student's
+          for the predicted number (NaN for a single row);
+        - ``max_pchance``: the largest pchance on the path (NaN if there is no split).
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.export import export_rules
+    >>> X = pd.DataFrame({"age": [5, 30, 40, 80] * 10})
+    >>> model = PChanceTreeClassifier().fit(X, ["free", "full", "full", "half"] * 10)
+    >>> export_rules(model)[["rule", "prediction", "ci_low"]].round(2)
+    ... # doctest: +ELLIPSIS
+                                   rule prediction  ci_low
+    leaf...
+    1                       age <= 17.5       free    0.72
+    3     17.5 < age <= 60 (or missing)       full    0.84
+    4                          age > 60       half    0.72
+    """
+    fitted = find_tree(model)
+    tree = fitted.tree
+    leaves, paths = map(list, zip(*merged_paths(tree), strict=True))
+    estimate = _number_interval if tree.numeric_target else _share_interval
+    weight = tree.weighted_n_node_samples
+    by_node = {
+        "n_samples": tree.n_node_samples.astype(np.int64),
+        "support": weight / weight[0],
+        "prediction": fitted.predictions,
+        **estimate(fitted, (1 + confidence) / 2),
+        "max_pchance": tree.path_max(tree.pchance),
+    }
+    rules = pd.DataFrame(by_node).rename_axis("leaf").loc[leaves]
+    rules.insert(0, "rule", [describe_path(path) for path in paths])
+    if dialect is not None:
+        fitted.require_raw_columns("SQL")
+        write = DIALECTS[dialect](tree).condition
+        rules["sql"] = [" AND ".join(map(write, path)) or "1 = 1" for path in paths]
+    return rules
+
+
+def _share_interval(fitted: FittedTree, quantile: float) -> dict[str, np.ndarray]:
+    share = fitted.tree.value[:, 0].max(axis=1)
+    prior = stats.norm.ppf(quantile) ** 2 / fitted.tree.effective_n_node_samples
+    centre = (share + prior / 2) / (1 + prior)
+    half = np.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
+    return {
+        "probability": share,
+        "ci_low": centre - half,
+        "ci_high": np.clip(centre + half, share, 1.0),
+    }
+
+
+def _number_interval(fitted: FittedTree, quantile: float) -> dict[str, np.ndarray]:
+    tree = fitted.tree
+    freedom = tree.effective_n_node_samples - 1
+    freedom = np.where(freedom > 1e-9, freedom, np.nan)
+    half = stats.t.ppf(quantile, freedom) * tree.target_std / np.sqrt(freedom)
+    if fitted.estimator.criterion == "absolute_error":
+        half *= math.sqrt(math.pi / 2)  # a median of normal data varies that much more
+    return {"ci_low": tree.prediction - half, "ci_high": tree.prediction + half}

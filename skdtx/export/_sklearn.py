@@ -1,0 +1,202 @@
+"""A tree as scikit-learn's own, for the tools that accept no other."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from skdtx._core.column import Column
+from skdtx._core.foreign import to_sklearn_tree
+from skdtx._core.tree import Tree
+from skdtx.export._conditions import Condition, branch, merged_paths
+from skdtx.export._model import FittedTree, find_tree
+
+# The criterion that names the impurity which ours report.
+_CRITERIA = {"entropy": "entropy", "gain_ratio": "entropy"}
+
+
+def to_sklearn(model: Any, X: Any = None) -> Any:
+    """Return a tree as a fitted scikit-learn tree, as shap, dtreeviz and skl2onnx want.
+
+    Nodes keep their numbers. scikit-learn rounds its input to float32, so thresholds
+    are rounded too: a value on a threshold still goes left, but so may one that is
+    above it by less than float32 can tell (about one part in ten million).
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted skdtx tree, or a fitted search around one. A pipeline that transforms
+        its columns is refused.
+    X : array-like or DataFrame of shape (n_samples, n_features), default=None
+        Rows, such as the training rows, that must reach the same leaves in both trees.
+        Without them, a cut between whole numbers too large for float32 is refused.
+
+    Returns
+    -------
+    DecisionTreeClassifier or DecisionTreeRegressor
+        A tree that reads the same columns.
+
+    Raises
+    ------
+    ValueError
+        If the tree splits on text, on dates, on categories that no threshold separates,
+        or more finely than float32 allows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.export import to_sklearn
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = PChanceTreeClassifier().fit(X, y)
+    >>> bool((to_sklearn(model).predict(X) == model.predict(X)).all())
+    True
+    """
+    fitted = find_tree(model)
+    fitted.require_raw_columns("to_sklearn")
+    tree = fitted.tree
+    thresholds, swapped = _as_thresholds(tree)
+    narrow = _narrowed(tree, thresholds)
+    foreign = to_sklearn_tree(
+        replace(
+            tree,
+            threshold=narrow,
+            missing_go_to_left=tree.missing_go_to_left ^ swapped,
+            value=_with_exact_ties(tree),
+        )
+    )
+    foreign.children_left[swapped] = tree.children_right[swapped]
+    foreign.children_right[swapped] = tree.children_left[swapped]
+    converted = _estimator(fitted, foreign)
+    if X is None:
+        _check_resolution(tree, thresholds)
+    else:
+        _check_rows(tree, fitted.estimator.apply(X), converted.apply(X))
+    return converted
+
+
+def _as_thresholds(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
+    """Return each split as a threshold on raw values, and whether its sides swap."""
+    thresholds, swapped = tree.threshold.copy(), np.zeros(tree.node_count, dtype=bool)
+    for j in np.unique(tree.feature[~tree.is_leaf]):
+        if (column := tree.schema[j]).kind == "number":
+            continue
+        numbers = _category_numbers(column)
+        splits = np.flatnonzero(tree.feature == j).tolist()
+        for node, above in merged_paths(tree, splits):
+            reaching = Condition(column, missing=True)
+            reaching = next((c for c in above if c.column is column), reaching)
+            left, right = (
+                numbers[(reaching & branch(tree, child)).admitted_codes()]
+                for child in (node + 1, tree.children_right[node])
+            )
+            thresholds[node], swapped[node] = _separate(column, left, right)
+        if not all(isinstance(level, bool) for level in column.levels):
+            warnings.warn(
+                f"scikit-learn reads the categories of column {column.name!r} as "
+                "numbers, so the trees may disagree on one that fit did not see.",
+                stacklevel=3,
+            )
+    return thresholds, swapped
+
+
+def _category_numbers(column: Column) -> np.ndarray:
+    if column.levels and all(isinstance(v, int | float) for v in column.levels):
+        return np.array(column.levels, dtype=np.float64)
+    held = f"categories such as {column.levels[0]!r}" if column.levels else column.kind
+    reason = f"it holds {held}{'' if column.levels else 's'}, not numbers"
+    raise _inexpressible(column, f"{reason}. Encode it as numbers, and fit again")
+
+
+def _separate(
+    column: Column, left: np.ndarray, right: np.ndarray
+) -> tuple[float, bool]:
+    if not (len(left) and len(right)):
+        return math.inf, not len(left)
+    for swap, (low, high) in enumerate([(left, right), (right, left)]):
+        if np.float32(low.max()) < np.float32(high.min()):
+            return low.max() / 2 + high.min() / 2, bool(swap)
+    raise _inexpressible(
+        column,
+        "no threshold separates its categories. One-hot encode it, and fit again",
+    )
+
+
+def _narrowed(tree: Tree, thresholds: np.ndarray) -> np.ndarray:
+    """Round thresholds as scikit-learn rounds values, so that ``x <= t`` survives."""
+    with np.errstate(over="ignore"):
+        nearest = thresholds.astype(np.float32)
+    if (beyond := np.isinf(nearest) & np.isfinite(thresholds)).any():
+        raise _inexpressible(
+            tree.column(int(beyond.argmax())), "it is too large for float32. Rescale it"
+        )
+    # A cut exactly between two float32 may have been made to part those very two.
+    below = np.nextafter(nearest, np.float32(-np.inf)).astype(np.float64)
+    halfway = np.isfinite(thresholds) & ((below + nearest) / 2 == thresholds)
+    return np.where(halfway, below, nearest)
+
+
+def _with_exact_ties(tree: Tree) -> np.ndarray:
+    """Level the shares that ``predict`` takes as tied, for a plain argmax to agree."""
+    top = tree.value.max(axis=2, keepdims=True)
+    if tree.numeric_target:
+        return top
+    return np.where(tree.value.round(12) == top.round(12), top, tree.value)
+
+
+def _estimator(fitted: FittedTree, foreign: Any) -> Any:
+    criterion = str(fitted.estimator.criterion)
+    if fitted.classes is None:
+        median = criterion == "absolute_error"
+        model = DecisionTreeRegressor(
+            criterion=criterion if median else "squared_error"
+        )
+    else:
+        model = DecisionTreeClassifier(criterion=_CRITERIA.get(criterion, "gini"))
+        model.classes_, model.n_classes_ = fitted.classes.copy(), len(fitted.classes)
+    model.tree_, model.n_outputs_ = foreign, 1
+    model.n_features_in_ = model.max_features_ = len(fitted.tree.schema)
+    if hasattr(fitted.estimator, "feature_names_in_"):
+        model.feature_names_in_ = fitted.estimator.feature_names_in_.copy()
+    return model
+
+
+def _check_resolution(tree: Tree, thresholds: np.ndarray) -> None:
+    """Refuse the cuts that float32 evidently blurs; the tree keeps no rows to try."""
+    advice = "Centre or rescale it and fit again, or pass X to check on real rows"
+    whole = np.floor(thresholds)
+    between_integers = np.isfinite(thresholds) & (
+        np.rint(2 * thresholds) == 2 * thresholds
+    )
+    merged = whole.astype(np.float32) == (whole + 1).astype(np.float32)
+    if (blurred := between_integers & merged).any():
+        node = int(blurred.argmax())
+        reason = f"float32 merges the whole numbers around {thresholds[node]}"
+        raise _inexpressible(tree.column(node), f"{reason}. {advice}")
+    for _, conditions in merged_paths(tree):
+        for c in conditions:
+            if c.low < c.high and np.float32(c.low) == np.float32(c.high):
+                reason = f"float32 cannot tell {c.low} from {c.high}"
+                raise _inexpressible(c.column, f"{reason}. {advice}")
+
+
+def _check_rows(tree: Tree, ours: np.ndarray, theirs: np.ndarray) -> None:
+    if (differs := ours != theirs).any():
+        row = int(differs.argmax())
+        node, last = sorted([ours[row], theirs[row]])
+        while tree.subtree_end[node] <= last:  # up to where the two paths parted
+            node = tree.parent[node]
+        raise _inexpressible(
+            tree.column(node),
+            f"read as a float32, row {row} of X goes the other way ({differs.sum()} "
+            "in all do). Centre or rescale it, and fit again",
+        )
+
+
+def _inexpressible(column: Column, reason: str) -> ValueError:
+    return ValueError(
+        f"A scikit-learn tree cannot express a split on column {column.name!r}: {reason}."
+    )

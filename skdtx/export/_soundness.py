@@ -1,0 +1,77 @@
+"""Check a tree from outside before it is used: the routing kernel checks no index."""
+
+import numpy as np
+
+from skdtx._core.column import Column
+from skdtx._core.tree import LEAF, UNDEFINED, Tree
+
+
+def require(holds: object, fault: str) -> None:
+    """Raise ValueError unless something holds everywhere."""
+    if not np.all(np.asarray(holds)):
+        raise ValueError(fault)
+
+
+def check_tree(tree: Tree) -> None:
+    """Raise ValueError unless a tree, with arrays of the right shapes, is sound."""
+    _check_shape(tree.children_right.tolist())
+    leaf = tree.is_leaf
+    require(tree.feature[leaf] == UNDEFINED, "a leaf has a feature")
+    known = (tree.feature >= 0) & (tree.feature < len(tree.schema))
+    require(known | leaf, "a feature is not among the columns")
+    _check_categories(tree)
+    for j in np.unique(tree.feature[~leaf]):
+        _check_thresholds(tree.schema[j], tree.threshold[tree.feature == j])
+    _check_statistics(tree)
+
+
+def _check_shape(children_right: list[int]) -> None:
+    """Walk the tree depth first: that must meet each node once, in order."""
+    fault, expected = "children_right does not describe a tree", [0]
+    for node, right in enumerate(children_right):
+        if not expected or expected.pop() != node:
+            raise ValueError(fault)
+        if right != LEAF:
+            expected += right, node + 1
+    require(not expected, fault)
+
+
+def _check_categories(tree: Tree) -> None:
+    counts, splits = tree.category_count, ~tree.is_leaf
+    nominal = np.array([column.kind == "nominal" for column in tree.schema])
+    by_subset = splits & nominal[np.where(splits, tree.feature, 0)]
+    require(np.sign(counts) == by_subset, "category_count does not fit the columns")
+    require(counts.sum() == len(tree.categories), "categories has the wrong length")
+    require(
+        ~tree.missing_go_to_left[by_subset], "missing_go_to_left is set on a subset"
+    )
+    owner = np.repeat(np.arange(tree.node_count), counts)
+    n_levels = np.array([len(column.levels) for column in tree.schema])
+    known = (tree.categories >= 0) & (tree.categories < n_levels[tree.feature[owner]])
+    require(known, "categories holds a code that its column lacks")
+    rising = (np.diff(tree.categories) > 0) | (np.diff(owner) > 0)
+    require(rising, "categories is not sorted")
+
+
+def _check_thresholds(column: Column, thresholds: np.ndarray) -> None:
+    if column.kind == "nominal":
+        fits = np.isnan(thresholds)
+    elif column.kind == "ordinal":
+        fits = (thresholds >= 0) & (thresholds < len(column.levels))
+    else:
+        fits = np.abs(thresholds) < (np.inf if column.kind == "number" else 2.0**63)
+    if column.kind != "nominal":
+        fits |= thresholds == np.inf
+    require(fits, f"a threshold does not fit column {column.name!r}")
+
+
+def _check_statistics(tree: Tree) -> None:
+    for name in "value", "impurity", "target_std":
+        require(np.isfinite(getattr(tree, name)), f"{name} is not finite")
+    for name in "n_node_samples", "weighted_n_node_samples", "effective_n_node_samples":
+        sizes = getattr(tree, name)
+        require(np.isfinite(sizes) & (sizes >= 0), f"{name} is not a size")
+    require(tree.log_pchance[~tree.is_leaf] <= 0, "log_pchance is not that of a chance")
+    if not tree.numeric_target:
+        shares = (tree.value >= 0).all() and np.allclose(tree.value.sum(axis=2), 1.0)
+        require(shares, "value does not hold class shares")

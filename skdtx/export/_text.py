@@ -1,0 +1,55 @@
+"""A tree as indented text."""
+
+from typing import Any
+
+from skdtx._core.sklearn_private import validate_params
+from skdtx.export._conditions import branch
+from skdtx.export._model import find_tree
+from skdtx.export._outline import MAX_DEPTH, Outline, summarise
+
+
+@validate_params(MAX_DEPTH, prefer_skip_nested_validation=True)
+def export_text(model: Any, *, max_depth: int | None = 100) -> str:
+    """Return a tree as text, a line for each node.
+
+    A line gives the condition that leads to the node, its prediction, its training
+    rows and the pchance of its split. Thresholds are exact.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted skdtx tree, or a fitted search or pipeline that ends in one.
+    max_depth : int or None, default=100
+        Deeper nodes are left out, and the text says so. None shows them all.
+
+    Returns
+    -------
+    str
+        The lines.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.export import export_text
+    >>> X = pd.DataFrame({"age": [4, 9, None, 30, 41] * 4})
+    >>> y = ["child", "child", "adult", "adult", "adult"] * 4
+    >>> print(export_text(PChanceTreeClassifier().fit(X, y)))  # doctest: +ELLIPSIS
+    all rows: adult (60.0% of 20 rows), split pchance ...
+    |-- age <= 19.5: child (100.0% of 8 rows)
+    `-- age > 19.5 (or missing): adult (100.0% of 12 rows)
+    """
+    fitted = find_tree(model)
+    tree = fitted.tree
+    outline = Outline(fitted, tree.max_depth if max_depth is None else max_depth)
+    lines, margins = [], {0: ""}
+    for node in outline.nodes:
+        head = "all rows"
+        if node:
+            parent = int(tree.parent[node])
+            twig, stem = ("|-- ", "|   ") if node == parent + 1 else ("`-- ", "    ")
+            head = f"{margins[parent]}{twig}{branch(tree, node)}"
+            margins[node] = margins[parent] + stem
+        facts = filter(None, [summarise(fitted, node), outline.below(node)])
+        lines.append(f"{head}: {', '.join(facts)}")
+    return "\n".join([*lines, outline.notice]).rstrip("\n")
