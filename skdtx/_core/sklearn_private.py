@@ -2,6 +2,7 @@
 
 from sklearn.base import _fit_context as fit_context
 from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection._validation import _fit_and_score as fit_and_score
 from sklearn.tree._tree import NODE_DTYPE
 from sklearn.tree._tree import Tree as SklearnTree
 from sklearn.utils._param_validation import (
@@ -11,6 +12,7 @@ from sklearn.utils._param_validation import (
     StrOptions,
     validate_params,
 )
+from sklearn.utils.validation import _check_method_params as check_method_params
 
 __all__ = [
     "NODE_DTYPE",
@@ -20,6 +22,8 @@ __all__ = [
     "RealNotInt",
     "SklearnTree",
     "StrOptions",
+    "check_method_params",
+    "fit_and_score",
     "fit_context",
     "validate_params",
 ]

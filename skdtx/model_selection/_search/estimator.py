@@ -14,10 +14,14 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_random_state, get_tags, indexable
 from sklearn.utils.parallel import Parallel
 
-from skdtx._core.sklearn_private import BaseSearchCV, Interval, fit_context
+from skdtx._core.sklearn_private import (
+    BaseSearchCV,
+    Interval,
+    check_method_params,
+    fit_context,
+)
 from skdtx._core.state import VersionedEstimator
 from skdtx.model_selection._search import results
-from skdtx.model_selection._search._needs_private import check_method_params
 from skdtx.model_selection._search.checkpoint import Checkpoint
 from skdtx.model_selection._search.describe import describe, digest
 from skdtx.model_selection._search.folds import Fold, Problem, draw_folds, run_trials

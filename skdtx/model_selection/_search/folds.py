@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from skdtx.model_selection._search._needs_private import fit_and_score
+from skdtx._core.sklearn_private import fit_and_score
 from skdtx.model_selection._search.trial import Candidate, FoldResult, Scores, Trial
 
 Fold = tuple[np.ndarray, np.ndarray]
