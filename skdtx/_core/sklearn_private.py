@@ -12,6 +12,7 @@ from sklearn.utils._param_validation import (
     StrOptions,
     validate_params,
 )
+from sklearn.utils._set_output import _get_output_config as get_output_config
 from sklearn.utils.validation import _check_method_params as check_method_params
 
 __all__ = [
@@ -25,5 +26,6 @@ __all__ = [
     "check_method_params",
     "fit_and_score",
     "fit_context",
+    "get_output_config",
     "validate_params",
 ]
