@@ -17,7 +17,6 @@ _FOR_MULTICLASS = {"error": "merror", "logloss": "mlogloss"}
 _FOR_BINARY = {many: two for two, many in _FOR_MULTICLASS.items()}
 # The limits and penalties that xgboost compares with sums of weights.
 _WEIGHED = ("min_child_weight", "gamma", "reg_alpha", "reg_lambda")
-_MAX_TARGET = 1e15  # xgboost squares sums of targets in float32
 
 
 class EarlyStoppingXGBClassifier(ClassifierMixin, BaseXGB):
@@ -180,9 +179,11 @@ class EarlyStoppingXGBClassifier(ClassifierMixin, BaseXGB):
                 "xgboost needs two classes or more, but y has only one class with any "
                 f"weight: {self.classes_.tolist()[totals.argmax()]!r}."
             )
-        factors = lift(weighted) * totals / np.bincount(sample.y, sample.weight)
+        factors = totals / np.bincount(sample.y, sample.weight)
         parts = reweighted(parts, lambda part: factors[part.y])
-        return params | self._task(params), parts
+        if not all(part.weight.any() for _, part in parts.values()):
+            raise ValueError("class_weight leaves every validation row at weight zero.")
+        return params | self._task(params), reweighted(parts, lift)
 
     def _task(self, params: dict[str, Any]) -> dict[str, Any]:
         """Return the parameters that depend on the number of classes."""
@@ -192,8 +193,8 @@ class EarlyStoppingXGBClassifier(ClassifierMixin, BaseXGB):
         if self.n_classes_ > 2:
             task = {"objective": "multi:softprob", "num_class": self.n_classes_}
         names = _FOR_MULTICLASS if self.n_classes_ > 2 else _FOR_BINARY
-        metrics = np.atleast_1d(params.get("eval_metric", [])).tolist()
-        return {**task, "eval_metric": [names.get(name, name) for name in metrics]}
+        metrics = [names.get(name, name) for name in params["eval_metric"]]
+        return {**task, "eval_metric": metrics}
 
 
 class EarlyStoppingXGBRegressor(RegressorMixin, BaseXGB):
@@ -307,11 +308,10 @@ class EarlyStoppingXGBRegressor(RegressorMixin, BaseXGB):
         self, params: dict[str, Any], parts: Parts, sample: Sample
     ) -> tuple[dict[str, Any], Parts]:
         y = sample.y[sample.weight > 0]
-        _check_fits_float32(y)
         scale = _gain_scale(y) if self.objective == "reg:squarederror" else 1.0
+        _warn_if_unresolved(y, scale)
         scaled = {name: params[name] * scale for name in _WEIGHED}
-        factor = scale * lift(sample)
-        parts = reweighted(parts, lambda part: factor)
+        parts = reweighted(parts, lambda part: scale * lift(part))
         return {**params, **scaled, "objective": self.objective}, parts
 
 
@@ -321,18 +321,21 @@ def _probabilities(outputs: np.ndarray) -> np.ndarray:
     return outputs / outputs.sum(axis=1, keepdims=True)  # they were summed in float32
 
 
-def _check_fits_float32(y: np.ndarray) -> None:
-    largest = np.abs(y).max()
-    if largest > _MAX_TARGET:
-        raise ValueError(f"y holds a value beyond {_MAX_TARGET:g}; rescale it.")
-    if 0 < np.ptp(y) < 100 * np.spacing(np.float32(largest)):
-        warnings.warn(
-            f"y spans only {np.ptp(y):g} around {largest:g}, which xgboost's float32 "
-            "cannot resolve. Subtract its mean, for example with scikit-learn's "
-            "TransformedTargetRegressor.",
-            UserWarning,
-            stacklevel=2,
-        )
+def _warn_if_unresolved(y: np.ndarray, gain_scale: float) -> None:
+    """Warn of a target whose differences xgboost would lose."""
+    largest, span = np.abs(y).max(), np.ptp(y)
+    if 0 < span < 100 * np.spacing(np.float32(largest)):
+        fault = f"around {largest:g}, which xgboost's float32 cannot resolve"
+    elif span > 0 and span**2 * gain_scale < 1e-6:
+        fault = "in all, and xgboost may ignore gains so small"
+    else:
+        return
+    warnings.warn(
+        f"y spans only {span:g} {fault}. Standardise it, for example with "
+        "scikit-learn's TransformedTargetRegressor.",
+        UserWarning,
+        stacklevel=2,
+    )
 
 
 def _gain_scale(y: np.ndarray) -> float:
@@ -344,4 +347,4 @@ def _gain_scale(y: np.ndarray) -> float:
     spread = y.std()
     if not 0 < spread < 0.01:
         return 1.0
-    return 4.0 ** min(math.ceil(-math.log2(spread)), 45)  # sums must fit in float32
+    return 4.0 ** min(math.ceil(-math.log2(spread)), 33)  # sums must fit in float32

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -19,11 +20,13 @@ from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._core.state import VersionedEstimator
+from skdtx.ensemble._schedule import rate_in_round
 from skdtx.ensemble._xgb_native import Recoding, import_xgboost, train
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _AMOUNT = Interval(Real, 0.0, None, closed="left")
 _SHARE = Interval(Real, 0.0, 1.0, closed="right")
+_MAX_SUM = 1e19  # xgboost squares sums of gradients in float32
 
 # The parameters that xgboost knows by the same names.
 _PASSED_ON: dict[str, list[Any]] = {
@@ -35,7 +38,6 @@ _PASSED_ON: dict[str, list[Any]] = {
     "reg_alpha": [_AMOUNT],
     "reg_lambda": [_AMOUNT],
     "base_score": [Real, None],
-    "eval_metric": [str, list, tuple, None],
     "device": [str],
 }
 # xgboost's other names for our parameters.
@@ -62,6 +64,7 @@ class BaseXGB(VersionedEstimator):
     n_iter_no_change: int | None
     validation_fraction: float
     tol: float
+    eval_metric: Any
     xgb_params: dict[str, Any] | None
     categorical_features: Any
     random_state: Any
@@ -75,6 +78,7 @@ class BaseXGB(VersionedEstimator):
         "n_iter_no_change": [_COUNT, None],
         "validation_fraction": [Interval(Real, 0.0, 1.0, closed="neither")],
         "tol": [_AMOUNT],
+        "eval_metric": [str, list, tuple, None],
         "xgb_params": [dict, None],
         "verbose": ["verbose"],
         **_PASSED_ON,
@@ -122,8 +126,8 @@ class BaseXGB(VersionedEstimator):
         y : array-like of shape (n_samples,)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            A row of weight zero is absent. Weights that average less than 1 are scaled
-            up to average 1, since ``min_child_weight`` would forbid their splits.
+            A row of weight zero is absent. Weights that are all below 1 are scaled up
+            to average 1, since ``min_child_weight`` would forbid their splits.
         X_val : array-like or DataFrame of shape (n_val, n_features), default=None
             Validation rows, in place of ``validation_fraction``. A Pipeline transforms
             them only if it has ``transform_input=["X_val"]``.
@@ -143,6 +147,7 @@ class BaseXGB(VersionedEstimator):
         sample = read_sample(
             y, sample_weight, len(values), classify=is_classifier(self)
         )
+        _check_sums(sample)
         given = self._read_validation(X_val, y_val, sample_weight_val, sample)
         parts = self._split(values, sample, given)
         params, parts = self._pose(self._native_params(), parts, sample)
@@ -156,7 +161,7 @@ class BaseXGB(VersionedEstimator):
                 for name, rows in parts.items()
             },
             n_rounds=self.n_estimators,
-            rate_of=_schedule(self.learning_rate),
+            rate_of=partial(rate_in_round, self.learning_rate),
             patience=self.n_iter_no_change if "validation" in parts else None,
             tol=self.tol,
             must_use=set(self.xgb_params or ()),
@@ -264,6 +269,7 @@ class BaseXGB(VersionedEstimator):
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         params = {name: own[name] for name in _PASSED_ON if own[name] is not None}
+        params["eval_metric"] = np.atleast_1d(self.eval_metric or []).tolist()
         return {**params, "seed": seed, "nthread": self._n_threads(), **extra}
 
     def _n_threads(self) -> int:
@@ -280,12 +286,16 @@ def reweighted(parts: Parts, factor_of: Callable[[Sample], Any]) -> Parts:
 
 
 def lift(sample: Sample) -> float:
-    """Return the factor that brings the mean weight up to 1, if it is below."""
-    return max(1.0, 1.0 / sample.weight[sample.weight > 0].mean())
+    """Return the factor that brings weights to a mean of 1, if all are below 1."""
+    weight = sample.weight[sample.weight > 0]
+    return 1.0 / weight.mean() if weight.max() < 1 else 1.0
 
 
-def _schedule(rate: Any) -> Callable[[int], float]:
-    if callable(rate):
-        return rate
-    rates = np.atleast_1d(rate)
-    return lambda i: float(rates[min(i, len(rates) - 1)])
+def _check_sums(sample: Sample) -> None:
+    sizes = np.abs(sample.y) if sample.classes is None else 1.0
+    for name, size in {"sample_weight": 1.0, "y": sizes}.items():
+        if np.sum(sample.weight * size) > _MAX_SUM:
+            raise ValueError(
+                f"{name} adds up to more than {_MAX_SUM:g}, which overflows xgboost's "
+                "float32. Rescale it."
+            )

@@ -10,6 +10,7 @@ import numpy as np
 
 from skdtx._core.sample import Sample
 from skdtx._core.schema import Schema
+from skdtx._core.state import VersionedRecord
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _N_KNOTS = 1024  # four for each of the 256 bins that xgboost makes by default
@@ -31,7 +32,7 @@ def import_xgboost() -> ModuleType:
 
 
 @dataclass(frozen=True)
-class Recoding:
+class Recoding(VersionedRecord):
     """How encoded columns become xgboost's float32 without losing a distinction.
 
     A nominal column is renumbered by the ``categories`` that training saw, and any
@@ -110,7 +111,7 @@ def train(
 ) -> tuple[Any, dict[str, dict[str, list[float]]]]:
     """Return a booster that ends at the best round, and the metrics of every round.
 
-    It learns from ``matrices["train"]``, and stops by the last of the matrices.
+    It learns from ``matrices["train"]``, and stops by ``matrices["validation"]``.
     """
     xgboost = import_xgboost()
 
@@ -124,6 +125,11 @@ def train(
             model.set_param("learning_rate", rate_of(epoch))
             return False
 
+        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+            if patience is not None and epoch == 0:
+                _check_defined(evals_log["validation"])
+            return False
+
     # Callbacks keep state, so each fit needs new ones.
     callbacks = [Steering()]
     if patience is not None:
@@ -131,7 +137,7 @@ def train(
         callbacks.append(stop(rounds=patience, min_delta=tol, save_best=True))
     history: dict[str, dict[str, list[float]]] = {}
     booster = xgboost.train(
-        {"validate_parameters": False, **params},
+        params,
         matrices["train"],
         n_rounds,
         evals=[(matrix, name) for name, matrix in matrices.items()],
@@ -149,6 +155,16 @@ def _check_used(names: set[str], booster: Any) -> None:
         raise ValueError(
             f"xgb_params holds {unused}, which xgboost does not use with these "
             "settings. Check the spelling."
+        )
+
+
+def _check_defined(metrics: dict[str, list[float]]) -> None:
+    """Refuse to stop by NaN, which never improves and so would keep only round 0."""
+    *_, (name, values) = metrics.items()
+    if np.isnan(values[-1]):
+        raise ValueError(
+            f"The metric {name!r} is NaN on the validation rows, which may lack a "
+            "class. Raise validation_fraction, pass X_val, or change eval_metric."
         )
 
 

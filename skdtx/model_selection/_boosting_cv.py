@@ -11,13 +11,14 @@ from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, column_or_1d, indexable
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
-from skdtx._core.sample import read_weights
+from skdtx._core.sample import read_sample
 from skdtx._core.sklearn_private import HasMethods, StrOptions, validate_params
 
 Metric = str | Callable[..., float]
+Fold = tuple[np.ndarray, np.ndarray]
 
 _FOR_CLASSES, _FOR_NUMBERS = ("error", "logloss"), ("rmse", "mae")
 _LEAST_PROBABILITY = 1e-16  # as in xgboost
@@ -28,6 +29,7 @@ _NO_HOLDING_OUT = {"early_stopping": False, "n_iter_no_change": None}
 @validate_params(
     {
         "estimator": [HasMethods(["fit"])],
+        "y": ["array-like"],
         "cv": ["cv_object"],
         "metric": [StrOptions({*_FOR_CLASSES, *_FOR_NUMBERS}), callable, None],
         "n_jobs": [Integral, None],
@@ -94,16 +96,16 @@ def boosting_cv(
     """
     model = _without_early_stopping(estimator)
     metric = _choose_metric(metric, is_classifier(model))
-    X, y, groups = indexable(X, y, groups)
-    labels = column_or_1d(np.asarray(y), warn=True)
-    weight = None if sample_weight is None else read_weights(sample_weight, len(labels))
+    X, labels, groups = indexable(X, np.asarray(y), groups)
+    sample = read_sample(y, sample_weight, len(labels), classify=is_classifier(model))
+    labels, weight = labels.ravel(), None if sample_weight is None else sample.weight
     splitter = check_cv(cv, labels, classifier=is_classifier(model))
+    folds = list(splitter.split(X, labels, groups))
+    _check_folds(folds, sample.weight)
     curves = Parallel(n_jobs=n_jobs)(
         delayed(_fold_errors)(clone(model), X, labels, weight, fold, metric)
-        for fold in splitter.split(X, labels, groups)
+        for fold in folds
     )
-    if not curves:
-        raise ValueError("cv gave no folds. Is it an iterator that has been used up?")
     table = _summarise(curves)
     table.attrs["metric"] = getattr(metric, "__name__", str(metric))
     return table
@@ -134,12 +136,21 @@ def _choose_metric(metric: Metric | None, classify: bool) -> Metric:
     return suited[0] if metric is None else metric
 
 
+def _check_folds(folds: list[Fold], weight: np.ndarray) -> None:
+    if not folds:
+        raise ValueError("cv gave no folds. Is it an iterator that has been used up?")
+    for number, fold in enumerate(folds):
+        for name, rows in zip(("training", "test"), fold, strict=True):
+            if not weight[rows].any():
+                raise ValueError(f"The {name} rows of fold {number} have no weight.")
+
+
 def _fold_errors(
     model: Any,
     X: Any,
     y: np.ndarray,
     weight: np.ndarray | None,
-    fold: tuple[np.ndarray, np.ndarray],
+    fold: Fold,
     metric: Metric,
 ) -> np.ndarray:
     """Return the errors of one fold, of shape (n_rounds, 2): train, then test."""
