@@ -61,7 +61,7 @@ def best_thresholds(
     >>> from sklearn.datasets import load_iris
     >>> from skdtx.criteria import best_thresholds
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
-    >>> best_thresholds(X, y)[["threshold", "gain"]].round(3)
+    >>> best_thresholds(X, y)[["threshold", "gain"]].round(3).rename_axis(None)
                        threshold   gain
     sepal length (cm)       5.55  0.557
     sepal width (cm)        3.35  0.283
@@ -94,25 +94,26 @@ def best_cut(
     if grid is not None and np.isfinite(threshold):
         steps = table.values[sample.weight > 0]
         threshold = grid[int(steps[steps <= threshold].max())]  # the first that ties
-    return BestCut(threshold, root_gain(stump, rules.criterion), stump.pchance[0])
+    return BestCut(threshold, split_gain(stump, rules.criterion), stump.pchance[0])
 
 
 def on_grid(table: Table, sample: Sample, n_points: int) -> tuple[np.ndarray, Table]:
-    """Return evenly spaced points, and a column as the number of them below each value."""
+    """Return evenly spaced points, and a column as how many lie below each value."""
     values = table.values[:, 0]
     known = values[(sample.weight > 0) & ~np.isnan(values)]
     low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
-    grid = np.linspace(low, high, n_points + 2)[1:-1]
+    grid = 2 * np.linspace(low / 2, high / 2, n_points + 2)[1:-1]  # lest it overflow
     steps = np.where(np.isnan(values), np.nan, np.searchsorted(grid, values))
     return grid, Table.sort(steps[:, np.newaxis], table.schema, single_use=True)
 
 
-def root_gain(tree: Tree, criterion: Criterion) -> float:
-    """Return the criterion's gain for the split at the root."""
-    children = [1, tree.children_right[0]]
+def split_gain(tree: Tree, criterion: Criterion, node: int = 0) -> float:
+    """Return the criterion's gain for a node's split, per unit of the node's weight."""
+    children = [node + 1, tree.children_right[node]]
     weight = tree.weighted_n_node_samples[children]
     if criterion.gain is None:
-        return float(tree.impurity[0] - weight @ tree.impurity[children] / weight.sum())
+        after = weight @ tree.impurity[children] / weight.sum()
+        return float(tree.impurity[node] - after)
     if criterion.task == "classification":
         left, right = tree.value[children, 0] * weight[:, np.newaxis]
     else:

@@ -1,0 +1,289 @@
+"""What the transformers share: reading, binning column by column, and writing out."""
+
+from abc import ABCMeta, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.column import Column
+from skdtx._core.frames import as_array_or_frame
+from skdtx._core.limits import MAX_CLASSES
+from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
+from skdtx._core.sample import Sample, _read_target, read_sample, read_weights
+from skdtx._core.schema import encode_columns, learn_columns
+from skdtx._core.sklearn_private import StrOptions, fit_context, get_output_config
+from skdtx._core.state import VersionedEstimator
+from skdtx._engine import Criterion, GrowthRules
+from skdtx.criteria._registry import resolve_criterion
+from skdtx.preprocessing import _output
+from skdtx.preprocessing._bins import (
+    MISSING,
+    MISSING_LABEL,
+    Bins,
+    Tally,
+    summarise,
+    take_rows,
+)
+from skdtx.preprocessing._wording import feature_names
+
+_DEFAULT_CRITERIA = {"classification": "entropy", "regression": "squared_error"}
+
+
+class _Unread(Column):
+    """A column that passes through, so that its cells are nobody's business here."""
+
+    def encode(self, cells: pd.Series) -> np.ndarray:
+        return np.zeros(len(cells))
+
+
+class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
+    """A transformer that bins the columns of one kind, and passes the others on."""
+
+    criterion: Any
+    maxpchance: float
+    encode: str
+    target_type: str
+    categorical_features: Any
+    weight_kind: str
+    n_jobs: int | None
+
+    _bins_categories: bool  # or else the columns that have an order
+
+    _parameter_constraints = {
+        **constraints("maxpchance", "categorical_features", "weight_kind", "n_jobs"),
+        "criterion": [*constraints("criterion")["criterion"], None],
+        "encode": [StrOptions({"ordinal", "onehot", "label"})],
+        "target_type": [StrOptions({"auto", "continuous", "binary", "multiclass"})],
+    }
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = accepting_raw_input(super().__sklearn_tags__())
+        tags.target_tags.required = True
+        if self.encode == "label" and not self._bins_categories:
+            tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_bins")
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the bins of each column.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Numbers, text, categories, booleans and dates; cells may be missing.
+        y : array-like of shape (n_samples,)
+            Class labels or numbers; see ``target_type``.
+        sample_weight : array-like of shape (n_samples,), default=None
+            See ``weight_kind``. A row of weight zero is absent.
+
+        Returns
+        -------
+        self
+            The fitted transformer.
+        """
+        vars(self).pop("_bins", None)  # a failed fit must not leave the old bins behind
+        values, schema = learn_columns(self, X, self.categorical_features)
+        sample = self._read_sample(y, sample_weight, len(values))
+        if len(present := np.flatnonzero(sample.weight)) < len(values):
+            values, sample = values[present], take_rows(sample, present)
+        rules, given = self._rules(sample), self._given(schema)
+        chosen = [j for j, column in enumerate(schema) if self._takes(column)]
+        found = Parallel(self.n_jobs, require="sharedmem")(
+            delayed(self._fit_column)(
+                values[:, j], schema[j], sample, rules, given.get(j)
+            )
+            for j in chosen
+        )
+        self._schema = tuple(
+            column if self._takes(column) else _Unread(column.name) for column in schema
+        )
+        self._tallies = {j: tally for j, (_, tally) in zip(chosen, found, strict=True)}
+        self._bins = {j: bins for j, (bins, _) in zip(chosen, found, strict=True)}
+        self._publish()
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Replace the cells of each binned column by their bins.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray or DataFrame of shape (n_samples, n_features_out)
+            The columns in their order. An array is of float64 if all are numbers, and
+            of objects if not. Under ``set_output``, each column has its own type.
+        """
+        check_is_fitted(self)
+        data = as_array_or_frame(X)
+        values = encode_columns(
+            self, data if hasattr(X, "columns") else X, self._schema
+        )
+        # An array's own cells pass through: reading has made all its numbers float64.
+        frame = pd.DataFrame(X if type(X) is np.ndarray else data, copy=False)
+        columns: list[_output.Cells] = []
+        for j, (_, cells) in enumerate(frame.items()):
+            if j in self._bins:
+                columns += self._encoded(j, self._assign(j, values[:, j], cells))
+            else:
+                columns.append(cells)
+        container = get_output_config("transform", self)["dense"]
+        if container == "pandas":
+            return _output.as_pandas(columns, X)
+        if container == "polars":
+            return _output.as_polars(columns, X)
+        return _output.as_array(columns)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the output columns.
+
+        They are distinct, and ``[``, ``]`` and ``<``, which xgboost refuses, become
+        ``(``, ``)`` and ``_lt_``.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of the input columns: those of ``fit``, if it had any.
+
+        Returns
+        -------
+        ndarray of str objects
+            The input names or, for one-hot columns, names such as ``age_le_6.5``.
+        """
+        check_is_fitted(self)
+        inputs = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return feature_names(
+            [(str(name), end) for j, name in enumerate(inputs) for end in self._ends(j)]
+        )
+
+    def summary(self) -> pd.DataFrame:
+        """Describe every bin by its training rows.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each bin, and one for a column's missing cells if it had any:
+
+            - ``feature``, ``bin`` (the ordinal code) and ``label``;
+            - ``lower`` and ``upper``, the bin being ``lower < x <= upper``; or a
+              group's ``levels``, and whether it ``takes_unseen`` ones;
+            - ``count``, of rows or their repeats;
+            - ``target_mean``; or ``target_rate``, of the second of two classes; or
+              ``target_rate_<class>`` for each of more;
+            - the column's ``gain`` and ``pchance``, among the rows where it is not
+              missing. A column that stays whole has no gain, and the pchance of its
+              best split: NaN if none was possible.
+        """
+        check_is_fitted(self)
+        parts = [
+            summarise(bins, self._tallies[j], self.classes_)
+            for j, bins in self._bins.items()
+        ]
+        if not parts:
+            shared = ["feature", "bin", "label", "count", "gain", "pchance"]
+            return pd.DataFrame(columns=shared)
+        return pd.concat(parts, ignore_index=True)
+
+    def _read_sample(self, y: Any, sample_weight: Any, n_rows: int) -> Sample:
+        y, kind = _read_target(y, n_rows), self.target_type
+        if kind == "auto" and self._criterion_is_for_numbers():
+            kind = "continuous"
+        elif kind == "auto":
+            known = pd.Series(y[read_weights(sample_weight, n_rows) > 0])
+            kind = type_of_target(known.infer_objects(), "y", raise_unknown=True)
+            if kind == "multiclass" and known.nunique() > MAX_CLASSES:
+                raise ValueError(
+                    f"y has more than {MAX_CLASSES:,} classes. "
+                    "If it is a quantity, pass target_type='continuous'."
+                )
+        sample = read_sample(
+            y,
+            sample_weight,
+            n_rows,
+            classify=kind != "continuous",
+            weight_kind=self.weight_kind,
+        )
+        if kind == "binary" and sample.classes is not None and len(sample.classes) > 2:
+            raise ValueError(
+                f"target_type is 'binary', but y has {len(sample.classes)} classes."
+            )
+        self.target_type_, self.classes_ = kind, sample.classes
+        return sample
+
+    def _criterion_is_for_numbers(self) -> bool:
+        knows = isinstance(self.criterion, str | Criterion)
+        return knows and resolve_criterion(self.criterion, None).task == "regression"
+
+    def _rules(self, sample: Sample) -> GrowthRules:
+        task: Any = "regression" if sample.classes is None else "classification"
+        named = _DEFAULT_CRITERIA[task] if self.criterion is None else self.criterion
+        fewest = count_rows(getattr(self, "min_samples_bin", 1), sample.size)
+        return GrowthRules(resolve_criterion(named, task), min_samples_leaf=fewest)
+
+    def _takes(self, column: Column) -> bool:
+        return (column.kind == "nominal") == self._bins_categories
+
+    def _given(self, schema: tuple[Column, ...]) -> dict[int, np.ndarray]:
+        """Return the encoded thresholds that the user has fixed, by column."""
+        return {}
+
+    def _fit_column(
+        self,
+        values: np.ndarray,
+        column: Column,
+        sample: Sample,
+        rules: GrowthRules,
+        given: np.ndarray | None,
+    ) -> tuple[Bins, Tally]:
+        values = np.ascontiguousarray(values)
+        bins = self._find_bins(values, column, sample, rules, given)
+        return bins, Tally.of(bins.assign(values), len(bins.labels), sample)
+
+    @abstractmethod
+    def _find_bins(
+        self,
+        values: np.ndarray,
+        column: Column,
+        sample: Sample,
+        rules: GrowthRules,
+        given: np.ndarray | None,
+    ) -> Bins:
+        """Bin one column. Missing cells have a bin of their own, and so no say."""
+
+    @abstractmethod
+    def _publish(self) -> None:
+        """Set the public attributes that describe the bins."""
+
+    def _assign(self, j: int, values: np.ndarray, cells: pd.Series) -> np.ndarray:
+        return self._bins[j].assign(np.ascontiguousarray(values))
+
+    def _encoded(self, j: int, codes: np.ndarray) -> list[_output.Cells]:
+        if self.encode == "ordinal":
+            return [codes]
+        if self.encode == "onehot":
+            return [codes == code for code in self._hot_codes(j)]
+        labels = [*self._bins[j].labels, MISSING_LABEL]
+        return [pd.Categorical.from_codes(codes % len(labels), labels)]
+
+    def _ends(self, j: int) -> list[str]:
+        """Return what the names of a column's outputs add to its own."""
+        if self.encode != "onehot" or j not in self._bins:
+            return [""]
+        names = [*self._bins[j].names, MISSING_LABEL]
+        return [f"_{names[code]}" for code in self._hot_codes(j)]
+
+    def _hot_codes(self, j: int) -> list[int]:
+        missing = [MISSING] if self._tallies[j].saw_missing else []
+        return [*range(len(self._bins[j].labels)), *missing]

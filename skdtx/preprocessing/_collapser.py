@@ -1,0 +1,164 @@
+"""A transformer that merges the categories that the target cannot tell apart."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skdtx._core.column import Column
+from skdtx._core.parameters import CONSTRAINTS, count_rows
+from skdtx._core.sample import Sample
+from skdtx._core.sklearn_private import Interval
+from skdtx._core.tree import Tree
+from skdtx._engine import GrowthRules, route
+from skdtx.preprocessing import _docs
+from skdtx.preprocessing._base import BaseBinner
+from skdtx.preprocessing._bins import Groups
+from skdtx.preprocessing._search import (
+    category_table,
+    drop_missing,
+    supported_tree,
+    total_gain,
+)
+from skdtx.preprocessing._wording import word_groups
+
+
+class CategoryCollapser(BaseBinner):
+    __doc__ = f"""Merge the categories that the target cannot tell apart.
+
+    Text, boolean and unordered category columns are collapsed; other columns pass
+    through. The groups are the leaves of a tree on that column alone, pruned from the
+    top, and are numbered by increasing target rate or mean.
+
+    Rare levels move as one. Unseen levels join them or, where none was rare, the
+    heaviest group. Missing cells are never in a group.
+
+    Parameters
+    ----------
+    {_docs.CRITERION}
+    maxpchance : float, default=0.05
+        A group is parted only if the split's pchance is no higher. A column that says
+        nothing about the target keeps several groups at most this share of the time.
+    max_groups : int, default=None
+        The most groups in a column, besides that of missing cells. The splits that gain
+        most are made first. With ``maxpchance=1.0`` it is the only limit.
+    min_frequency : int or float, default=5
+        A level with fewer rows is rare. A float is a share of all rows.
+    encode : {{"ordinal", "onehot", "label"}}, default="label"
+        {_docs.ENCODE}
+        Labels stay categories, so a later step does not cut them.
+    {_docs.READING}
+
+    Attributes
+    ----------
+    groups_ : list of list of list
+        For each column, the levels of each group, commonest first. Empty if the column
+        passes through.
+    {_docs.FITTED}
+
+    Examples
+    --------
+    >>> from skdtx.preprocessing import CategoryCollapser
+    >>> X = [["Mon"], ["Tue"], ["Wed"], ["Sat"], ["Sun"]] * 10
+    >>> collapser = CategoryCollapser().fit(X, [0, 0, 0, 1, 1] * 10)
+    >>> collapser.groups_
+    [[['Mon', 'Tue', 'Wed'], ['Sat', 'Sun']]]
+    >>> collapser.transform([["Sun"], ["Thu"], [None]]).ravel().tolist()
+    ['Sat, Sun', 'Mon, Tue, Wed', 'missing']
+    """
+
+    _bins: dict[int, Groups]
+    _bins_categories = True
+
+    _parameter_constraints = {
+        **BaseBinner._parameter_constraints,
+        "max_groups": [Interval(Integral, 2, None, closed="left"), None],
+        "min_frequency": CONSTRAINTS["min_samples_leaf"],
+    }
+
+    def __init__(
+        self,
+        *,
+        criterion: Any = None,
+        maxpchance: float = 0.05,
+        max_groups: int | None = None,
+        min_frequency: float = 5,
+        encode: str = "label",
+        target_type: str = "auto",
+        categorical_features: Any = "from_dtype",
+        weight_kind: str = "auto",
+        n_jobs: int | None = None,
+    ):
+        self.criterion = criterion
+        self.maxpchance = maxpchance
+        self.max_groups = max_groups
+        self.min_frequency = min_frequency
+        self.encode = encode
+        self.target_type = target_type
+        self.categorical_features = categorical_features
+        self.weight_kind = weight_kind
+        self.n_jobs = n_jobs
+
+    def _find_bins(
+        self,
+        values: np.ndarray,
+        column: Column,
+        sample: Sample,
+        rules: GrowthRules,
+        given: np.ndarray | None,
+    ) -> Groups:
+        fewest, unseen = count_rows(self.min_frequency, sample.size), len(column.levels)
+        values, sample = drop_missing(values, sample)
+        levels = values.astype(np.intp)
+        sizes = np.bincount(levels, sample.repeats, unseen + 1)
+        # Pooled without a look at the target, rare levels cost the test one level only.
+        rare = (sizes == 0) | (sizes < (fewest if fewest > 1 else 0))
+        pooled = np.where(rare, unseen, np.arange(unseen + 1.0))
+        group_of, gain, pchance = np.zeros(unseen + 1, dtype=np.intp), 0.0, np.nan
+        if len(levels):
+            table = category_table(pooled[levels], unseen + 1)
+            tree, pchance = supported_tree(
+                table, sample, rules, self.maxpchance, self.max_groups
+            )
+            leaves = route(tree, pooled[:, np.newaxis])
+            if not sizes[rare].any():
+                leaves[rare] = _heaviest_leaf(tree)
+            group_of = _leaf_ranks(tree)[leaves]
+            gain = total_gain(tree, rules.criterion)
+        members: list[list[Any]] = [[] for _ in range(group_of.max() + 1)]
+        for level in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
+            members[group_of[level]].append(column.levels[level])
+        only_rare = np.bincount(group_of, ~rare) == 0
+        words = word_groups(members, only_rare)
+        return Groups(column, *words, gain, pchance, group_of, members)
+
+    def _publish(self) -> None:
+        self.groups_ = [
+            [list(levels) for levels in self._bins[j].members]
+            if j in self._bins
+            else []
+            for j in range(self.n_features_in_)
+        ]
+
+    def _assign(self, j: int, values: np.ndarray, cells: pd.Series) -> np.ndarray:
+        groups = self._bins[j]
+        unseen = np.isnan(values) & cells.notna().to_numpy()
+        return groups.assign(np.where(unseen, len(groups.column.levels), values))
+
+
+def _heaviest_leaf(tree: Tree) -> int:
+    weight = tree.weighted_n_node_samples
+    return int(np.argmax((weight / weight[0]).round(12) * tree.is_leaf))
+
+
+def _leaf_ranks(tree: Tree) -> np.ndarray:
+    """Number the leaves by their mean target, which for classes is their position."""
+    leaves, value = np.flatnonzero(tree.is_leaf), tree.value[:, 0]
+    if tree.numeric_target:
+        means = value[:, 0]
+    else:
+        means = (value @ np.arange(value.shape[1])).round(12)
+    ranks = np.zeros(tree.node_count, dtype=np.intp)
+    ranks[leaves[np.argsort(means[leaves], kind="stable")]] = np.arange(len(leaves))
+    return ranks

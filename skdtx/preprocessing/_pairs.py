@@ -1,0 +1,204 @@
+"""A column's best pair of cuts, and the chance that noise would do as well.
+
+A cut is given here by its *position*: the number of sorted rows below it.
+"""
+
+import math
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import from_dtype, types
+from scipy import special
+
+from skdtx._core.column import Column
+from skdtx._core.table import Table
+from skdtx._engine import GrowthRules, grow, layout
+from skdtx._engine.assembly import _between
+from skdtx._engine.criterion import GAIN, IMPURITY
+from skdtx._engine.workspace import new_record
+from skdtx.criteria._thresholds import best_cut
+from skdtx.preprocessing import _pair_kernels as kernels
+from skdtx.preprocessing._search import Cuts, SortedColumn, take_rows
+
+MAX_EXACT = 4096  # candidate cuts, up to which every pair is considered
+_GRID = 256  # past that, about this many are taken from each stretch that is searched
+_STEPS_A_CALL = 50_000_000  # then a kernel returns, so that Ctrl-C is heard
+
+
+def two_cuts(column: SortedColumn, rules: GrowthRules) -> Cuts:
+    """Return the best pair of cuts, or the best one if there is no room for two."""
+    greedy = grow(column.table, column.sample, replace(rules, max_depth=2)).tree
+    one_by_one = Cuts.of(greedy, rules.criterion, greedy.pchance[0])
+    search = _PairSearch(column, rules)
+    if greedy.node_count == 1 or not search.reach(search.cuts).any():
+        return one_by_one
+    if len(search.cuts) <= MAX_EXACT:
+        pair, gain = search.among(search.cuts)
+    else:
+        seeds = column.values.searchsorted(one_by_one.thresholds, "right")
+        pair, gain = search.zoom(seeds)
+    thresholds = _between(column.values[pair - 1], column.values[pair])
+    # Single cuts and middle bins were both searched: each gets half the chance.
+    bound = 2.0 * min(-special.log1p(-one_by_one.pchance), search.middle_bound(pair))
+    return Cuts(thresholds, gain, -math.expm1(-bound))
+
+
+class _PairSearch:
+    """Searches one column. Its ``cuts`` leave both outer bins large enough."""
+
+    def __init__(self, column: SortedColumn, rules: GrowthRules) -> None:
+        self.sample = sample = take_rows(column.sample, column.order)
+        self.criterion = rules.criterion
+        self.fewest = rules.min_samples_leaf if rules.min_samples_leaf > 1 else 0
+        self.size_below = np.concatenate([[0.0], np.cumsum(sample.repeats)])
+        first = self.size_below.searchsorted(self.fewest)
+        stop = self.size_below.searchsorted(self.size_below[-1] - self.fewest, "right")
+        cuts = np.flatnonzero(column.values[1:] != column.values[:-1]) + 1
+        self.cuts = cuts[cuts.searchsorted(first) : cuts.searchsorted(stop)]
+        counted = np.array_equal(sample.weight, sample.repeats)
+        self.weight = sample.weight if counted else sample.weight / sample.weight.max()
+
+    def reach(self, cuts: np.ndarray) -> np.ndarray:
+        """Count, for each of some cuts, those that are far enough below it."""
+        if not self.fewest:
+            return np.arange(len(cuts))
+        sizes = self.size_below[cuts]
+        return sizes.searchsorted(sizes - self.fewest, "right")
+
+    def zoom(self, seeds: np.ndarray) -> tuple[np.ndarray, float]:
+        """Search a grid with the seeds on it, then finer ones around the best pair."""
+        grid = self.cuts.searchsorted(seeds)
+        stretches = [(0, len(self.cuts) - 1)]
+        while True:
+            grid = np.unique(np.concatenate([grid, *map(self._spread, stretches)]))
+            pair, gain = self.among(self.cuts[grid])
+            if all(high - low < _GRID for low, high in stretches):
+                return pair, gain
+            places = self.cuts[grid].searchsorted(pair)
+            below, above = (grid.take(places + d, mode="clip") for d in (-1, 1))
+            widest = max(high - low for low, high in stretches) // 4
+            grid = grid[places]
+            stretches = [
+                (max(low, best - widest), min(high, best + widest))
+                for low, best, high in zip(below, grid, above, strict=True)
+            ]
+
+    def _spread(self, stretch: tuple[int, int]) -> np.ndarray:
+        """Pick from a stretch of ``cuts``, evenly by value and evenly by row."""
+        low, high = stretch
+        sizes = self.size_below[self.cuts[low : high + 1]]
+        by_row = low + sizes.searchsorted(np.linspace(sizes[0], sizes[-1], _GRID))
+        return np.append(by_row, np.linspace(low, high, _GRID).round().astype(np.intp))
+
+    def among(self, cuts: np.ndarray) -> tuple[np.ndarray, float]:
+        """Return the best pair of some cuts, and its gain."""
+        edges = np.concatenate([[0], cuts, [len(self.weight)]])
+        reach = np.concatenate([[0], self.reach(cuts), [0]])
+        search = new_record(kernels.SEARCH)
+        search["cost"], search["classify"] = np.inf, self.sample.classes is not None
+        if not search["classify"]:
+            search["mean"] = np.average(self.sample.y, weights=self.weight)
+        if self.criterion._sweep() == layout.ABSOLUTE_ERROR:
+            uncut = self._by_medians(edges, reach, search)
+        else:
+            uncut = self._by_sums(edges, reach, search)
+        gain = (uncut - search["cost"]) / self.weight.sum()
+        return edges[[search["low"], search["high"]]], float(gain)
+
+    def _by_sums(self, edges: np.ndarray, reach: np.ndarray, search: Any) -> float:
+        """Run a kernel that calls the criterion. Return the cost of no cut at all."""
+        sums = self._running_sums(edges, search["mean"])
+        impurity, gain = self.criterion._compiled()
+        whole, weight = sums[-1].copy(), self.weight.sum()
+        if not search["classify"]:
+            whole[1:] = search["mean"], whole[layout.SQUARES] / weight
+        uncut = weight * impurity(whole)
+        search["tolerance"] = layout.TIE * max(abs(uncut), weight * search["classify"])
+        search["concave"] = self.criterion._sweep() != layout.GENERIC
+        if self.criterion.gain is None:
+            kernel, function = _compiled(kernels.pair_by_impurity, IMPURITY), impurity
+        else:
+            kernel, function, uncut = _compiled(kernels.pair_by_gain, GAIN), gain, 0.0
+        room, end = np.empty((3, max(sums.shape))), len(edges) - 1
+        step = _STEPS_A_CALL // sums.size + 1
+        try:
+            for start in range(1, end, step):
+                stop = min(start + step, end)
+                kernel(function, sums, reach, room, search, start, stop)
+        except Exception as error:
+            fault = f"{type(error).__name__}: {error}"
+            name = self.criterion.name
+            raise ValueError(f"Criterion {name!r} failed: {fault}") from error
+        return uncut
+
+    def _running_sums(self, edges: np.ndarray, mean: float) -> np.ndarray:
+        y, classes = self.sample.y, self.sample.classes
+        if classes is None:
+            centred = self.weight * (y - mean)
+            terms = self.weight, centred, centred * (y - mean)
+            sums = np.column_stack([np.add.reduceat(t, edges[:-1]) for t in terms])
+        else:
+            shape = len(edges) - 1, len(classes)
+            cells = np.repeat(np.arange(shape[0]) * shape[1], np.diff(edges))
+            cells += y
+            sums = np.bincount(cells, self.weight, math.prod(shape)).reshape(shape)
+        return np.cumsum(np.insert(np.ascontiguousarray(sums), 0, 0.0, axis=0), axis=0)
+
+    def _by_medians(self, edges: np.ndarray, reach: np.ndarray, search: Any) -> float:
+        """Run the kernel of absolute error. Return the cost of no cut at all."""
+        order = np.argsort(self.sample.y)
+        blocks = np.repeat(np.arange(len(edges) - 1), np.diff(edges))[order]
+        targets, weights = self.sample.y[order], self.weight[order]
+        half = np.cumsum(weights).searchsorted(weights.sum() / 2)
+        targets = targets - targets[half]
+        uncut = float(weights @ np.abs(targets))
+        search["tolerance"] = layout.TIE * uncut
+        room, step = np.full((5, len(edges)), np.inf), _STEPS_A_CALL // len(edges)
+        for outer_known in False, True:
+            room[0] = -np.bincount(blocks, weights, len(edges))
+            room[1] = np.bincount(blocks, weights * targets, len(edges))
+            room[2] = 0.0
+            for start in range(0, len(order), step):
+                rows = (a[start : start + step] for a in (targets, weights, blocks))
+                kernels.pair_by_medians(*rows, reach, room, search, outer_known)
+        return uncut
+
+    def middle_bound(self, pair: np.ndarray) -> float:
+        """Return how many middle bins would stand out as far as this one by chance."""
+        inside = np.zeros((len(self.weight), 1))
+        inside[pair[0] : pair[1]] = 1.0
+        table = Table.sort(inside, (Column("middle"),), single_use=True)
+        tail = best_cut(table, self.sample, GrowthRules(self.criterion)).pchance
+        dof = 1
+        if self.sample.classes is not None:
+            dof = np.count_nonzero(np.bincount(self.sample.y)) - 1
+        return -special.log1p(-tail) * self._independent_bins(tail, dof)
+
+    def _independent_bins(self, tail: float, dof: int) -> float:
+        """Return what all the overlapping middle bins are worth in independent ones.
+
+        The engine counts each step of a single cut as a share of a new test (see
+        ``_engine.chance``). A bin has two ends to move, so its share is that squared.
+        """
+        level = max(special.chdtri(dof, max(tail, 1e-300)), dof + 2.0 * math.sqrt(dof))
+        n_cuts, reach = len(self.cuts), self.reach(self.cuts)
+        shortest = (np.arange(1, n_cuts + 1) - reach)[reach > 0].min()
+        first, last = self.size_below[self.cuts[[0, -1]]] / self.size_below[-1]
+        # Bins of similar length, in steps, are all counted as the shortest of them.
+        lengths = np.unique(np.geomspace(shortest, n_cuts, 1000).round())
+        lengths, spans = lengths[:-1], np.diff(lengths)
+        outside = 1.0 - lengths * (last - first) / (n_cuts - 1)
+        step = (level - dof + 1.0) ** 2 / level / (lengths * outside)
+        return 1.0 + float(spans * (n_cuts - lengths) @ (step / (2.0 + step)) ** 2)
+
+
+@cache
+def _compiled(kernel: Any, function_type: types.FunctionType) -> Any:
+    """Compile with the criterion as a function pointer: one kernel serves them all."""
+    matrix, edge = types.float64[:, ::1], types.intp
+    search = from_dtype(kernels.SEARCH)
+    return kernel.compile(
+        (function_type, matrix, edge[::1], matrix, search, edge, edge)
+    )

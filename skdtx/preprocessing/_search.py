@@ -1,0 +1,128 @@
+"""Searches of one column, all by the engine: for one split, or for as many as hold."""
+
+import heapq
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from skdtx._core.column import Column
+from skdtx._core.sample import Sample
+from skdtx._core.table import ROW_MASK, Table
+from skdtx._core.tree import Tree
+from skdtx._engine import Criterion, GrowthRules, grow
+from skdtx.criteria._thresholds import best_cut, split_gain
+from skdtx.preprocessing._bins import take_rows
+
+
+class Cuts(NamedTuple):
+    """Increasing thresholds, with the gain and pchance of the bins that they make."""
+
+    thresholds: np.ndarray = np.empty(0)
+    gain: float = 0.0
+    pchance: float = np.nan
+
+    @classmethod
+    def of(cls, tree: Tree, criterion: Criterion, pchance: float) -> "Cuts":
+        """Return the cuts of a tree on one column."""
+        thresholds = np.sort(tree.threshold[~tree.is_leaf])
+        return cls(thresholds, total_gain(tree, criterion), pchance)
+
+
+@dataclass(frozen=True)
+class SortedColumn:
+    """A table of one column without missing cells, and the sample of its rows."""
+
+    table: Table
+    sample: Sample
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The rows, by increasing value."""
+        return self.table.keys[0] & ROW_MASK
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The values, increasing."""
+        return self.table.values[:, 0].take(self.order)
+
+
+def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample]:
+    """Return the values that are not missing, and the sample of their rows."""
+    if not (missing := np.isnan(values)).any():
+        return values, sample
+    rows = np.flatnonzero(~missing)
+    return values.take(rows), take_rows(sample, rows)
+
+
+def one_cut(column: SortedColumn, rules: GrowthRules, n_thresholds: int | None) -> Cuts:
+    """Return the best single cut, if there is any."""
+    cut = best_cut(column.table, column.sample, rules, n_thresholds)
+    if np.isnan(cut.threshold):
+        return Cuts()
+    return Cuts(np.array([cut.threshold]), cut.gain, cut.pchance)
+
+
+def fixed_cuts(
+    column: SortedColumn, criterion: Criterion, thresholds: np.ndarray
+) -> Cuts:
+    """Score thresholds that were not searched for, as a column of categories."""
+    codes = np.searchsorted(thresholds, column.table.values[:, 0]).astype(np.float64)
+    rules, n_bins = GrowthRules(criterion), len(thresholds) + 1
+    pchance = best_cut(category_table(codes, n_bins), column.sample, rules).pchance
+    in_order = Table.sort(codes[:, np.newaxis], (Column("bin"),))
+    tree = grow(in_order, column.sample, rules).tree
+    return Cuts(thresholds, total_gain(tree, criterion), pchance)
+
+
+def category_table(codes: np.ndarray, n_codes: int) -> Table:
+    """Return a table of one nominal column."""
+    column = Column("category", "nominal", tuple(range(n_codes)))
+    return Table.sort(codes[:, np.newaxis], (column,))
+
+
+def supported_tree(
+    table: Table,
+    sample: Sample,
+    rules: GrowthRules,
+    maxpchance: float,
+    max_leaves: int | None,
+) -> tuple[Tree, float]:
+    """Split a column while the evidence lasts. Return that, and the root's pchance."""
+    max_depth = None if max_leaves is None else max_leaves - 1
+    limits = replace(rules, stop_above=maxpchance, max_depth=max_depth)
+    tree = grow(table, sample, limits).tree
+    tree = tree.collapse(tree.pchance > maxpchance)
+    if tree.node_count == 1:
+        return tree, best_cut(table, sample, rules).pchance
+    if max_leaves is not None and tree.n_leaves > max_leaves:
+        tree = _best_first(tree, rules.criterion, max_leaves)
+    return tree, float(tree.pchance[0])
+
+
+def _best_first(tree: Tree, criterion: Criterion, n_leaves: int) -> Tree:
+    """Keep the splits that a search for the greatest next gain would have made."""
+    collapse, is_leaf = np.ones(tree.node_count, dtype=bool), tree.is_leaf
+    scale = abs(tree.impurity[0]) or 1.0
+    waiting = [(0.0, 0)]
+    for _ in range(n_leaves - 1):
+        node = heapq.heappop(waiting)[1]
+        collapse[node] = False
+        for child in node + 1, int(tree.children_right[node]):
+            if not is_leaf[child]:
+                # Rounded, so that a tie goes to the left whatever the weights' scale.
+                gain = round(_share_of_gain(tree, criterion, child) / scale, 12)
+                heapq.heappush(waiting, (-gain, child))
+    return tree.collapse(collapse)
+
+
+def total_gain(tree: Tree, criterion: Criterion) -> float:
+    """Return the gain of all a tree's splits, per unit of its weight."""
+    splits = np.flatnonzero(~tree.is_leaf)
+    return float(sum(_share_of_gain(tree, criterion, node) for node in splits))
+
+
+def _share_of_gain(tree: Tree, criterion: Criterion, node: int) -> float:
+    weight = tree.weighted_n_node_samples
+    return split_gain(tree, criterion, node) * weight[node] / weight[0]
