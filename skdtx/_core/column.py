@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import timezone, tzinfo
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -51,7 +52,7 @@ class Column(VersionedRecord):
             raise ValueError(f"Complex data not supported, in column {name!r}.")
         if categorical is None and isinstance(dtype, pd.CategoricalDtype):
             if dtype.ordered:
-                return cls(name, "ordinal", _plain(dtype.categories))
+                return cls(name, "ordinal", _portable(_plain(dtype.categories)))
             return cls(name, "nominal", _sorted_levels(cells))
         if categorical is False and isinstance(dtype, pd.CategoricalDtype):
             cells = cells.astype(object)
@@ -63,7 +64,7 @@ class Column(VersionedRecord):
                 warn_if_numbers(name, *_factorize(cells))
             return cls(name, "nominal", _sorted_levels(cells))
         zone = _as_dates(cells).dt.tz if kind == "date" else None
-        return cls(name, kind, time_zone=None if zone is None else _zone_name(zone))
+        return cls(name, kind, time_zone=None if zone is None else zone_name(zone))
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         """Return the cells as float64."""
@@ -103,7 +104,7 @@ class Column(VersionedRecord):
         instant = pd.Timestamp(_EPOCH + whole * _MICROSECOND)
         if self.time_zone is None:
             return instant
-        return instant.tz_localize("UTC").tz_convert(self.time_zone)
+        return in_zone(instant.tz_localize("UTC"), self.time_zone)
 
     def _encode_levels(self, cells: pd.Series) -> np.ndarray:
         positions, distinct = _factorize(cells)
@@ -158,7 +159,7 @@ def _plain(values: pd.Index) -> tuple[Any, ...]:
 
 def _sorted_levels(cells: pd.Series) -> tuple[Any, ...]:
     """Sort, so that codes, and so ties, do not depend on the order of the rows."""
-    levels = _factorize(cells)[1]
+    levels = _portable(_factorize(cells)[1])
     try:
         return tuple(sorted(levels))
     except TypeError:
@@ -169,8 +170,24 @@ def _has_text(values: tuple[Any, ...]) -> bool:
     return any(isinstance(value, str) for value in values)
 
 
-def _zone_name(zone: tzinfo) -> str:
+def zone_name(zone: tzinfo) -> str:
     """Return a name that pandas reads back; UTC, for a zone that has none."""
     if isinstance(zone, timezone):
         return str(timezone(zone.utcoffset(None)))
-    return getattr(zone, "key", None) or getattr(zone, "zone", "UTC")
+    return getattr(zone, "key", None) or getattr(zone, "zone", None) or "UTC"
+
+
+def in_zone(instant: pd.Timestamp, zone: str) -> pd.Timestamp:
+    """Use Python's own zones: a pickle of those that pandas 2 picks needs pytz."""
+    return instant.tz_convert(zone if zone.startswith("UTC") else ZoneInfo(zone))
+
+
+def _portable(value: Any) -> Any:
+    """Return categories that unpickle under any version of pandas."""
+    if type(value) is tuple:
+        return tuple(map(_portable, value))
+    if isinstance(value, pd.Interval):
+        return pd.Interval(_portable(value.left), _portable(value.right), value.closed)
+    if isinstance(value, pd.Timestamp) and value.tz is not None:
+        return in_zone(value, zone_name(value.tz))
+    return value
