@@ -14,6 +14,7 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 
+from skdtx._core.column import in_zone, zone_name
 from skdtx._core.state import CLASSES, stored_name
 
 _DTYPE = re.compile(
@@ -29,17 +30,17 @@ class _Type(NamedTuple):
 
 def encode(value: Any) -> Any:
     """Return a value as JSON data, or raise TypeError."""
-    if isinstance(value, np.generic):
-        value = (
-            pd.Series([value]).tolist()[0] if value.dtype.kind in "mM" else value.item()
-        )
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = pd.Series([value]).item()  # NumPy's own item() may give an integer
+    elif isinstance(value, np.generic):
+        value = value.item()
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float) and math.isfinite(value):
         return value
     if isinstance(value, list):
         return [encode(item) for item in value]
-    if is_pruner(type(value)):
+    if _is_pruner(type(value)):
         settings = value.get_params(deep=False)
         return {"pruner": encode([stored_name(type(value)), settings])}
     for tag, kind in _TYPES.items():
@@ -58,24 +59,22 @@ def decode(data: Any) -> Any:
     return (_read_pruner if tag == "pruner" else _TYPES[tag].read)(decode(content))
 
 
-def is_pruner(cls: type) -> bool:
+def _is_pruner(cls: type) -> bool:
     """Say whether a class is one of our pruners, which are nothing but parameters."""
     return (stored_name(cls) or "").startswith("skdtx.pruning.")
 
 
 def _read_pruner(content: list[Any]) -> Any:
     name, settings = content
-    if not is_pruner(CLASSES[name]):
+    if not _is_pruner(CLASSES[name]):
         raise ValueError(f"{name!r} is not a pruner")
     return CLASSES[name](**settings)
 
 
 def _write_array(array: np.ndarray) -> list[Any]:
-    dtype = {"U": "str", "S": "bytes"}.get(array.dtype.kind, array.dtype.name)
-    return [
-        dtype,
-        (array.view(np.int64) if array.dtype.kind in "mM" else array).tolist(),
-    ]
+    kind = array.dtype.kind
+    dtype = {"U": "str", "T": "str", "S": "bytes"}.get(kind, array.dtype.name)
+    return [dtype, (array.view(np.int64) if kind in "mM" else array).tolist()]
 
 
 def _read_array(content: list[Any]) -> np.ndarray:
@@ -85,14 +84,22 @@ def _read_array(content: list[Any]) -> np.ndarray:
     return np.array(items, dtype=dtype)
 
 
-# A subclass comes before its base. Instants are equal whatever their zone, so an offset
-# from UTC is all that a category needs of one.
+def _write_instant(instant: dt.datetime) -> list[str | None]:
+    return [instant.isoformat(), instant.tzinfo and zone_name(instant.tzinfo)]
+
+
+def _read_instant(content: list[Any]) -> pd.Timestamp:
+    text, zone = content
+    return pd.Timestamp(text) if zone is None else in_zone(pd.Timestamp(text), zone)
+
+
+# A subclass comes before its base.
 _TYPES = {
     "float": _Type(float, repr, float),
     "decimal": _Type(Decimal, str, Decimal),
     "bytes": _Type(bytes, bytes.hex, bytes.fromhex),
     "uuid": _Type(UUID, str, UUID),
-    "timestamp": _Type(dt.datetime, lambda v: v.isoformat(), pd.Timestamp),
+    "timestamp": _Type(dt.datetime, _write_instant, _read_instant),
     "date": _Type(dt.date, str, dt.date.fromisoformat),
     "time": _Type(dt.time, str, dt.time.fromisoformat),
     "duration": _Type(dt.timedelta, lambda v: str(pd.Timedelta(v)), pd.Timedelta),

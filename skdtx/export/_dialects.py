@@ -35,7 +35,7 @@ class Dialect:
         self._operands = {column.name: self._operand(column) for column in columns}
 
     def condition(self, condition: Condition) -> str:
-        """Return SQL that is true where a condition holds, and false or NULL elsewhere."""
+        """Return SQL that is true where a condition holds, else false or NULL."""
         column = condition.column
         x = self._operands[column.name]
         if column.kind in ("nominal", "ordinal"):
@@ -54,12 +54,19 @@ class Dialect:
             case "boolean":
                 return self.boolean(value)
             case "exact number":
-                return self.real(value) if isinstance(value, float) else str(value)
+                if not isinstance(value, float):
+                    return str(value)
+                return (
+                    self.real(value) if math.isfinite(value) else self.infinity(value)
+                )
             case "date":
                 return self.instant(pd.Timestamp(value))
             case "duration":
                 return self.duration(pd.Timedelta(value))
         raise ValueError(f"SQL has no constant for {value!r}.")
+
+    def comparison(self, sign: str, threshold: Any) -> str:
+        return f"{sign} {self.literal(threshold)}"
 
     def name(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
@@ -72,6 +79,9 @@ class Dialect:
 
     def real(self, number: float) -> str:
         return repr(number)
+
+    def infinity(self, number: float) -> str:
+        return f"CAST('{number}' AS DOUBLE PRECISION)"
 
     def instant(self, instant: pd.Timestamp) -> str:
         if instant.tz is None:
@@ -110,9 +120,12 @@ class Dialect:
         return self.read(self.name(_without_nul(column.name)), kind, column)
 
     def _membership(self, x: str, condition: Condition) -> str:
-        levels, codes = condition.column.levels, condition.admitted_codes()
-        if condition.missing:  # then unseen categories pass too
-            codes = sorted(set(range(len(levels))).difference(codes))
+        """List what passes or, where unseen categories pass too, what does not."""
+        levels, codes = condition.column.levels, sorted(condition.codes)
+        if condition.column.kind == "ordinal":
+            codes = condition.admitted_codes()
+            if condition.missing:
+                codes = sorted(set(range(len(levels))).difference(codes))
         if not codes:
             return f"{x} IS NOT NULL" if condition.missing else ""
         listed = ", ".join(self.literal(levels[code]) for code in codes)
@@ -122,7 +135,7 @@ class Dialect:
         if condition.low >= condition.high:
             return ""
         tests = [
-            f"{x} {sign} {self.literal(condition.column.decode(bound))}"
+            f"{x} {self.comparison(sign, condition.column.decode(bound))}"
             for sign, bound in ((">", condition.low), ("<=", condition.high))
             if math.isfinite(bound)
         ]
@@ -142,6 +155,13 @@ class PostgreSQL(Dialect):
 
 
 class DuckDB(Dialect):
+    def comparison(self, sign: str, threshold: Any) -> str:
+        if isinstance(threshold, pd.Timestamp):
+            # DuckDB may hold nanoseconds, which the tree drops.
+            sign = {"<=": "<", ">": ">="}[sign]
+            threshold += pd.Timedelta(np.timedelta64(1, "us"))
+        return super().comparison(sign, threshold)
+
     def real(self, number: float) -> str:
         # With no exponent it would be a DECIMAL, whose conversion is not exact.
         text = repr(number)
@@ -164,6 +184,9 @@ class SQLite(Dialect):
         safe = error <= Fraction(math.ulp(math.nextafter(number, 0))) * Fraction(9, 20)
         return repr(number) if safe else f"{number:.17e}"
 
+    def infinity(self, number: float) -> str:
+        return "9e999" if number > 0 else "-9e999"
+
     def instant(self, instant: pd.Timestamp) -> str:
         utc = instant if instant.tz is None else instant.tz_convert(None)
         return self.text(utc.isoformat(" ", "microseconds"))
@@ -172,7 +195,7 @@ class SQLite(Dialect):
         if kind == "duration":
             raise ValueError(
                 f"Column {column.name!r} holds durations, for which SQLite has no type "
-                "or agreed unit. Convert it to a number, such as seconds, and fit again."
+                "or agreed unit. Convert it to seconds or days, and fit again."
             )
         if kind == "date":
             # datetime() brings any ISO text to UTC, but would round the microseconds.
@@ -202,6 +225,6 @@ def _refuse_lookalikes(used: list[Column], tree: Tree) -> None:
     for column in used:
         if len(alike := spellings[column.name.encode().lower()]) > 1:
             raise ValueError(
-                f"The columns {alike} differ only in case, which this database ignores. "
-                "Rename one, and fit again."
+                f"The columns {alike} differ only in case, which this database "
+                "ignores. Rename one, and fit again."
             )

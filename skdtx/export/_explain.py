@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from skdtx._core.frames import as_array_or_frame
@@ -41,28 +42,29 @@ def explain(model: Any, X: Any) -> list[str]:
     >>> from skdtx.export import explain
     >>> X = pd.DataFrame({"age": [4, 9, None, 30, 41] * 4})
     >>> y = ["child", "child", "adult", "adult", "adult"] * 4
-    >>> first, second = explain(PChanceTreeClassifier().fit(X, y), X[1:3])
-    >>> first
-    'age is 9, so age <= 19.5. The tree predicts child (100.0% of 8 rows).'
-    >>> second[:46]
-    'age is missing, which goes with age > 19.5. Th'
+    >>> print(*explain(PChanceTreeClassifier().fit(X, y), X[1:3]), sep="\\n")
+    ... # doctest: +ELLIPSIS
+    age is 9, so age <= 19.5. The tree predicts child (100.0% of 8 rows).
+    age is missing, which goes with age > 19.5. The tree predicts adult (100.0% of ...
     """
     fitted = find_tree(model)
     tree, X = fitted.tree, fitted.transform(X)
     values = encode_columns(fitted.estimator, X, fitted.estimator.tree_.schema)
     leaves = pd.Series(route(tree, values))
     rows_of = leaves.groupby(leaves).indices
-    cells = pd.DataFrame(as_array_or_frame(X), copy=False)
-    position = {column.name: j for j, column in enumerate(tree.schema)}
+    frame = pd.DataFrame(as_array_or_frame(X), copy=False)
+    cells = {  # each with whether the tree took it for missing
+        tree.schema[j].name: list(
+            zip(frame.iloc[:, j].tolist(), np.isnan(values[:, j]).tolist(), strict=True)
+        )
+        for j in np.unique(tree.feature[~tree.is_leaf])
+    }
     paragraphs = [""] * len(leaves)
     for leaf, conditions in merged_paths(tree, rows_of):
-        rows, reasons = rows_of[leaf], []
-        for condition in conditions:
-            j = position[condition.column.name]
-            unplaced = pd.isna(values[rows, j])
-            reasons.append(map(_reason(condition), cells.iloc[rows, j], unplaced))
+        reasons = [(_reason(c), cells[c.column.name]) for c in conditions]
         verdict = f"The tree predicts {summarise(fitted, leaf)}."
-        for row, *sentences in zip(rows, *reasons, strict=True):
+        for row in rows_of[leaf].tolist():
+            sentences = (say(*column[row]) for say, column in reasons)
             paragraphs[row] = " ".join([*sentences, verdict])
     return paragraphs
 

@@ -7,22 +7,22 @@ import numpy as np
 
 from skdtx._core.sklearn_private import validate_params
 from skdtx._core.tree import Tree
-from skdtx.export._conditions import branch
 from skdtx.export._model import cut_at_depth, find_tree
 from skdtx.export._outline import MAX_DEPTH, Outline, class_colour, summarise
 
 _MAX_LEAVES = 256
 _MAX_CATEGORIES = 30
-_LINE_WIDTH = 48
+_LINE_WIDTH = 40
+_MAX_LINES = 20  # dot refuses a string of more than 16 kB
 _PREAMBLE = """digraph tree {
-graph [fontname="Helvetica", ordering=out];
+graph [fontname="Helvetica", ordering=out, splines=line];
 node [shape=box, style="rounded,filled", color="#666666", fontname="Helvetica"];
-edge [fontname="Helvetica", fontsize=12];"""
+edge [color="#666666", tailport=s, headport=n, arrowhead=none];"""
 
 
 @validate_params(MAX_DEPTH, prefer_skip_nested_validation=True)
 def export_graphviz(model: Any, *, max_depth: int | None = None) -> str:
-    """Return a tree in the DOT language, with a condition on each edge.
+    """Return a tree in the DOT language, each node headed by its condition.
 
     Parameters
     ----------
@@ -45,8 +45,9 @@ def export_graphviz(model: Any, *, max_depth: int | None = None) -> str:
     >>> print(export_graphviz(model))  # doctest: +ELLIPSIS
     digraph tree {
     ...
-    0 -> 1 [label=" x0 <= 1.5 "];
-    ...
+    2 [label="x0 > 1.5...yes (100.0% of 1 row)", fillcolor="#E69F007F"];
+    0 -> 2;
+    }
     """
     fitted = find_tree(model)
     tree = fitted.tree
@@ -55,11 +56,12 @@ def export_graphviz(model: Any, *, max_depth: int | None = None) -> str:
     if outline.notice:
         lines.append(f'label="{outline.notice}";')
     for node in outline.nodes:
-        label = _label(summarise(fitted, node), outline.below(node))
+        # In the node, as dot lets the label of an edge run across other edges.
+        head = outline.above(node, _MAX_CATEGORIES)
+        label = _label(head, summarise(fitted, node), outline.below(node))
         lines.append(f'{node} [label={label}, fillcolor="{fills[node]}"];')
         if node:
-            label = _label(branch(tree, node).describe(max_categories=_MAX_CATEGORIES))
-            lines.append(f"{tree.parent[node]} -> {node} [label={label}];")
+            lines.append(f"{tree.parent[node]} -> {node};")
     return "\n".join([*lines, "}"])
 
 
@@ -78,6 +80,13 @@ def _fills(tree: Tree) -> list[str]:
 
 def _label(*texts: str) -> str:
     """Quote text as wrapped lines. In a label, dot also reads HTML's entities."""
-    lines = [line for text in texts for line in textwrap.wrap(text, _LINE_WIDTH)]
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-    return '"' + "\\n".join(f" {line.translate(escapes)} " for line in lines) + '"'
+    lines = (line.translate(escapes) for text in texts for line in _wrap(text))
+    return '"' + "\\n".join(lines) + '"'
+
+
+def _wrap(text: str) -> list[str]:
+    lines = textwrap.wrap(text, _LINE_WIDTH, break_on_hyphens=False)
+    if len(lines) > _MAX_LINES:  # the end stays, as it tells of missing values
+        lines[_MAX_LINES - 3 : -2] = ["..."]
+    return lines

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from skdtx.export._conditions import branch
 from skdtx.export._model import FittedTree, cut_at_depth, find_tree
 from skdtx.export._outline import Outline, class_colour, summarise
 from skdtx.export._words import format_name
@@ -46,9 +45,7 @@ def tree_html(model: Any) -> str:
 
 
 def _line(outline: Outline, node: int) -> str:
-    fitted, head = outline.fitted, "all rows"
-    if node:
-        head = branch(fitted.tree, node).describe(max_categories=_MAX_CATEGORIES)
+    fitted, head = outline.fitted, outline.above(node, _MAX_CATEGORIES)
     return (
         f"{_bar(fitted, node)} <b>{escape(head)}</b>: {escape(summarise(fitted, node))}"
         f' <span style="opacity:.7">{outline.below(node)}</span>'

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier
 
-from skdtx._core.column import Column, Kind
+from skdtx._core.column import Column, Kind, in_zone
 from skdtx._core.sklearn_private import validate_params
 from skdtx._core.state import CLASSES, stored_name
 from skdtx._core.tree import NODE_ARRAYS, Tree
@@ -162,8 +162,8 @@ def _parse(text: str | bytes) -> dict[str, Any]:
         raise ValueError(f"This stored tree is damaged: its version is {version!r}.")
     if version > _VERSION:
         raise ValueError(
-            f"This tree was stored in version {version} of the format, by a newer skdtx; "
-            f"this one reads up to version {_VERSION}. Upgrade skdtx to open it."
+            f"This tree was stored in version {version} of the format, by a newer "
+            f"skdtx; this one reads up to version {_VERSION}. Upgrade skdtx to open it."
         )
     return document
 
@@ -180,6 +180,7 @@ def _read_estimator(document: dict[str, Any]) -> Any:
         require(isinstance(value, _ATTRIBUTES[key]), f"{key} has the wrong type")
     schema = tuple(map(_read_column, document["columns"]))
     require(len(schema) > 0, "it has no columns")
+    require(len({c.name for c in schema}) == len(schema), "a column is repeated")
     if "feature_names_in_" in attributes:
         names = attributes["feature_names_in_"].tolist()
         require(names == [c.name for c in schema], "its columns have two sets of names")
@@ -200,10 +201,9 @@ def _read_column(data: dict[str, Any]) -> Column:
     fitting = len(set(levels)) if kind in ("nominal", "ordinal") else 0
     require(len(levels) == fitting, f"column {name!r} has repeated or needless levels")
     if zone is not None:
-        require(
-            kind == "date" and isinstance(zone, str), f"{name!r} has a bad time zone"
-        )
-        pd.Timestamp(0, tz=zone)
+        zoned = kind == "date" and isinstance(zone, str)
+        require(zoned, f"column {name!r} cannot have the time zone {zone!r}")
+        in_zone(pd.Timestamp(0, tz="UTC"), zone)  # raises if there is no such zone
     return Column(name, kind, levels, zone)
 
 
@@ -211,10 +211,8 @@ def _read_tree(
     nodes: dict[str, Any], schema: tuple[Column, ...], classes: np.ndarray | None
 ) -> Tree:
     arrays = {key: _read_numbers(key, nodes[key]) for key in _ARRAYS}
-    n_nodes, width = (
-        len(arrays["children_right"]),
-        1 if classes is None else len(classes),
-    )
+    n_nodes = len(arrays["children_right"])
+    width = 1 if classes is None else len(classes)
     for key in NODE_ARRAYS:
         size = n_nodes * width if key == "value" else n_nodes
         require(len(arrays[key]) == size, f"{key} has the wrong length")

@@ -82,7 +82,7 @@ def find_tree(model: Any) -> FittedTree:
 
 
 def cut_at_depth(tree: Tree, max_depth: int | None, max_leaves: int) -> int:
-    """Return the depth to draw to: that given, or the most that ``max_leaves`` allow."""
+    """Return the depth to draw to: that given, or the most within ``max_leaves``."""
     if max_depth is not None:
         return min(max_depth, tree.max_depth)
     n_leaves = 1 + np.cumsum(np.bincount(tree.depth[~tree.is_leaf]))
@@ -92,10 +92,11 @@ def cut_at_depth(tree: Tree, max_depth: int | None, max_leaves: int) -> int:
 def _output_names(steps: list[Any]) -> list[str] | None:
     """Return the names of the last step's output, if every step can tell them."""
     names = None
-    for step in steps:
-        if not hasattr(step, "get_feature_names_out"):
-            return None
-        names = step.get_feature_names_out(names)
+    try:
+        for step in steps:
+            names = step.get_feature_names_out(names)
+    except AttributeError:  # also raised by a composite, for any of its parts
+        return None
     return None if names is None else [str(name) for name in names]
 
 

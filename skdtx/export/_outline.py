@@ -6,6 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from skdtx._core.sklearn_private import Interval
+from skdtx.export._conditions import branch
 from skdtx.export._model import FittedTree
 from skdtx.export._words import format_number, format_pchance, format_rows
 
@@ -55,6 +56,12 @@ class Outline:
             f"Cut at depth {self.depth:,}: the whole tree is {tree.max_depth:,} deep "
             f"and has {tree.n_leaves:,} leaves."
         )
+
+    def above(self, node: int, max_categories: int | None = None) -> str:
+        """Return the condition that leads to a node."""
+        if not node:
+            return "all rows"
+        return branch(self.fitted.tree, node).describe(max_categories=max_categories)
 
     def below(self, node: int) -> str:
         """Return a split's pchance, or how much of it is hidden; nothing at a leaf."""

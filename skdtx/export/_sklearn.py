@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from skdtx._core.column import Column
 from skdtx._core.foreign import to_sklearn_tree
+from skdtx._core.frames import as_array_or_frame
 from skdtx._core.tree import Tree
 from skdtx.export._conditions import Condition, branch, merged_paths
 from skdtx.export._model import FittedTree, find_tree
@@ -70,12 +72,14 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     )
     foreign.children_left[swapped] = tree.children_right[swapped]
     foreign.children_right[swapped] = tree.children_left[swapped]
-    converted = _estimator(fitted, foreign)
     if X is None:
         _check_resolution(tree, thresholds)
     else:
-        _check_rows(tree, fitted.estimator.apply(X), converted.apply(X))
-    return converted
+        _check_rows(
+            tree, fitted.estimator.apply(X), foreign.apply(_as_float32(tree, X))
+        )
+    _warn_of_other_kinds(tree)
+    return _estimator(fitted, foreign)
 
 
 def _as_thresholds(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
@@ -94,21 +98,39 @@ def _as_thresholds(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
                 for child in (node + 1, tree.children_right[node])
             )
             thresholds[node], swapped[node] = _separate(column, left, right)
-        if not all(isinstance(level, bool) for level in column.levels):
-            warnings.warn(
-                f"scikit-learn reads the categories of column {column.name!r} as "
-                "numbers, so the trees may disagree on one that fit did not see.",
-                stacklevel=3,
-            )
     return thresholds, swapped
 
 
+def _holds_numbers(column: Column) -> bool:
+    if column.kind in ("date", "duration"):
+        return False
+    return all(isinstance(level, int | float) for level in column.levels)
+
+
 def _category_numbers(column: Column) -> np.ndarray:
-    if column.levels and all(isinstance(v, int | float) for v in column.levels):
+    if _holds_numbers(column):
         return np.array(column.levels, dtype=np.float64)
-    held = f"categories such as {column.levels[0]!r}" if column.levels else column.kind
-    reason = f"it holds {held}{'' if column.levels else 's'}, not numbers"
-    raise _inexpressible(column, f"{reason}. Encode it as numbers, and fit again")
+    held = f"{column.kind}s"
+    if column.levels:
+        held = f"categories such as {column.levels[0]!r}"
+    raise _inexpressible(
+        column, f"it holds {held}, not numbers. Encode it as numbers, and fit again"
+    )
+
+
+def _warn_of_other_kinds(tree: Tree) -> None:
+    """Say which columns the new tree reads differently from ours."""
+    for j, column in enumerate(tree.schema):
+        if not _holds_numbers(column):
+            fault = "the tree does not split on it, so fill it with zeros"
+        elif j in tree.feature and set(map(type, column.levels)) - {bool}:
+            fault = "the trees may disagree on a category that fit did not see"
+        else:
+            continue
+        warnings.warn(
+            f"scikit-learn reads column {column.name!r} as numbers: {fault}.",
+            stacklevel=3,
+        )
 
 
 def _separate(
@@ -150,10 +172,8 @@ def _with_exact_ties(tree: Tree) -> np.ndarray:
 def _estimator(fitted: FittedTree, foreign: Any) -> Any:
     criterion = str(fitted.estimator.criterion)
     if fitted.classes is None:
-        median = criterion == "absolute_error"
-        model = DecisionTreeRegressor(
-            criterion=criterion if median else "squared_error"
-        )
+        known = criterion if criterion == "absolute_error" else "squared_error"
+        model = DecisionTreeRegressor(criterion=known)
     else:
         model = DecisionTreeClassifier(criterion=_CRITERIA.get(criterion, "gini"))
         model.classes_, model.n_classes_ = fitted.classes.copy(), len(fitted.classes)
@@ -168,9 +188,7 @@ def _check_resolution(tree: Tree, thresholds: np.ndarray) -> None:
     """Refuse the cuts that float32 evidently blurs; the tree keeps no rows to try."""
     advice = "Centre or rescale it and fit again, or pass X to check on real rows"
     whole = np.floor(thresholds)
-    between_integers = np.isfinite(thresholds) & (
-        np.rint(2 * thresholds) == 2 * thresholds
-    )
+    between_integers = np.isfinite(thresholds) & (np.modf(2 * thresholds)[0] == 0)
     merged = whole.astype(np.float32) == (whole + 1).astype(np.float32)
     if (blurred := between_integers & merged).any():
         node = int(blurred.argmax())
@@ -181,6 +199,15 @@ def _check_resolution(tree: Tree, thresholds: np.ndarray) -> None:
             if c.low < c.high and np.float32(c.low) == np.float32(c.high):
                 reason = f"float32 cannot tell {c.low} from {c.high}"
                 raise _inexpressible(c.column, f"{reason}. {advice}")
+
+
+def _as_float32(tree: Tree, X: Any) -> np.ndarray:
+    """Return the columns that the tree splits as scikit-learn would read them."""
+    frame = pd.DataFrame(as_array_or_frame(X), copy=False)
+    values = np.zeros(frame.shape, dtype=np.float32)
+    for j in np.unique(tree.feature[~tree.is_leaf]):
+        values[:, j] = Column(tree.schema[j].name).encode(frame.iloc[:, j])
+    return values
 
 
 def _check_rows(tree: Tree, ours: np.ndarray, theirs: np.ndarray) -> None:
@@ -198,5 +225,5 @@ def _check_rows(tree: Tree, ours: np.ndarray, theirs: np.ndarray) -> None:
 
 def _inexpressible(column: Column, reason: str) -> ValueError:
     return ValueError(
-        f"A scikit-learn tree cannot express a split on column {column.name!r}: {reason}."
+        f"scikit-learn cannot express a split on column {column.name!r}: {reason}."
     )

@@ -82,7 +82,9 @@ def _case(tree: Tree, writer: Dialect, results: list[Any]) -> str:
 
     def arms(node: int) -> Iterator[tuple[str, int]]:
         while nesting[node]:
-            children = node + 1, int(tree.children_right[node])
+            children = [node + 1, int(tree.children_right[node])]
+            if tree.missing_go_to_left[node]:  # in a tie, leave NULL to the ELSE
+                children.reverse()
             simpler, node = sorted(children, key=nesting.__getitem__)
             yield f"WHEN {writer.condition(branch(tree, simpler))} THEN", simpler
         yield "ELSE", node

@@ -3,7 +3,6 @@
 from typing import Any
 
 from skdtx._core.sklearn_private import validate_params
-from skdtx.export._conditions import branch
 from skdtx.export._model import find_tree
 from skdtx.export._outline import MAX_DEPTH, Outline, summarise
 
@@ -44,11 +43,11 @@ def export_text(model: Any, *, max_depth: int | None = 100) -> str:
     outline = Outline(fitted, tree.max_depth if max_depth is None else max_depth)
     lines, margins = [], {0: ""}
     for node in outline.nodes:
-        head = "all rows"
+        head = outline.above(node)
         if node:
             parent = int(tree.parent[node])
             twig, stem = ("|-- ", "|   ") if node == parent + 1 else ("`-- ", "    ")
-            head = f"{margins[parent]}{twig}{branch(tree, node)}"
+            head = f"{margins[parent]}{twig}{head}"
             margins[node] = margins[parent] + stem
         facts = filter(None, [summarise(fitted, node), outline.below(node)])
         lines.append(f"{head}: {', '.join(facts)}")

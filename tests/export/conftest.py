@@ -1,0 +1,118 @@
+"""Random tables with every kind of column, and rows that probe a tree's edges."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+
+AWKWARD = [
+    "it's",
+    'say "hi"',
+    "back\\slash\\",
+    "\\N \\l",
+    "<b>&amp;</b>",
+    "</div><script>",
+    "$x^2$ $1",
+    "two\nlines",
+    "tick`s",
+    "Köln 東京 ✓",
+    "'); DROP TABLE t; --",
+    "100% :a ?",
+]
+GRADES = ["low", "fair", "good", "high", "top"]
+
+
+def random_table(rng, n_rows):
+    def gaps(cells):
+        return pd.Series(cells).mask(rng.random(n_rows) < rng.choice([0.0, 0.2]))
+
+    start = pd.Timestamp("1969-12-01")
+    micros = pd.to_timedelta(rng.integers(0, 10**13, n_rows), "us")
+    days = pd.to_timedelta(rng.integers(0, 90, n_rows), "D")
+    columns = {
+        "real": rng.normal(size=n_rows) * 10.0 ** rng.integers(-12, 12),
+        "price": rng.integers(0, 40, n_rows) / 10,
+        "count": pd.array(1_700_000_000 + rng.integers(0, 9, n_rows), "Int64"),
+        "town": rng.choice(list("abcdefg"), n_rows),
+        "code": pd.Categorical(rng.choice([3, 10, 20, 35], n_rows)),
+        "flag": pd.array(rng.random(n_rows) < 0.5, "boolean"),
+        "grade": pd.Categorical(rng.choice(GRADES, n_rows), GRADES, ordered=True),
+        "day": start + days,
+        "instant": (start + micros).tz_localize("UTC").tz_convert("Asia/Kolkata"),
+        "wait": micros - pd.Timedelta(days=30),
+    }
+    return pd.DataFrame({name: gaps(cells) for name, cells in columns.items()})
+
+
+def probing_rows(model, X, rng):
+    """Add rows on and beside each threshold, and missing and unseen cells."""
+    tree, visits = model.tree_, model.decision_path(X).tocsc()
+    rows, cells = [], []
+    for node in np.flatnonzero(~tree.is_leaf):
+        name, cut = tree.column(node).name, tree.threshold[node]
+        values = {"town": ["new"], "code": [7], "grade": ["new", *GRADES]}.get(name, [])
+        if name in ("real", "price") and np.isfinite(cut):
+            values = [np.nextafter(cut, -np.inf), cut, np.nextafter(cut, np.inf)]
+        elif name == "count" and np.isfinite(cut):
+            values = [int(cut), int(cut) + 1]
+        elif name in ("day", "instant", "wait") and np.isfinite(cut):
+            on = tree.column(node).decode(cut)
+            values = [on + pd.Timedelta(step, "us") for step in (-1, 0, 1)]
+        for value in [None, *values]:
+            rows.append(rng.choice(visits[:, node].indices))
+            cells.append((name, value))
+    X = X.astype({"code": "Int64", "grade": object})
+    X = X.assign(day=X["day"].dt.as_unit("us"))
+    probes = X.iloc[rows].reset_index(drop=True)
+    for row, (name, value) in enumerate(cells):
+        probes.at[row, name] = value
+    return pd.concat([X, probes], ignore_index=True)
+
+
+@pytest.fixture
+def random_case():
+    """Return a function from a seed to an unpruned tree and rows that probe it."""
+
+    def make(seed, *, without=()):
+        rng = np.random.default_rng(seed)
+        X = random_table(rng, 80).drop(columns=list(without))
+        if seed % 2:
+            model, y = PChanceTreeRegressor(), rng.normal(size=len(X))
+        else:
+            model, y = PChanceTreeClassifier(), rng.choice(["x", "y", "z"], len(X))
+        model.set_params(maxpchance=1.0, max_features=2, random_state=seed).fit(X, y)
+        return model, probing_rows(model, X, rng)
+
+    return make
+
+
+@pytest.fixture(params=AWKWARD)
+def awkward(request):
+    """A text, and a tree that has it as a column name, a category and a label."""
+    text = request.param
+    X = pd.DataFrame({text: [text, "plain", "other", None] * 10})
+    return text, PChanceTreeClassifier().fit(X, [text, "no", "no", "no"] * 10), X
+
+
+@pytest.fixture(scope="session")
+def deep():
+    """A tree 5,000 levels deep, with its rows."""
+    X, y = pd.DataFrame({"x": np.arange(5001.0)}), np.arange(5001) % 2
+    model = PChanceTreeClassifier(maxpchance=1.0, pchance_test="textbook").fit(X, y)
+    assert model.get_depth() == 5000
+    return model, X
+
+
+@pytest.fixture
+def tickets():
+    """A small tree whose shape does not depend on the test, with its rows."""
+    X = pd.DataFrame(
+        {
+            "age": [5.0, 30.0, 30.0, 80.0, np.nan] * 20,
+            "card": ["none", "none", "gold", "none", "none"] * 20,
+        }
+    )
+    y = np.array(["free", "full", "free", "half", "full"] * 20)
+    model = PChanceTreeClassifier(maxpchance=1.0, select_by="criterion")
+    return model.fit(X, y), X, y

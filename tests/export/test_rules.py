@@ -1,0 +1,172 @@
+"""Rules and explanations, read back as a person would read them."""
+
+import operator
+import re
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx.export import explain, export_rules
+
+GRADES = ["low", "fair", "good", "high", "top"]
+KNOWN = {"town": list("abcdefg"), "code": [3, 10, 20, 35], "grade": GRADES}
+READERS = {
+    "town": str,
+    "code": int,
+    "flag": "True".__eq__,
+    "grade": GRADES.index,
+    "day": pd.Timestamp,
+    "instant": pd.Timestamp,
+    "wait": pd.Timedelta,
+}
+SIGNS = {"<=": operator.le, ">": operator.gt, "=": operator.eq, "!=": operator.ne}
+CONDITION = re.compile(
+    r"(?:(?P<low>.+) < )?(?P<name>\w+) (?P<sign><=|>|!?=|not in|in|is) "
+    r"(?P<value>.+?)(?: \(or (?P<also>.+)\))?"
+)
+
+
+def meets(condition, X):
+    """Evaluate the text of a condition, knowing nothing of the tree."""
+    low, name, sign, value, also = CONDITION.fullmatch(condition).groups("")
+    read, also = READERS.get(name, float), value if sign == "is" else also
+
+    def holds(cell):
+        if pd.isna(cell):
+            return "missing" in also
+        if name in KNOWN and cell not in KNOWN[name]:
+            return "unseen" in also or sign in ("!=", "not in")
+        if sign == "is":
+            return value == "present"
+        if sign.endswith("in"):
+            return (cell in map(read, value[1:-1].split(", "))) == (sign == "in")
+        cell = read(cell) if name == "grade" else cell
+        return SIGNS[sign](cell, read(value)) and (not low or read(low) < cell)
+
+    return np.array([holds(cell) for cell in X[name]])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_each_row_meets_the_text_of_one_rule(random_case, seed):
+    model, X = random_case(seed)
+    rules = export_rules(model)
+    paths = [rule.split(" and ") for rule in rules["rule"]]
+    passing = {text: meets(text, X) for text in set().union(*paths)}
+    met = np.array([np.all([passing[text] for text in path], 0) for path in paths])
+    assert_array_equal(met.sum(axis=0), 1)
+    assert_array_equal(rules.index[met.argmax(axis=0)], model.apply(X))
+    assert_array_equal(rules["prediction"].iloc[met.argmax(axis=0)], model.predict(X))
+    for path in paths:  # merged into one condition for each column
+        assert len({CONDITION.fullmatch(text)["name"] for text in path}) == len(path)
+
+
+@pytest.fixture
+def noisy():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 3))
+    return X, X[:, 0] + X[:, 1] + rng.normal(size=300)
+
+
+@pytest.mark.parametrize("weight", [None, 0.01])
+def test_class_figures_match_scipy(noisy, weight):
+    X, y = noisy[0], noisy[1] > 0
+    model = PChanceTreeClassifier(maxpchance=1.0, max_depth=3)
+    model.fit(X, y, sample_weight=weight and np.full(len(y), weight))
+    for leaf, rule in export_rules(model, confidence=0.9).iterrows():
+        rows = model.apply(X) == leaf
+        right = y[rows] == rule["prediction"]
+        interval = stats.binomtest(right.sum(), len(right)).proportion_ci(0.9, "wilson")
+        path = model.decision_path(X[rows][:1]).indices
+        expected = {
+            "n_samples": rows.sum(),
+            "support": rows.mean(),
+            "probability": right.mean(),
+            "ci_low": interval.low,
+            "ci_high": interval.high,
+            "max_pchance": np.nanmax(model.tree_.pchance[path]),
+        }
+        assert rule[list(expected)].to_dict() == pytest.approx(
+            expected, abs=0, rel=1e-9
+        )
+
+
+def test_number_intervals_match_scipy_and_count_repeats(noisy):
+    X, y = noisy
+    repeats = 1 + np.arange(len(y)) % 3
+    model = PChanceTreeRegressor(maxpchance=1.0, max_depth=2, min_samples_leaf=9)
+    leaves = model.fit(X, y, sample_weight=repeats).apply(X).repeat(repeats)
+    for leaf, rule in export_rules(model).iterrows():
+        test = stats.ttest_1samp(y.repeat(repeats)[leaves == leaf], 0)
+        assert_allclose([rule["ci_low"], rule["ci_high"]], test.confidence_interval())
+
+
+def test_interval_of_a_median_covers_it():
+    rng = np.random.default_rng(0)
+    X = np.arange(400).repeat(31)[:, np.newaxis]
+    model = PChanceTreeRegressor(criterion="absolute_error", min_samples_leaf=31)
+    model.set_params(maxpchance=1.0).fit(X, 100 * X[:, 0] + rng.normal(size=len(X)))
+    rules, truth = export_rules(model), 100 * np.arange(400)
+    assert 0.92 < ((rules["ci_low"] < truth) & (truth < rules["ci_high"])).mean() < 0.98
+
+
+def test_a_lone_row_has_no_interval_and_a_lone_leaf_no_pchance():
+    [rule] = export_rules(PChanceTreeRegressor().fit([[1]], [2.0])).to_dict("records")
+    assert (rule["rule"], rule["prediction"], rule["support"]) == ("always", 2.0, 1.0)
+    assert np.isnan([rule["ci_low"], rule["ci_high"], rule["max_pchance"]]).all()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_explanations_are_true_of_their_rows(random_case, seed):
+    model, X = random_case(seed)
+    rules = export_rules(model).loc[model.apply(X)]
+    for row, paragraph in enumerate(explain(model, X)):
+        *sentences, verdict = paragraph.split(". ")
+        path = rules["rule"].iloc[row].split(" and ")
+        for sentence, condition in zip(sentences, path, strict=True):
+            name, shown, test = re.fullmatch(
+                r"(\w+) is (.+?)(?:, (?:so|which goes with) (.+))?", sentence
+            ).groups("")
+            cell = X[name].iloc[row]
+            assert name == CONDITION.fullmatch(condition)["name"]
+            assert condition.startswith(test)
+            if pd.isna(cell):
+                assert shown == "missing"
+            elif name in KNOWN:
+                assert (
+                    shown == f"{cell}{' (unseen in fit)' * (cell not in KNOWN[name])}"
+                )
+            else:
+                assert READERS.get(name, float)(shown) == cell
+        said, predicted = verdict.split()[3], rules["prediction"].iloc[row]
+        assert said == predicted or float(said) == pytest.approx(predicted, rel=1e-3)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_explanation_in_full(frame):
+    X = frame({"age": [5, 30, 30, 80] * 9, "card": ["no", "no", "gold", "no"] * 9})
+    model = PChanceTreeRegressor(maxpchance=1.0, select_by="criterion")
+    model.fit(X, [0, 100, 90, 100] * 9)
+    assert explain(model, frame({"age": [40, None], "card": ["gold", "tin"]})) == [
+        "age is 40, so age > 17.5. card is gold. The tree predicts 90 (sd 0, 9 rows).",
+        "age is missing, which goes with age > 17.5. card is tin (unseen in fit), "
+        "which goes with card = no. The tree predicts 100 (sd 0, 18 rows).",
+    ]
+
+
+def test_explain_checks_its_columns(tickets):
+    model, X, _ = tickets
+    with pytest.raises(ValueError, match="card"):
+        explain(model, X[["age"]])
+
+
+def test_five_thousand_levels(deep):
+    model, X = deep
+    rules = export_rules(model)
+    assert len(rules) == 5001
+    assert rules["rule"].iloc[2500].startswith("2499.5 < x <= 2500.5")
+    assert explain(model, X)[2500].startswith("x is 2500, so 2499.5 < x <= 2500.5.")

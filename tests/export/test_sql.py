@@ -1,0 +1,265 @@
+"""The SQL, run in real databases, must give exactly what ``predict`` gives."""
+
+import json
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx.export import export_rules, export_sql
+
+
+class SQLite:
+    dialect = "sqlite"
+
+    def select(self, X, expression):
+        with closing(sqlite3.connect(":memory:")) as connection:
+            X.to_sql("t", connection, index=False)
+            return [row[0] for row in connection.execute(f"SELECT {expression} FROM t")]
+
+
+class DuckDB:
+    dialect = "duckdb"
+
+    def __init__(self, connection):
+        self.connection = connection
+
+    def select(self, X, expression):
+        self.connection.register("t", X)
+        return [row[0] for row in self.query(f"SELECT {expression} FROM t")]
+
+    def query(self, sql):
+        return self.connection.execute(sql).fetchall()
+
+
+class PostgreSQL:
+    dialect = "postgresql"
+    types = {"f": "float8", "i": "bigint", "b": "boolean", "m": "interval", "O": "text"}
+
+    def __init__(self, psql):
+        self.psql = psql
+
+    def select(self, X, expression):
+        columns = ", ".join(self.declare(name, X[name].dtype) for name in X)
+        rows = X.to_csv(header=False, lineterminator="\n")
+        return self.run(
+            f"CREATE TEMP TABLE t (position int, {columns});\n"
+            f"COPY t FROM STDIN (FORMAT csv);\n{rows}\\.\n"
+            f"SELECT json_agg({expression} ORDER BY position) FROM t;"
+        )
+
+    def query(self, sql):
+        rows = self.run(f"SELECT json_agg(rows) FROM ({sql}) AS rows;")
+        return [tuple(row.values()) for row in rows]
+
+    def declare(self, name, dtype):
+        dates = "timestamptz" if getattr(dtype, "tz", None) else "timestamp"
+        return '"' + name.replace('"', '""') + '" ' + self.types.get(dtype.kind, dates)
+
+    def run(self, script):
+        done = subprocess.run(
+            self.psql, input=script.encode(), capture_output=True, env={}
+        )
+        assert not done.returncode, done.stderr.decode()
+        return json.loads(done.stdout)
+
+
+@pytest.fixture(scope="module")
+def sqlite():
+    return SQLite()
+
+
+@pytest.fixture(scope="module")
+def duck():
+    config = {"threads": 1, "autoinstall_known_extensions": False}
+    with duckdb.connect(config=config) as connection:
+        yield DuckDB(connection)
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """Start a server of our own on loopback, in a temporary folder."""
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not installed:
+        pytest.skip("Debian's PostgreSQL server is not installed")
+    programs = installed[-1].parent
+    user = "postgres" if os.geteuid() == 0 else None  # the server refuses to be root
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, env={}, check=True)
+
+        run("initdb", "--no-sync", "--auth=trust", "--username=test", "-E", "UTF8")
+        options = f"-h 127.0.0.1 -p {port} -k '' -c jit=off -c timezone=America/Lima"
+        run("pg_ctl", "start", "--log=log", "-o", options)
+        try:
+            address = f"postgresql://test@127.0.0.1:{port}/postgres"
+            yield PostgreSQL([programs / "psql", "-XAqt", "-vON_ERROR_STOP=1", address])
+        finally:
+            run("pg_ctl", "stop", "--mode=immediate")
+
+
+@pytest.fixture(params=["sqlite", "duck", "postgres"])
+def database(request):
+    return request.getfixturevalue(request.param)
+
+
+def assert_predicts(database, model, X):
+    found = database.select(X, export_sql(model, database.dialect))
+    assert found == model.predict(X).tolist()
+
+
+def unpruned(X, y, **settings):
+    return PChanceTreeClassifier(maxpchance=1.0, **settings).fit(X, y)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_sql_and_rules_agree_with_predict(database, random_case, seed):
+    model, X = random_case(seed, without=["wait"] * (database.dialect == "sqlite"))
+    assert_predicts(database, model, X)
+
+    rules = export_rules(model, dialect=database.dialect)["sql"]
+    met = (
+        f"CASE WHEN {rule} THEN '{leaf} ' ELSE '' END" for leaf, rule in rules.items()
+    )
+    assert database.select(X, " || ".join(met)) == [f"{n} " for n in model.apply(X)]
+
+
+def test_probability_of_each_class(database, random_case):
+    model, X = random_case(0, without=["wait"])
+    X = X.assign(town=X["town"].fillna("a"))
+    model.set_params(max_depth=3).fit(X, np.arange(len(X)) % 3)
+    for label, shares in zip(model.classes_, model.predict_proba(X).T, strict=True):
+        sql = export_sql(model, database.dialect, probability_of=label)
+        assert_array_equal(database.select(X, sql), shares)
+
+
+def test_awkward_text_stays_text(database, awkward):
+    text, model, X = awkward
+    assert_predicts(database, model, X)
+    assert model.predict(X)[0] == text
+
+
+def test_constants_are_exact_at_every_scale(database):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=500) * 10.0 ** rng.integers(-320, 300, 500)
+    y = rng.normal(size=500) * 10.0 ** rng.integers(-3, 3, 500)
+    model = PChanceTreeRegressor(maxpchance=1.0).fit(pd.DataFrame({"x": x}), y)
+    cuts = model.tree_.threshold[~model.tree_.is_leaf]
+    assert len(cuts) > 400
+    X = pd.DataFrame({"x": np.append(cuts, np.nextafter(cuts, np.inf))})
+    assert_predicts(database, model, X)
+
+
+@pytest.mark.parametrize("labels", [[False, True], [-3, 2**40], [1.0, 2.0], ["", " "]])
+def test_labels_keep_their_type(database, labels):
+    X = pd.DataFrame({"x": [0.1, 0.2]})
+    assert_predicts(database, unpruned(X, labels), X)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [0.1, 0.7, np.inf, -np.inf],
+        [2**53, 2**53 + 1, 2**53 + 2, 2**53 + 3],
+        pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03", "2024-01-04"]),
+    ],
+)
+def test_categories_that_are_not_text(database, cells):
+    X = pd.DataFrame({"x": cells})
+    model = unpruned(X, [0, 1, 2, 3], categorical_features=["x"])
+    assert model.get_n_leaves() == 4
+    assert_predicts(database, model, X)
+
+
+def test_intervals_are_matched_as_their_text(database):
+    X = pd.DataFrame({"band": pd.cut([1, 4, 7], [0, 3, 6, 9])})
+    sql = export_sql(unpruned(X, [0, 1, 2]), database.dialect)
+    assert database.select(X.astype(str), sql) == [0, 1, 2]
+
+
+def test_a_single_leaf(database):
+    X = pd.DataFrame({"x": [1.0, 1.0]})
+    model = PChanceTreeRegressor().fit(X, [0.1, 0.2])
+    assert_predicts(database, model, X)
+    [rule] = export_rules(model, dialect=database.dialect)["sql"]
+    assert all(database.select(X, rule))
+
+
+def test_five_thousand_levels(database, deep):
+    model, X = deep
+    assert_predicts(database, model, X[::49])
+
+
+@pytest.mark.parametrize("name", ["duck", "postgres"])
+def test_nan_is_missing_as_null_is(request, name):
+    database = request.getfixturevalue(name)
+    model = unpruned(pd.DataFrame({"x": [1, 2, 3, None]}), list("abca"))
+    table = "(SELECT CAST('NaN' AS DOUBLE PRECISION) AS x) AS t"
+    sql = export_sql(model, database.dialect)
+    assert database.query(f"SELECT {sql} FROM {table}") == [("a",)]
+
+
+def test_duckdb_enum_may_lack_a_category(duck):
+    model = unpruned(pd.DataFrame({"x": list("abc")}), [0, 1, 2])
+    assert_predicts(duck, model, pd.DataFrame({"x": pd.Categorical(["c", "new"])}))
+
+
+@pytest.mark.parametrize("year", ["1960", "2024"])
+def test_duckdb_drops_nanoseconds_as_predict_does(duck, year):
+    X = pd.DataFrame({"x": pd.date_range(year, periods=30, freq="300ns")})
+    assert_predicts(duck, unpruned(X, np.arange(30) // 4), X)
+
+
+def test_sqlite_reads_any_iso_date(sqlite):
+    fitted = ["2024-01-01T00:00:00Z", "2024-01-01T00:00:01Z"]
+    model = unpruned(pd.DataFrame({"x": pd.to_datetime(fitted)}), ["early", "late"])
+    texts = ["2024-01-01T00:00:00.5Z", "2024-01-01 01:00:00.500001+01:00", "2024-01-02"]
+    found = sqlite.select(pd.DataFrame({"x": texts}), export_sql(model))
+    assert found == ["early", "late", "late"]
+
+
+def test_sqlite_reports_a_column_that_the_table_lacks(sqlite):
+    model = unpruned(pd.DataFrame({"x": ["a", "b"]}), [0, 1])
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        sqlite.select(pd.DataFrame({"z": ["a"]}), export_sql(model))
+
+
+@pytest.mark.parametrize(
+    ("columns", "dialect", "message"),
+    [
+        ({"x": pd.to_timedelta([1, 2], "D")}, "sqlite", "'x' holds durations"),
+        ({"x": ["a", Decimal(1)]}, "duckdb", "'x' mixes types"),
+        ({"x": [(1, 2), (3, 4)]}, "postgresql", r"'x' has the category \(1, 2\)"),
+        ({"x": ["a\0a", "b\0b"]}, "sqlite", "NUL character"),
+        ({"x": [1, 2], "X": [0, 0]}, "duckdb", "differ only in case"),
+        ({"x": [1, 2]}, "oracle", "'dialect' parameter"),
+    ],
+)
+def test_what_sql_cannot_say_is_refused(columns, dialect, message):
+    with pytest.raises(ValueError, match=message):
+        export_sql(unpruned(pd.DataFrame(columns), [0, 1]), dialect)
+
+
+def test_probability_of_must_name_a_class(tickets):
+    with pytest.raises(ValueError, match=r"'gratis' is not among .*'free'"):
+        export_sql(tickets[0], probability_of="gratis")
+    with pytest.raises(ValueError, match="regression tree"):
+        export_sql(PChanceTreeRegressor().fit([[1], [2]], [1, 2]), probability_of=1)
