@@ -14,6 +14,7 @@ from sklearn.utils._param_validation import (
 )
 from sklearn.utils._set_output import _get_output_config as get_output_config
 from sklearn.utils.validation import _check_method_params as check_method_params
+from sklearn.utils.validation import _num_samples as num_samples
 
 __all__ = [
     "NODE_DTYPE",
@@ -27,5 +28,6 @@ __all__ = [
     "fit_and_score",
     "fit_context",
     "get_output_config",
+    "num_samples",
     "validate_params",
 ]
