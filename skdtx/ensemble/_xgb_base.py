@@ -142,7 +142,7 @@ class BaseXGB(VersionedEstimator):
             The fitted estimator.
         """
         import_xgboost()
-        vars(self).pop("booster_", None)  # a failed fit must not leave the old model
+        self.__dict__.pop("booster_", None)  # a failed fit must not leave the old model
         values, self._schema = learn_columns(self, X, self.categorical_features)
         sample = read_sample(
             y, sample_weight, len(values), classify=is_classifier(self)
