@@ -1,33 +1,70 @@
 """The rows that each tree of a forest grows from, and what the other rows say of it."""
 
 import warnings
+from dataclasses import dataclass
 from inspect import signature
-from typing import Any, NamedTuple
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 
+from skdtx._core.sample import Sample
+from skdtx._core.state import VersionedRecord
 
-class Bag(NamedTuple):
-    """A recipe for one tree's rows, so that a forest need not store them."""
+_MOST_DRAWS = 2**31 - 1  # what NumPy can count on every platform
 
-    seed: int
+
+@dataclass(frozen=True, eq=False)
+class Urn(VersionedRecord):
+    """What trees draw their rows from. A forest stores it and seeds, and no draws."""
+
     n_rows: int
     absent: np.ndarray  # the rows of weight zero
     n_drawn: int | None  # None: every row once
+    chances: np.ndarray | None  # of the rows that are present; None: even
 
-    def rows(self) -> np.ndarray:
-        """Return the rows, each as often as it was drawn."""
-        present = np.delete(np.arange(self.n_rows, dtype=np.int32), self.absent)
+    @classmethod
+    def of(cls, sample: Sample, bootstrap: bool, max_samples: Any) -> "Urn":
+        """Return the urn in which a row's chance goes by its weight."""
+        absent, weight = np.flatnonzero(sample.weight == 0), sample.weight
+        if not bootstrap:
+            return cls(len(weight), absent, None, None)
+        present = np.delete(weight, absent) / weight.max()
+        if max_samples is None:
+            max_samples = len(present)
+        elif not isinstance(max_samples, Integral):
+            max_samples = max(max_samples * sample.size, 1)
+        n_drawn = int(min(max_samples, _MOST_DRAWS))
+        one_by_one = present.min() == 1 and n_drawn <= 2 * len(present)
+        chances = None if one_by_one else present / present.sum()
+        return cls(len(weight), absent, n_drawn, chances)
+
+    def counts(self, seed: int) -> np.ndarray:
+        """Return how often a tree draws each row."""
+        n_present = self.n_rows - len(self.absent)
+        random = np.random.RandomState(seed)  # NumPy will never change its stream
         if self.n_drawn is None:
-            return present
-        # RandomState, as NumPy promises that its stream will never change.
-        return np.random.RandomState(self.seed).choice(present, self.n_drawn)
+            counts = np.ones(n_present, dtype=np.int64)
+        elif self.chances is None:
+            drawn = random.randint(n_present, size=self.n_drawn, dtype=np.int32)
+            counts = np.bincount(drawn, minlength=n_present)
+        else:
+            counts = random.multinomial(self.n_drawn, self.chances)
+        return np.insert(counts, self.absent - np.arange(len(self.absent)), 0)
 
-    def counts(self) -> np.ndarray:
-        """Return how often each row was drawn."""
-        return np.bincount(self.rows(), minlength=self.n_rows)
+    def sample(self, whole: Sample, seed: int) -> Sample:
+        """Return what a tree grows from. The draw takes the place of the weights."""
+        if self.n_drawn is None:
+            return whole
+        counts, repeats = self.counts(seed) * 1.0, whole.repeats
+        if repeats.max() > 1:
+            # The effective number of distinct observations, among so many draws from so
+            # many repeats. It is never more than either.
+            draws, repeats = np.maximum(counts, 1), np.maximum(repeats, 1)
+            repeats = draws * (repeats / (draws + repeats - 1))
+        return Sample(whole.y, counts, repeats, whole.classes)
 
 
 class OutOfBag:
@@ -37,7 +74,7 @@ class OutOfBag:
         self._sums, self._counts = np.zeros((n_rows, width)), np.zeros(n_rows)
 
     def add(self, rows: np.ndarray, predictions: np.ndarray) -> None:
-        """Count in one tree's predictions, a row of them for each row that it left out."""
+        """Count in a tree's predictions for the rows that it left out."""
         self._sums[rows] += predictions
         self._counts[rows] += 1
 

@@ -18,7 +18,7 @@ from skdtx._core.schema import Schema, encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.table import Table
-from skdtx._engine import Growth, route
+from skdtx._engine import Growth
 
 MAX_SEED = 2**31 - 1
 _ROWS_A_THREAD = 2000  # with fewer, starting threads costs more than they save
@@ -105,13 +105,6 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator):
         blocks = np.array_split(values, n_threads)
         threads = Parallel(n_threads, require="sharedmem")
         return np.concatenate(threads(map(delayed(predict), blocks)))
-
-
-def training_leaves(growth: Growth, table: Table) -> np.ndarray:
-    """Return the leaf of every row of the table that a tree grew from."""
-    if len(growth.members) == len(table.values):
-        return growth.leaves(len(table.values))
-    return route(growth.tree, table.values)
 
 
 def shares(amounts: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ class BaseBooster(BaseEnsemble):
         """Return the rows to grow from and those to stop by, less the absent ones."""
         rows = rows.select(rows.sample.weight > 0)
         if self.n_iter_no_change is None:
-            return rows, None
+            return _by_column(rows), None
         y = rows.sample.y
         strata = np.zeros(len(y)) if rows.sample.classes is None else y
         held = draw_held_out(strata, self.validation_fraction, random)
@@ -65,26 +65,35 @@ class BaseBooster(BaseEnsemble):
                 f"validation_fraction={self.validation_fraction} holds out no row of "
                 f"n_samples={len(y)}. Raise it, or set n_iter_no_change=None."
             )
-        return rows.select(~held), rows.select(held)
+        return _by_column(rows.select(~held)), _by_column(rows.select(held))
 
     def _running_totals(self, inputs: Any) -> Iterator[np.ndarray]:
-        """Yield the sum of the members after each round: one array, updated in place."""
+        """Yield the members' sum after each round: one array, updated in place."""
         raise NotImplementedError
 
     def _inputs(self, X: Any) -> Any:
         """Return X as the members read it."""
         return self._encode(X)
 
+    def _totals(self, inputs: Any) -> Iterator[np.ndarray]:
+        is_array = isinstance(inputs, np.ndarray)
+        return self._running_totals(np.asfortranarray(inputs) if is_array else inputs)
+
     def _stages(self, X: Any) -> Iterator[np.ndarray]:
-        return self._running_totals(self._inputs(X))
+        return self._totals(self._inputs(X))
 
     def _total(self, X: Any) -> np.ndarray:
         def last(inputs: Any) -> np.ndarray:
-            return deque(self._running_totals(inputs), maxlen=1)[0]
+            return deque(self._totals(inputs), maxlen=1)[0]
 
         inputs = self._inputs(X)
-        encoded = isinstance(inputs, np.ndarray)
-        return self._in_threads(last, inputs) if encoded else last(inputs)
+        is_array = isinstance(inputs, np.ndarray)
+        return self._in_threads(last, inputs) if is_array else last(inputs)
+
+
+def _by_column(rows: Rows) -> Rows:
+    """Store values as ``route_shallow`` reads them fastest."""
+    return rows._replace(values=np.asfortranarray(rows.values))
 
 
 class BoostedClassifier(ClassifierMixin, BaseBooster):

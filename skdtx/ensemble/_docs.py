@@ -1,7 +1,7 @@
 """The parts of the ensembles' docstrings that they share."""
 
 TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
-        The test behind ``maxpchance``, as in :class:`~skdtx.tree.PChanceTreeClassifier`.
+        The test of a split, as in :class:`~skdtx.tree.PChanceTreeClassifier`.
     prune_direction : {"top_down", "bottom_up"}, default="top_down"
         From the top, a split goes with all that lies under it. From the bottom, it goes
         only once both its children are leaves.
@@ -19,7 +19,7 @@ READING = """categorical_features : "from_dtype" or array-like, default="from_dt
         or names, indices or a mask. Text is always categorical.
     weight_kind : {"auto", "frequency", "importance"}, default="auto"
         Whether ``sample_weight`` counts repeats of a row, or is only relative (tests
-        then use the effective sample size). ``"auto"`` reads whole numbers as counts."""
+        then use the effective sample size). By default whole numbers are counts."""
 
 STOPPING = """n_iter_no_change : int, default=None
         Hold rows out, stop once their score has not improved for this many rounds, and

@@ -19,13 +19,14 @@ _PARAMETERS = f"""maxpchance : float, default=1.0
         The most splits on a path.
     {_docs.SIZES}
     bootstrap : bool, default=True
-        Whether each tree draws its rows, evenly and with replacement, or takes them all.
-        A row that is drawn twice weighs double, but is no more evidence.
+        Whether each tree draws its rows, by weight and with replacement, or takes them
+        all. A row that is drawn twice weighs double, but is no more evidence.
     max_samples : int or float, default=None
-        How many rows each tree draws. A float is a share; by default, as many as there are.
+        How many rows each tree draws; by default, as many as there are. A float is a
+        share of the observations, of which a row with a count for its weight has many.
     oob_score : bool or callable, default=False
-        Whether to predict each training row by the trees that did not draw it, and score
-        that. A function ``metric(y_true, y_pred)`` replaces accuracy or R².
+        Whether to predict each training row by the trees that did not draw it, and
+        score that. A function ``metric(y_true, y_pred)`` replaces accuracy or R².
     warm_start : bool, default=False
         Whether ``fit`` keeps the trees that it has, and grows only the rest.
     {_docs.READING}"""
@@ -52,15 +53,15 @@ class PChanceForestClassifier(ClassifierMixin, BaseForest):
         How many columns, drawn at random, each node tries. None tries all: bagging.
     {_PARAMETERS}
     class_weight : dict, "balanced" or "balanced_subsample", default=None
-        Weights of the classes; the last balances each tree's own rows. They steer splits
-        and predictions, and add no evidence.
+        Weights of the classes; the last balances each tree's rows. They multiply
+        ``sample_weight``, and add no evidence.
     {_docs.RUNNING}
 
     Attributes
     ----------
     {_ATTRIBUTES}
     oob_decision_function_ : ndarray of shape (n_samples, n_classes)
-        The out-of-bag probabilities, if ``oob_score``; NaN for a row that every tree drew.
+        Out-of-bag probabilities, if ``oob_score``; NaN for a row that every tree drew.
     {CLASSES}
 
     Examples
@@ -181,7 +182,7 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         The number of trees.
     {REGRESSION_CRITERION}
     max_features : int, float, {{"sqrt", "log2"}} or None, default=1.0
-        How many columns, drawn at random, each node tries. 1.0 or None tries all: bagging.
+        How many columns, drawn at random, each node tries. 1.0 or None is bagging.
     {_PARAMETERS}
     {_docs.RUNNING}
 
@@ -189,7 +190,7 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
     ----------
     {_ATTRIBUTES}
     oob_prediction_ : ndarray of shape (n_samples,)
-        The out-of-bag predictions, if ``oob_score``; NaN for a row that every tree drew.
+        Out-of-bag predictions, if ``oob_score``; NaN for a row that every tree drew.
 
     Examples
     --------

@@ -18,7 +18,7 @@ from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.sklearn_private import Interval, RealNotInt, fit_context
 from skdtx._engine import route
-from skdtx.ensemble._bags import Bag, OutOfBag, oob_attributes
+from skdtx.ensemble._bags import OutOfBag, Urn, oob_attributes
 from skdtx.ensemble._base import MAX_SEED, BaseEnsemble, Rows, shares
 from skdtx.ensemble._progress import Progress, reporting
 
@@ -35,6 +35,8 @@ _TREE_PARAMETERS = (
     "categorical_features",
     "weight_kind",
 )
+
+Bag = tuple[Urn, int]  # with the seed of one tree's draw
 
 
 class BaseForest(BaseEnsemble):
@@ -72,7 +74,8 @@ class BaseForest(BaseEnsemble):
         y : array-like of shape (n_samples,)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            A row's weight in each tree that draws it. A row of weight zero is absent.
+            A row's chance of being drawn goes by its weight; without ``bootstrap``, its
+            weight in each tree does. A row of weight zero is absent.
 
         Returns
         -------
@@ -93,7 +96,7 @@ class BaseForest(BaseEnsemble):
         lacking = bags[len(members) :]
         with reporting(self, len(lacking), X, y, sample_weight, state) as progress:
             self._grow(rows, lacking, members, progress)
-            vars(self).update(state())
+            self.__dict__.update(state())
             self._score_out_of_bag(rows)
         return self
 
@@ -106,8 +109,8 @@ class BaseForest(BaseEnsemble):
         """Read rows for a warm start, by the columns and classes of the first fit."""
         if self.n_estimators < len(self.estimators_):
             raise ValueError(
-                f"n_estimators={self.n_estimators} is below the {len(self.estimators_)} "
-                "trees that warm_start keeps."
+                f"n_estimators={self.n_estimators} is below the "
+                f"{len(self.estimators_)} trees that warm_start keeps."
             )
         values = self._encode(X)
         if self.oob_score:
@@ -130,7 +133,7 @@ class BaseForest(BaseEnsemble):
         return Rows(values, sample, np.arange(len(values)))
 
     def _check_rows(self, n_rows: int) -> None:
-        if others := {bag.n_rows for bag in self._bags} - {n_rows}:
+        if others := {urn.n_rows for urn, _ in self._bags} - {n_rows}:
             raise ValueError(
                 f"X has {n_rows} rows, but the forest has trees that were drawn from "
                 f"{min(others)}. Pass the rows that it was fitted on."
@@ -138,15 +141,10 @@ class BaseForest(BaseEnsemble):
 
     def _new_bags(self, sample: Sample) -> list[Bag]:
         """Return every tree's bag, so that a forest starts as any smaller one does."""
-        sample = self._class_weighted(sample)
-        n_rows, absent = len(sample.y), np.flatnonzero(sample.weight == 0)
-        size: Any = self.max_samples or 1.0
-        if not isinstance(size, Integral):
-            size = max(int(size * (n_rows - len(absent))), 1)
-        n_drawn = int(size) if self.bootstrap else None
+        urn = Urn.of(self._class_weighted(sample), self.bootstrap, self.max_samples)
         random = check_random_state(self.random_state)
         seeds = random.randint(MAX_SEED, size=self.n_estimators).tolist()
-        return [Bag(seed, n_rows, absent, n_drawn) for seed in seeds]
+        return [(urn, seed) for seed in seeds]
 
     def _grow(
         self, rows: Rows, bags: list[Bag], members: list[Any], progress: Progress
@@ -156,7 +154,7 @@ class BaseForest(BaseEnsemble):
         settings = {name: getattr(self, name) for name in _TREE_PARAMETERS}
 
         def grow(bag: Bag) -> Any:
-            member = self._member_type(**settings, random_state=bag.seed)
+            member = self._member_type(**settings, random_state=bag[1])
             self._fit_tree(member, table, self._in_bag(sample, bag), shuffle=True)
             return member
 
@@ -174,7 +172,8 @@ class BaseForest(BaseEnsemble):
         return sample.class_weighted(class_weight)
 
     def _in_bag(self, sample: Sample, bag: Bag) -> Sample:
-        sample = sample.reweighted(bag.counts())
+        urn, seed = bag
+        sample = urn.sample(sample, seed)
         if getattr(self, "class_weight", None) == "balanced_subsample":
             return sample.class_weighted("balanced")
         return sample
@@ -187,15 +186,15 @@ class BaseForest(BaseEnsemble):
     def _out_of_bag(
         self, values: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the training rows that each tree left out, and its predictions there."""
+        """Yield the rows that each tree left out, and its predictions for them."""
         values = np.ascontiguousarray(values)
-        for member, bag in zip(self.estimators_, self._bags, strict=True):
-            rows = np.flatnonzero(bag.counts() == 0)
+        for member, (urn, seed) in zip(self.estimators_, self._bags, strict=True):
+            rows = np.flatnonzero(urn.counts(seed) == 0)
             yield rows, _leaf_values(member, values.take(rows, axis=0))
 
     def _score_out_of_bag(self, rows: Rows) -> None:
         for name in "oob_score_", "oob_prediction_", "oob_decision_function_":
-            vars(self).pop(name, None)  # a warm start leaves those of fewer trees
+            self.__dict__.pop(name, None)  # a warm start leaves those of fewer trees
         if not self.oob_score:
             return
         sample = rows.sample
@@ -203,7 +202,7 @@ class BaseForest(BaseEnsemble):
         for left_out, predictions in self._out_of_bag(rows.values):
             out_of_bag.add(left_out, predictions)
         y = sample.y if sample.classes is None else sample.classes[sample.y]
-        vars(self).update(oob_attributes(self, out_of_bag.means(), y, sample.weight))
+        self.__dict__.update(oob_attributes(self, out_of_bag.means(), y, sample.weight))
 
     def _average(self, X: Any) -> np.ndarray:
         def average(values: np.ndarray) -> np.ndarray:
@@ -233,15 +232,18 @@ class BaseForest(BaseEnsemble):
 
     @property
     def estimators_samples_(self) -> list[np.ndarray]:
-        """The rows that each tree drew, with repeats. They are redrawn on each access."""
+        """The rows that each tree drew, with repeats. Each access redraws them."""
         check_is_fitted(self)
-        return [bag.rows() for bag in self._bags]
+        return [
+            np.arange(urn.n_rows).repeat(urn.counts(seed)) for urn, seed in self._bags
+        ]
 
     @property
     def feature_importances_(self) -> np.ndarray:
         """The mean of the trees' importances; zeros if no tree has a split."""
         check_is_fitted(self)
-        return shares(sum(member.feature_importances_ for member in self.estimators_))
+        each = [member.feature_importances_ for member in self.estimators_]
+        return shares(np.sum(each, axis=0))
 
 
 def _leaf_values(member: Any, values: np.ndarray) -> np.ndarray:

@@ -18,6 +18,8 @@ _FLAT = 1e-150  # a leaf with less curvature than this is already certain
 class Loss(ABC):
     """What boosting needs to know of a loss."""
 
+    longest_move = np.inf  # of a score in one round, after the learning rate
+
     @abstractmethod
     def baseline(self, sample: Sample) -> np.ndarray:
         """Return the best constant scores."""
@@ -33,7 +35,7 @@ class Loss(ABC):
     def steps(
         self, growth: Growth, fitted: Sample, y: np.ndarray, scores: np.ndarray
     ) -> np.ndarray:
-        """Return each leaf's value, for a tree grown from the residuals in ``fitted``."""
+        """Return each leaf's value; the tree grew from the residuals in ``fitted``."""
         return growth.tree.prediction[growth.tree.is_leaf]
 
     def mean(self, sample: Sample, scores: np.ndarray) -> float:
@@ -74,6 +76,10 @@ class AbsoluteError(Loss):
 class LogLoss(Loss):
     """Two classes share one score, the log-odds of the second; more have one each."""
 
+    # Newton's step is about 1 / p where a class of probability p turns up. Left alone,
+    # it overshoots, the next step is larger still, and the loss grows without bound.
+    longest_move = 10.0
+
     def __init__(self, n_classes: int) -> None:
         self.n_classes, self.binary = n_classes, n_classes == 2
 
@@ -91,7 +97,8 @@ class LogLoss(Loss):
 
     def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         if self.binary:
-            return y - special.expit(scores)
+            with np.errstate(over="ignore"):  # expit is several times slower
+                return y - 1 / (1 + np.exp(-scores))
         truth = y == np.arange(self.n_classes)[:, np.newaxis]
         return truth - special.softmax(scores, axis=0)
 

@@ -7,13 +7,12 @@ import numpy as np
 from scipy import special
 from sklearn.base import RegressorMixin
 
-from skdtx._core.parameters import constraints
 from skdtx._core.sklearn_private import StrOptions
 from skdtx.ensemble import _docs
 from skdtx.ensemble._boosting import BoostedClassifier
 from skdtx.ensemble._losses import AbsoluteError, LogLoss, Loss, SquaredError
 from skdtx.ensemble._residual_base import BaseResidualBooster
-from skdtx.tree._docs import CLASS_WEIGHT, CLASSES
+from skdtx.tree._docs import CLASSES
 
 _PARAMETERS = f"""n_estimators : int, default=100
         The most rounds.
@@ -51,7 +50,7 @@ _ATTRIBUTES = f"""estimators_ : ndarray of shape (n_estimators_, n_trees_per_ite
     train_score_ : ndarray of shape (n_estimators_,)
         The mean loss of the training rows after each round.
     validation_score_ : ndarray
-        Minus the held-out loss after each round that was run; empty if none is held out.
+        Minus the held-out loss after each round that was run, if rows are held out.
     {_docs.COLUMNS}"""
 
 
@@ -61,9 +60,9 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
     Parameters
     ----------
     loss : {{"log_loss"}}, default="log_loss"
-        The loss to lower.
+        The loss to lower. Each leaf takes a Newton step, which moves a score by 10 at
+        most, so that a rare class cannot make the fit diverge.
     {_PARAMETERS}
-    {CLASS_WEIGHT}
     {_docs.RUNNING}
 
     Attributes
@@ -83,7 +82,6 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
 
     _parameter_constraints = {
         **BaseResidualBooster._parameter_constraints,
-        **constraints("class_weight"),
         "loss": [StrOptions({"log_loss"})],
     }
 
@@ -107,7 +105,6 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         tol: float = 1e-4,
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
-        class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -129,7 +126,6 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         self.tol = tol
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
-        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

@@ -1,7 +1,8 @@
 """Gradient boosting: each round's trees fit the residuals of all before them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
@@ -15,11 +16,12 @@ from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._core.table import Table
-from skdtx._engine import route
-from skdtx.ensemble._base import MAX_SEED, shares, training_leaves
+from skdtx.ensemble._base import MAX_SEED, Rows, shares
 from skdtx.ensemble._boosting import BaseBooster, Patience
 from skdtx.ensemble._losses import Loss
 from skdtx.ensemble._progress import reporting
+from skdtx.ensemble._schedule import rate_in_round
+from skdtx.ensemble._shallow import route_shallow
 from skdtx.tree import PChanceTreeRegressor
 
 _TREE_PARAMETERS = (
@@ -34,17 +36,15 @@ _TREE_PARAMETERS = (
     "categorical_features",
     "weight_kind",
 )
+_CELLS_FOR_THREADS = 100_000  # with fewer, starting threads costs more than they save
+
+Members = list[PChanceTreeRegressor]  # one for each score
 
 
 class _Round(NamedTuple):
-    members: list[PChanceTreeRegressor]
+    members: Members
     rate: float
     loss: float
-
-
-class _Fitted(NamedTuple):
-    member: PChanceTreeRegressor
-    predictions: np.ndarray  # for the training rows
 
 
 class BaseResidualBooster(BaseBooster):
@@ -88,105 +88,72 @@ class BaseResidualBooster(BaseBooster):
             The fitted booster.
         """
         random = check_random_state(self.random_state)
-        rows = self._read(X, y, sample_weight, self)
-        sample = rows.sample.class_weighted(getattr(self, "class_weight", None))
-        rows, held = self._split(rows._replace(sample=sample), random)
+        rows, held = self._split(self._read(X, y, sample_weight, self), random)
         table, sample, loss = self._sort(rows), rows.sample, self._loss()
         self.baseline_ = loss.baseline(sample)
         self.n_trees_per_iteration_ = len(self.baseline_)
-        scores = self._start(rows.values)
-        held_scores = self._start(held.values) if held else None
-        scale = loss.mean(held.sample, self._start(held.values)) if held else 0.0
-        patience = Patience(self.n_iter_no_change, self.tol * scale)
+        training = _Scores(rows, self._start(rows.values), loss)
+        judging = _Scores(held, self._start(held.values), loss) if held else None
+        tol = self.tol * judging.loss() if judging else 0.0
+        patience = Patience(self.n_iter_no_change, tol)
         rounds: list[_Round] = []
-
-        def state() -> dict[str, Any]:
-            return _state(rounds, patience)
+        state = partial(_state, rounds, patience)
 
         with reporting(self, self.n_estimators, X, y, sample_weight, state) as progress:
             for number in progress.tasks("round", self.n_estimators):
-                rate = self._rate(number)
-                trees = self._next_trees(table, sample, scores, random)
-                exhausted = self._is_exhausted(trees)
-                if exhausted and rounds:
+                rate = rate_in_round(self.learning_rate, number)
+                members = self._next_trees(table, sample, training.scores, rate, random)
+                finished = self._only_noise(members)
+                if finished and rounds:
                     break
-                members = [tree.member for tree in trees]
-                for its_scores, tree in zip(scores, trees, strict=True):
-                    its_scores += rate * tree.predictions
-                rounds.append(_Round(members, rate, loss.mean(sample, scores)))
-                if held and held_scores is not None:
-                    _add_round(held_scores, members, rate, held.values)
-                    exhausted |= patience.runs_out(-loss.mean(held.sample, held_scores))
-                if exhausted:
+                rounds.append(_Round(members, rate, training.add(members, rate)))
+                if judging:
+                    finished |= patience.runs_out(-judging.add(members, rate))
+                if finished:
                     break
-            vars(self).update(state())
+            self.__dict__.update(state())
         return self
-
-    def _rate(self, number: int) -> float:
-        """Return the learning rate of a round, counted from 0."""
-        rate = self.learning_rate
-        if callable(rate):
-            rate = rate(number)
-        elif not isinstance(rate, Real) and len(rate):
-            rate = np.asarray(rate)[min(number, len(rate) - 1)]
-        if not (isinstance(rate, Real) and 0 <= float(rate) < np.inf):
-            raise ValueError(
-                f"learning_rate gives {rate!r} for round {number}; a rate must be a "
-                "finite number, and not negative."
-            )
-        return float(rate)
 
     def _next_trees(
         self,
         table: Table,
         sample: Sample,
         scores: np.ndarray,
+        rate: float,
         random: np.random.RandomState,
-    ) -> list[_Fitted]:
+    ) -> Members:
+        """Fit a tree to each row of residuals."""
+        loss, seeds = self._loss(), random.randint(MAX_SEED, size=len(scores)).tolist()
+        residuals = loss.residuals(sample.y, scores)
+        longest = loss.longest_move / rate if rate else np.inf
         settings = {name: getattr(self, name) for name in _TREE_PARAMETERS}
-        settings["random_state"] = random.randint(MAX_SEED)
-        trees = self._fit_trees(table, self._draw(sample, random), scores, settings)
-        if self._is_exhausted(trees):
+
+        def fit_tree(k: int, drawn: Sample) -> PChanceTreeRegressor:
+            member = PChanceTreeRegressor(**settings, random_state=seeds[k])
+            target = replace(drawn, y=residuals[k], classes=None)
+            growth = self._fit_tree(member, table, target)
+            steps = loss.steps(growth, target, sample.y, scores[k])
+            value = growth.tree.value.copy()
+            value[growth.tree.is_leaf, 0, 0] = steps.clip(-longest, longest)
+            member.tree_ = replace(growth.tree, value=value)
+            return member
+
+        def fit_trees(drawn: Sample) -> Members:
+            if len(scores) == 1 or table.keys.size < _CELLS_FOR_THREADS:
+                return [fit_tree(k, drawn) for k in range(len(scores))]
+            threads = Parallel(self.n_jobs, require="sharedmem")
+            return threads(delayed(fit_tree)(k, drawn) for k in range(len(scores)))
+
+        members = fit_trees(_subsample(sample, self.subsample, random))
+        if self._only_noise(members):
             # A draw of rows or columns, or a many-valued column that wins by score, can
             # hide a significant split. Look at everything before giving up.
             settings |= {"max_features": None, "select_by": "pchance"}
-            trees = self._fit_trees(table, sample, scores, settings)
-        return trees
+            members = fit_trees(sample)
+        return members
 
-    def _is_exhausted(self, trees: list[_Fitted]) -> bool:
-        unsplit = all(tree.member.tree_.node_count == 1 for tree in trees)
-        return unsplit and self.maxpchance < 1
-
-    def _draw(self, sample: Sample, random: np.random.RandomState) -> Sample:
-        if self.subsample == 1:
-            return sample
-        n_rows = len(sample.y)
-        n_drawn = max(int(self.subsample * n_rows), 1)
-        return sample.reweighted(random.permutation(n_rows) < n_drawn)
-
-    def _fit_trees(
-        self, table: Table, sample: Sample, scores: np.ndarray, settings: dict[str, Any]
-    ) -> list[_Fitted]:
-        """Fit a tree to each row of residuals, and set its leaves to lower the loss."""
-        loss = self._loss()
-        residuals = loss.residuals(sample.y, scores)
-
-        def fit_tree(k: int) -> _Fitted:
-            member = PChanceTreeRegressor(**settings)
-            member.random_state = (member.random_state + k) % MAX_SEED
-            target = replace(sample, y=residuals[k], classes=None)
-            growth = self._fit_tree(member, table, target)
-            value = growth.tree.value.copy()
-            value[growth.tree.is_leaf, 0, 0] = loss.steps(
-                growth, target, sample.y, scores[k]
-            )
-            member.tree_ = replace(growth.tree, value=value)
-            return _Fitted(member, value.take(training_leaves(growth, table)))
-
-        if len(scores) == 1:
-            return [fit_tree(0)]
-        threads = Parallel(self.n_jobs, require="sharedmem")
-        return threads(map(delayed(fit_tree), range(len(scores))))
+    def _only_noise(self, members: Members) -> bool:
+        return self.maxpchance < 1 and all(m.tree_.node_count == 1 for m in members)
 
     def _start(self, values: np.ndarray) -> np.ndarray:
         return np.repeat(self.baseline_[:, np.newaxis], len(values), axis=1)
@@ -208,11 +175,44 @@ class BaseResidualBooster(BaseBooster):
         return shares(self.learning_rates_ @ np.array(decreases))
 
 
+@dataclass(frozen=True)
+class _Scores:
+    """The scores of some rows, kept up to date as rounds come in."""
+
+    rows: Rows
+    scores: np.ndarray
+    measure: Loss
+
+    def loss(self) -> float:
+        return self.measure.mean(self.rows.sample, self.scores)
+
+    def add(self, members: Members, rate: float) -> float:
+        """Add a round, and return the loss after it."""
+        _add_round(self.scores, members, rate, self.rows.values)
+        return self.loss()
+
+
 def _add_round(
-    scores: np.ndarray, members: Any, rate: float, values: np.ndarray
+    scores: np.ndarray, members: Members, rate: float, values: np.ndarray
 ) -> None:
     for its_scores, member in zip(scores, members, strict=True):
-        its_scores += (rate * member.tree_.prediction).take(route(member.tree_, values))
+        tree = member.tree_
+        its_scores += (rate * tree.prediction).take(route_shallow(tree, values))
+
+
+def _subsample(sample: Sample, share: float, random: np.random.RandomState) -> Sample:
+    """Draw a share of the observations."""
+    if share == 1:
+        return sample
+    if sample.repeats.max() > 1:
+        # Dropping a whole row of many repeats would make up a significant pattern.
+        trials = np.ceil(np.minimum(sample.repeats, 1e9)).astype(np.int32)
+        kept = random.binomial(trials, share) / trials
+        if kept.any():
+            repeats = np.where(kept > 0, sample.repeats * kept, 1.0)
+            return replace(sample.reweighted(kept), repeats=repeats)
+    n_rows = len(sample.y)
+    return sample.reweighted(random.permutation(n_rows) < max(int(share * n_rows), 1))
 
 
 def _state(rounds: list[_Round], patience: Patience) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """AdaBoost: each member attends to the rows that those before it got wrong."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
@@ -10,33 +9,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import clone
-from sklearn.utils import Tags, _safe_indexing, check_random_state, get_tags, indexable
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils import Tags, check_random_state, get_tags, indexable
+from sklearn.utils.validation import check_is_fitted
 
-from skdtx._core.sklearn_private import HasMethods, Interval, fit_context
-from skdtx.ensemble import _docs
-from skdtx.ensemble._base import MAX_SEED, Rows, shares, training_leaves
+from skdtx._core.sklearn_private import HasMethods, Interval, fit_context, num_samples
+from skdtx.ensemble import _docs, _voters
+from skdtx.ensemble._base import Rows, shares
 from skdtx.ensemble._boosting import BoostedClassifier, Patience
 from skdtx.ensemble._progress import reporting
-from skdtx.ensemble._voters import grows_from_table, reads_raw_input, votes_of
 from skdtx.tree import PChanceTreeClassifier
 from skdtx.tree._docs import CLASSES
 
 _LIGHTEST = np.finfo(np.float64).eps  # a weight that reached zero could never recover
-_ROUNDING = (
-    1e-12  # a member that repeats the last one errs at chance, give or take this
-)
-
-
-class _Round(NamedTuple):
-    member: Any
-    say: float
-    error: float
-    row_weights: np.ndarray | None
+_ROUNDING = 1e-12  # a member that repeats the last errs at chance, give or take this
 
 
 class ReweightingBoostClassifier(BoostedClassifier):
-    __doc__ = f"""AdaBoost (SAMME): a weighted vote of members fitted to reweighted rows.
+    __doc__ = f"""AdaBoost (SAMME): a vote of members fitted to reweighted rows.
 
     Every row starts with the same weight. Each round fits a member, lowers the weights
     of the rows that it got right and raises the others. The fit ends early at a perfect
@@ -50,10 +39,10 @@ class ReweightingBoostClassifier(BoostedClassifier):
     ----------
     estimator : classifier, default=None
         The member. By default an unpruned Gini stump, whose parameters can be set all
-        the same: ``estimator__maxpchance``, ``estimator__max_depth`` and so on. One that
-        takes no ``sample_weight`` is fitted to rows drawn by weight. If X is not all
-        numbers, only skdtx estimators and pipelines get it as it is; other members get
-        categories as codes and dates as numbers.
+        the same: ``estimator__maxpchance``, ``estimator__max_depth`` and so on. One
+        that takes no ``sample_weight`` is fitted to rows drawn by weight. If X is not
+        all numbers, only skdtx estimators and pipelines get it as it is; other members
+        get categories as codes and dates as numbers.
     n_estimators : int, default=50
         The most rounds.
     learning_rate : float, default=1.0
@@ -67,6 +56,8 @@ class ReweightingBoostClassifier(BoostedClassifier):
 
     Attributes
     ----------
+    estimator_ : classifier
+        The unfitted member that each round copies.
     estimators_ : list of classifiers
         The fitted members.
     n_estimators_ : int
@@ -146,40 +137,34 @@ class ReweightingBoostClassifier(BoostedClassifier):
         self
             The fitted booster.
         """
-        template, random = self._template(), check_random_state(self.random_state)
-        if grows_from_table(template):
+        template, random = (
+            clone(self._template()),
+            check_random_state(self.random_state),
+        )
+        if _voters.grows_from_table(template):
             template._validate_params()
         everything = self._read(X, y, sample_weight, template)
+        self.estimator_ = template
         rows, held = self._split(everything, random)
-        fit_member = self._fitter(X, rows, random)
-        held_out_accuracy = self._judge(X, held) if held else None
-        patience = Patience(self.n_iter_no_change, self.tol)
-        rounds: list[_Round] = []
+        trainer = _voters.Trainer(self, X, rows, random)
+        rounds = _Rounds(self, X, rows, held, len(everything.values))
 
-        def state() -> dict[str, Any]:
-            return self._state(rounds, patience, rows, len(everything.values))
-
-        with reporting(self, self.n_estimators, X, y, sample_weight, state) as progress:
-            weights = shares(rows.sample.weight)  # start every row at 1/n
-            for _ in progress.tasks("round", self.n_estimators):
-                member, votes = fit_member(weights)
-                wrong = votes != rows.sample.y
+        with reporting(
+            self, self.n_estimators, X, y, sample_weight, rounds.state
+        ) as run:
+            weights = shares(rows.sample.weight)  # 1. Start every row at 1/n.
+            for _ in run.tasks("round", self.n_estimators):
+                member, wrong = trainer.fit(weights)  # 2. Fit.
                 error = float((weights * wrong).sum())
                 say = self._say(error)
-                if say == 0 and rounds:
+                rounds.add(_Round(member, say, error, weights))
+                if rounds.finished:
                     break
-                stored = weights if self.store_sample_weights else None
-                rounds.append(_Round(member, say, error, stored))
-                if held_out_accuracy and patience.runs_out(
-                    held_out_accuracy(rounds[-1])
-                ):
-                    break
-                if say == 0 or error == 0:
-                    break
-                # Lower the right rows; scaling back to a sum of 1 raises the wrong ones.
-                weights = shares(weights * np.maximum(wrong, math.exp(-say)))
-                weights = np.maximum(weights, _LIGHTEST)
-            vars(self).update(state())
+                # 3. Lower the weights of the right rows.
+                weights = weights * np.maximum(wrong, math.exp(-say))
+                # 4. Scale back to a sum of 1, which raises the wrong ones. 5. Repeat.
+                weights = np.maximum(shares(weights), _LIGHTEST)
+            self.__dict__.update(rounds.state())
         return self
 
     def _say(self, error: float) -> float:
@@ -188,98 +173,26 @@ class ReweightingBoostClassifier(BoostedClassifier):
             return 1.0
         if error > 1 - 1 / self.n_classes_ - _ROUNDING:
             return 0.0
-        return self.learning_rate * math.log(
-            (1 - error) / error * (self.n_classes_ - 1)
-        )
-
-    def _fitter(
-        self, X: Any, rows: Rows, random: np.random.RandomState
-    ) -> Callable[[np.ndarray], tuple[Any, np.ndarray]]:
-        """Return a function from row weights to a fitted member and its votes."""
-        template = self._template()
-        names = sorted(n for n in template.get_params() if n.endswith("random_state"))
-
-        def new_member() -> Any:
-            seeds = {name: random.randint(MAX_SEED) for name in names}
-            return clone(template).set_params(**seeds)
-
-        def fit_tree(weights: np.ndarray) -> tuple[Any, np.ndarray]:
-            member = new_member()
-            growth = self._fit_tree(member, table, replace(rows.sample, weight=weights))
-            return member, growth.tree.prediction.take(training_leaves(growth, table))
-
-        def fit_other(weights: np.ndarray) -> tuple[Any, np.ndarray]:
-            member = new_member()
-            if has_fit_parameter(member, "sample_weight"):
-                member.fit(inputs, labels, sample_weight=weights.copy())
-            else:
-                drawn = random.choice(len(labels), len(labels), p=shares(weights))
-                member.fit(_safe_indexing(inputs, drawn), labels[drawn])
-            return member, votes_of(member, inputs, self.classes_)
-
-        if grows_from_table(template):
-            table = self._sort(rows)
-            return fit_tree
-        inputs, labels = self._inputs_of(X, rows), self.classes_[rows.sample.y]
-        return fit_other
-
-    def _judge(self, X: Any, held: Rows) -> Callable[[_Round], float]:
-        """Return a function that counts in a round, and scores the held-out rows."""
-        inputs = self._inputs_of(X, held)
-        total = np.zeros((len(held.values), self.n_classes_))
-
-        def accuracy(latest: _Round) -> float:
-            self._add_votes(total, latest.member, latest.say, inputs)
-            right = self._winners(total) == held.sample.y
-            return float(np.average(right, weights=held.sample.weight))
-
-        return accuracy
-
-    def _state(
-        self, rounds: list[_Round], patience: Patience, rows: Rows, n_rows: int
-    ) -> dict[str, Any]:
-        members, says, errors, row_weights = zip(*patience.keep(rounds), strict=True)
-        state: dict[str, Any] = {
-            "estimators_": list(members),
-            "n_estimators_": len(members),
-            "estimator_weights_": np.array(says),
-            "estimator_errors_": np.array(errors),
-            "validation_score_": np.array(patience.scores),
-        }
-        if self.store_sample_weights:
-            state["sample_weights_"] = np.zeros((len(members), n_rows))
-            state["sample_weights_"][:, rows.positions] = row_weights
-        return state
-
-    def _inputs_of(self, X: Any, rows: Rows) -> Any:
-        if reads_raw_input(self._template(), self._schema):
-            return _safe_indexing(indexable(X)[0], rows.positions)
-        return rows.values
+        odds = (1 - error) / error * (self.n_classes_ - 1)
+        return self.learning_rate * math.log(odds)
 
     def _inputs(self, X: Any) -> Any:
         values = self._encode(X)
-        raw = reads_raw_input(self.estimators_[0], self._schema)
+        raw = _voters.reads_raw_input(self.estimator_, self._schema)
         return indexable(X)[0] if raw else values
 
-    def _add_votes(
-        self, total: np.ndarray, member: Any, say: float, inputs: Any
-    ) -> None:
-        cells = np.arange(0, total.size, self.n_classes_)
-        np.add.at(
-            total.reshape(-1), cells + votes_of(member, inputs, self.classes_), say
-        )
-
     def _running_totals(self, inputs: Any) -> Iterator[np.ndarray]:
-        n_rows = inputs.shape[0] if hasattr(inputs, "shape") else len(inputs)
-        total = np.zeros((n_rows, self.n_classes_))
+        total = np.zeros((num_samples(inputs), self.n_classes_))
         for member, say in zip(self.estimators_, self.estimator_weights_, strict=True):
-            self._add_votes(total, member, say, inputs)
+            _voters.add_votes(
+                total, _voters.votes_of(member, inputs, self.classes_), say
+            )
             yield total
 
     def _centred(self, total: np.ndarray) -> np.ndarray:
         """Count a vote as 1 for its class, and as -1 in all for the other classes."""
-        cast = total[0].sum()
-        centred = (self.n_classes_ * total - cast) / (cast or 1.0)
+        cast = total.sum(axis=1, keepdims=True)
+        centred = (self.n_classes_ * total - cast) / np.where(cast > 0, cast, 1.0)
         # Rounded, so that a tie goes to the first class whatever the weights' scale.
         return centred.round(12) / max(self.n_classes_ - 1, 1)
 
@@ -288,9 +201,8 @@ class ReweightingBoostClassifier(BoostedClassifier):
         return 2 * centred[:, 1] if self.n_classes_ == 2 else centred
 
     def _probabilities(self, total: np.ndarray) -> np.ndarray:
-        return special.softmax(
-            self._centred(total) / max(self.n_classes_ - 1, 1), axis=1
-        )
+        scores = self._centred(total) / max(self.n_classes_ - 1, 1)
+        return special.softmax(scores, axis=1)
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -340,11 +252,70 @@ class ReweightingBoostClassifier(BoostedClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         tags, member = super().__sklearn_tags__(), get_tags(self._template()).input_tags
-        tags.input_tags.allow_nan, tags.input_tags.sparse = (
-            member.allow_nan,
-            member.sparse,
-        )
+        tags.input_tags.allow_nan = member.allow_nan
+        tags.input_tags.sparse = member.sparse
         return tags
+
+
+class _Round(NamedTuple):
+    member: Any
+    say: float
+    error: float
+    row_weights: np.ndarray | None
+
+
+class _Rounds:
+    """The rounds of a fit so far, and whether a rule says that they are enough."""
+
+    def __init__(
+        self, booster: Any, X: Any, rows: Rows, held: Rows | None, n_rows: int
+    ) -> None:
+        self.finished = False
+        self._booster, self._rows, self._held, self._n_rows = (
+            booster,
+            rows,
+            held,
+            n_rows,
+        )
+        self._rounds: list[_Round] = []
+        self._patience = Patience(booster.n_iter_no_change, booster.tol)
+        if held:
+            self._held_inputs = _voters.inputs_of(booster, X, held)
+            self._held_total = np.zeros((len(held.values), booster.n_classes_))
+
+    def add(self, latest: _Round) -> None:
+        """Take a round in. One without a say stays only if there is no other."""
+        self.finished = latest.say == 0 or latest.error == 0
+        if latest.say == 0 and self._rounds:
+            return
+        if not self._booster.store_sample_weights:
+            latest = latest._replace(row_weights=None)
+        self._rounds.append(latest)
+        if self._held:
+            self.finished |= self._patience.runs_out(self._accuracy(latest, self._held))
+
+    def _accuracy(self, latest: _Round, held: Rows) -> float:
+        booster, total = self._booster, self._held_total
+        votes = _voters.votes_of(latest.member, self._held_inputs, booster.classes_)
+        _voters.add_votes(total, votes, latest.say)
+        right = booster._winners(total) == held.sample.y
+        return float(np.average(right, weights=held.sample.weight))
+
+    def state(self) -> dict[str, Any]:
+        """Return the fitted attributes of the rounds up to the best."""
+        kept = self._patience.keep(self._rounds)
+        members, says, errors, row_weights = zip(*kept, strict=True)
+        state: dict[str, Any] = {
+            "estimators_": list(members),
+            "n_estimators_": len(members),
+            "estimator_weights_": np.array(says),
+            "estimator_errors_": np.array(errors),
+            "validation_score_": np.array(self._patience.scores),
+        }
+        if self._booster.store_sample_weights:
+            state["sample_weights_"] = np.zeros((len(members), self._n_rows))
+            state["sample_weights_"][:, self._rows.positions] = row_weights
+        return state
 
 
 def _stump() -> PChanceTreeClassifier:

@@ -1,15 +1,52 @@
 """How the reweighting booster fits its members and collects their votes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils.validation import has_fit_parameter
 
 from skdtx._core.schema import Schema
 from skdtx._core.state import VersionedEstimator
-from skdtx._engine import route
+from skdtx.ensemble._base import MAX_SEED, Rows, shares
+from skdtx.ensemble._shallow import route_shallow
 from skdtx.tree import PChanceTreeClassifier
+
+
+class Trainer:
+    """Fits one member after another to the same rows, with other weights each time."""
+
+    def __init__(
+        self, booster: Any, X: Any, rows: Rows, random: np.random.RandomState
+    ) -> None:
+        self._booster, self._sample, self._random = booster, rows.sample, random
+        self._template = template = booster.estimator_
+        self._seeded = sorted(
+            name for name in template.get_params() if name.endswith("random_state")
+        )
+        self._inputs = inputs_of(booster, X, rows)
+        self._table = booster._sort(rows) if grows_from_table(template) else None
+
+    def fit(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
+        """Return a fitted member, and a mask of the rows that it gets wrong."""
+        seeds = {name: self._random.randint(MAX_SEED) for name in self._seeded}
+        member = clone(self._template).set_params(**seeds)
+        inputs, sample, classes = self._inputs, self._sample, self._booster.classes_
+        if self._table is not None:
+            # The sample keeps its repeats, which are the evidence.
+            self._booster._fit_tree(
+                member, self._table, replace(sample, weight=weights)
+            )
+        elif has_fit_parameter(member, "sample_weight"):
+            member.fit(inputs, classes[sample.y], sample_weight=weights.copy())
+        else:
+            drawn = self._random.choice(len(weights), len(weights), p=shares(weights))
+            member.fit(_safe_indexing(inputs, drawn), classes[sample.y[drawn]])
+        return member, votes_of(member, inputs, classes) != sample.y
 
 
 def grows_from_table(member: Any) -> bool:
@@ -26,10 +63,17 @@ def reads_raw_input(member: Any, schema: Schema) -> bool:
     return encodes or all(column.kind == "number" for column in schema)
 
 
+def inputs_of(booster: Any, X: Any, rows: Rows) -> Any:
+    """Return some rows of X as the booster's members read them."""
+    if reads_raw_input(booster.estimator_, booster._schema):
+        return _safe_indexing(indexable(X)[0], rows.positions)
+    return rows.values
+
+
 def votes_of(member: Any, inputs: Any, classes: np.ndarray) -> np.ndarray:
     """Return the position in ``classes`` of a member's prediction for each row."""
     if grows_from_table(member):
-        return member.tree_.prediction.take(route(member.tree_, inputs))
+        return member.tree_.prediction.take(route_shallow(member.tree_, inputs))
     votes = pd.Index(classes).get_indexer(pd.Index(np.ravel(member.predict(inputs))))
     if (votes < 0).any():
         raise ValueError(
@@ -37,3 +81,8 @@ def votes_of(member: Any, inputs: Any, classes: np.ndarray) -> np.ndarray:
             "not among the labels of y."
         )
     return votes
+
+
+def add_votes(total: np.ndarray, votes: np.ndarray, say: float) -> None:
+    """Add a member's say to the class that it votes for, in each row of ``total``."""
+    np.add.at(total.reshape(-1), np.arange(0, total.size, total.shape[1]) + votes, say)

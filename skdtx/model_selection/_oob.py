@@ -38,9 +38,9 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
     n_jobs : int, default=None
         How many forests to fit at once.
     refit : bool, str or callable, default=True
-        Whether to keep ``best_estimator_``; with several scorers, the name of the one to
-        choose by. The winner is kept as it was scored, with no further fit. A function
-        from ``cv_results_`` to the index of its choice may cost one.
+        Whether to keep ``best_estimator_``; with several scorers, the name of the one
+        to choose by. The winner is kept as it was scored, with no further fit. A
+        function from ``cv_results_`` to the index of its choice may cost one.
     verbose : int, default=0
         1 shows a progress bar. For other reports, see ``set_callbacks``.
     error_score : "raise" or float, default=np.nan

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_clas
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
+from skdtx._core.sklearn_private import num_samples
 from skdtx.ensemble._bags import OutOfBag, likeliest
 from skdtx.ensemble._forest_base import BaseForest
 
@@ -27,11 +28,11 @@ def forest_in(model: Any) -> tuple[Any, str]:
 
 
 def fit_forest(model: Any, X: Any, y: Any, params: dict[str, Any]) -> Any:
-    """Fit a forest or a pipeline that ends in one, and return X as the forest saw it."""
+    """Fit a forest, or a pipeline that ends in one; return X as the forest saw it."""
     forest, _ = forest_in(model)
     if not hasattr(type(forest), "estimators_samples_"):
         raise ValueError(
-            f"Out-of-bag scores need a forest, and {forest!r} is none. Use GridSearchCV."
+            f"Out-of-bag scores need a forest, not {forest!r}. Use GridSearchCV."
         )
     if not forest.bootstrap:
         raise ValueError("Out-of-bag scores need a forest with bootstrap=True.")
@@ -77,13 +78,18 @@ def out_of_bag_means(
     """Yield the out-of-bag predictions of the first trees, for each increasing size."""
     if is_classifier(forest) and y.ndim > 1:
         raise ValueError(f"Out-of-bag classes need one target; y has {y.shape[1]}.")
+    if num_samples(X) != len(y):
+        raise ValueError(
+            f"The pipeline turned {len(y)} rows into {num_samples(X)}, so out-of-bag "
+            "predictions cannot be matched with y. Use GridSearchCV."
+        )
     width = len(forest.classes_) if is_classifier(forest) else y[0].size
     out_of_bag = OutOfBag(len(y), width)
     if isinstance(forest, BaseForest):
         trees = forest._out_of_bag(forest._encode(X))
     else:
         trees = _sklearn_out_of_bag(forest, X, width)
-    for n_more in np.diff(sizes, prepend=0):
+    for n_more in np.diff(sizes, prepend=0).tolist():
         for rows, predictions in islice(trees, n_more):
             out_of_bag.add(rows, predictions)
         yield out_of_bag.means()
@@ -128,7 +134,7 @@ class _StandIn(BaseEstimator):
         return found
 
     def _means_of(self, X: Any) -> np.ndarray:
-        if (X.shape[0] if hasattr(X, "shape") else len(X)) != len(self.means):
+        if num_samples(X) != len(self.means):
             raise ValueError(
                 "An out-of-bag scorer must predict the X that it is given."
             )

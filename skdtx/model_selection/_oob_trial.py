@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -50,7 +51,7 @@ class Trial:
         return forest_in(self.estimator)[1] + "n_estimators"
 
     def run(self, family: Candidates) -> dict[int, Outcome]:
-        """Return the outcomes of candidates that differ only in their number of trees."""
+        """Return the outcomes of candidates that differ only in their size."""
         start = time.perf_counter()
         try:
             return self._run(family)
@@ -69,13 +70,14 @@ class Trial:
         )
         vars(forest).update(oob_attributes(forest, outcome.means, self._target, weight))
 
-    @property
+    @cached_property
     def _target(self) -> np.ndarray:
         y = np.asarray(self.y)
+        y = np.array(y.tolist()) if y.dtype == object else y  # metrics want a real type
         return y.ravel() if y.shape[1:] == (1,) else y
 
     def _run(self, family: Candidates) -> dict[int, Outcome]:
-        order = sorted(family, key=lambda i: family[i].get(self.size_parameter))
+        order = sorted(family, key=lambda i: family[i].get(self.size_parameter, 0))
         model = clone(self.estimator).set_params(**clone(family[order[-1]], safe=False))
         start = time.perf_counter()
         seen = fit_forest(model, self.X, self.y, self.fit_params)
@@ -113,11 +115,11 @@ class Trial:
             else value
             for name, value in self.score_params.items()
         }
-        X, y = _safe_indexing(self.X, rows), _safe_indexing(self.y, rows)
+        y = self._target if isinstance(self.y, np.ndarray) else self.y
+        X, y = _safe_indexing(self.X, rows), _safe_indexing(y, rows)
         scores = self.scorer(model, X, y, **params)
         for score in scores.values() if isinstance(scores, dict) else [scores]:
-            if not isinstance(
-                score, Real
-            ):  # one of several that fails gives its traceback
+            # Of several scorers, one that fails gives its traceback as its score.
+            if not isinstance(score, Real):
                 raise ValueError(f"scoring must give numbers, but gave: {score}")
         return scores

@@ -1,0 +1,194 @@
+"""What the boosters and forests all promise."""
+
+import pickle
+import pickletools
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone, is_classifier
+from sklearn.callback import ScoringMonitor
+from sklearn.datasets import make_classification
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from skdtx._core.table import Table
+from skdtx._engine import route
+from skdtx.ensemble import (
+    PChanceForestClassifier,
+    PChanceForestRegressor,
+    ResidualBoostClassifier,
+    ResidualBoostRegressor,
+    ReweightingBoostClassifier,
+)
+from skdtx.ensemble._shallow import route_shallow
+from skdtx.tree import PChanceTreeRegressor
+
+MODELS = [
+    ReweightingBoostClassifier(n_estimators=6, random_state=0),
+    ResidualBoostClassifier(n_estimators=6, learning_rate=0.5, random_state=0),
+    ResidualBoostRegressor(n_estimators=6, learning_rate=0.5, random_state=0),
+    PChanceForestClassifier(6, random_state=0),
+    PChanceForestRegressor(6, random_state=0),
+]
+X, Y = make_classification(200, 6, n_informative=4, n_classes=3, random_state=0)
+
+
+@pytest.fixture(params=MODELS, ids=lambda model: type(model).__name__)
+def model(request):
+    return clone(request.param)
+
+
+def output(model, X):
+    return model.predict_proba(X) if is_classifier(model) else model.predict(X)
+
+
+def with_draws(model):
+    draws = {"subsample": 0.7, "max_features": 0.5, "estimator__max_features": 0.5}
+    return model.set_params(**{k: draws[k] for k in draws.keys() & model.get_params()})
+
+
+def as_for_random_forests(model):
+    if not hasattr(model, "bootstrap"):
+        return {}
+    name = "check_sample_weight_equivalence_on_{}_data"
+    reason = "a bootstrap of repeated rows makes other draws"
+    return {name.format("dense"): reason, name.format("sparse"): reason}
+
+
+@parametrize_with_checks(MODELS, expected_failed_checks=as_for_random_forests)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_raw_frames_are_read_by_value(model):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "city": pd.Categorical(random.choice(["Köln", "Bonn", "Zürich"], 150)),
+            "note": random.choice(["a", "b", None], 150),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(range(150), "D"),
+            "size": np.where(random.random(150) < 0.2, np.nan, random.random(150)),
+        }
+    )
+    y = frame["city"].map({"Köln": 1, "Bonn": 2, "Zürich": 3}).astype(int)
+    if hasattr(model, "max_features"):
+        model.set_params(max_features=None)
+    model.fit(frame, y)
+    reordered = frame["city"].cat.reorder_categories(["Zürich", "Köln", "Bonn"])
+    assert_allclose(model.predict(frame.assign(city=reordered)), y, atol=0.05)
+    assert_array_equal(output(model, pl.from_pandas(frame)), output(model, frame))
+    assert np.isfinite(output(model, frame.assign(city="Graz"))).all()
+    assert_allclose(model.feature_importances_, [1, 0, 0, 0], atol=1e-9)
+    with pytest.raises(ValueError, match=r"'size' holds infinity"):
+        model.predict(frame.assign(size=np.inf))
+
+
+@pytest.mark.parametrize("x", [[1700000001, 1700000002], [2e-9, 6e-9], [0.1, 0.2]])
+def test_close_values_stay_apart(model, x):
+    X, y = np.repeat(x, 20)[:, np.newaxis], np.repeat([0, 1], 20)
+    assert_array_equal(model.fit(X, y).predict(X).round(), y)
+
+
+def test_the_result_does_not_depend_on_n_jobs(model):
+    X, y = make_classification(5000, 20, n_informative=5, n_classes=3, random_state=0)
+    model = with_draws(model).set_params(n_estimators=3)
+    one, two = (clone(model).set_params(n_jobs=n).fit(X, y) for n in (1, 2))
+    assert_array_equal(output(one, X), output(two, X))
+    other = model.set_params(random_state=1).fit(X, y)
+    assert not np.array_equal(output(one, X), output(other, X))
+
+
+def test_a_zero_weight_is_an_absent_row(model):
+    present = (np.arange(200) % 4 > 0) & (Y != 1)
+    weight = np.random.default_rng(0).uniform(0.5, 2, 200) * present
+    weighted = clone(with_draws(model)).fit(X, Y, weight)
+    without = model.fit(X[present], Y[present], weight[present])
+    assert_allclose(output(weighted, X), output(without, X))
+
+
+def test_the_scale_of_weights_changes_nothing(model):
+    scaled = clone(model).fit(X, Y, np.full(200, 1e-7))
+    assert_allclose(output(scaled, X), output(model.fit(X, Y), X))
+
+
+def test_the_table_is_sorted_once(model, monkeypatch):
+    calls, sort = [], Table.sort
+    monkeypatch.setattr(Table, "sort", lambda *a, **k: calls.append(1) or sort(*a, **k))
+    assert len(model.fit(X, Y).estimators_) == 6
+    assert len(calls) == 1
+
+
+def test_a_pickle_names_no_private_module_that_may_move(model):
+    stored = pickle.dumps(model.fit(X, Y), protocol=2)
+    named = {arg for op, arg, _ in pickletools.genops(stored) if op.name == "GLOBAL"}
+    assert {name for name in named if "skdtx" in name} == {"skdtx._core.state restore"}
+    assert_array_equal(output(pickle.loads(stored), X), output(model, X))
+
+
+def test_a_failed_fit_leaves_no_old_model(model):
+    model.fit(X, Y)
+    with pytest.raises(ValueError, match="inconsistent"):
+        model.fit(X[:, :2], Y[:-1])
+    with pytest.raises(NotFittedError):
+        model.predict(X[:, :2])
+
+
+class StopAfter:
+    def __init__(self, n_tasks):
+        self.n_tasks, self.begun, self.ended = n_tasks, 0, 0
+
+    def setup(self, estimator, context):
+        pass
+
+    def teardown(self, estimator, context):
+        pass
+
+    def on_fit_task_begin(self, estimator, context):
+        self.begun += 1
+
+    def on_fit_task_end(self, estimator, context):
+        self.ended += 1
+        return self.ended == self.n_tasks
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_callback_can_stop_the_fit(model, n_jobs):
+    shorter = clone(model).set_params(n_estimators=2).fit(X, Y)
+    callback = StopAfter(2)
+    model.set_params(n_estimators=50, n_jobs=n_jobs).set_callbacks(callback).fit(X, Y)
+    assert callback.begun == callback.ended == 3  # two members, and the fit itself
+    assert_array_equal(output(model, X), output(shorter, X))
+
+
+def test_a_monitor_scores_the_model_as_it_grows(model):
+    sizes = [clone(model).set_params(n_estimators=n).fit(X, Y) for n in range(1, 7)]
+    monitor = ScoringMonitor(scoring="accuracy" if is_classifier(model) else "r2")
+    model.set_callbacks(monitor).fit(X, Y)
+    log = monitor.get_logs().data_as_pandas
+    scores = log.loc[log["task_name"] != "fit"].iloc[:, -1]
+    assert_allclose(scores, [smaller.score(X, Y) for smaller in sizes])
+
+
+def test_verbose_shows_a_bar_and_does_not_keep_it(model, capsys):
+    quiet = vars(clone(model).fit(X, Y)).keys()
+    assert capsys.readouterr().out == ""
+    make_pipeline(model.set_params(verbose=1)).fit(X, Y)
+    shown = capsys.readouterr().out
+    assert type(model).__name__ in shown
+    assert "100%" in shown
+    assert vars(model).keys() - {"_parent_callback_ctx"} == quiet
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_shallow_routing_equals_the_engines(seed):
+    random = np.random.default_rng(seed)
+    values = np.asfortranarray(random.integers(0, 9, (300, 4)) / 2)
+    values[random.random(values.shape) < 0.2] = np.nan
+    tree = PChanceTreeRegressor(maxpchance=1.0, max_depth=seed + 1)
+    tree = tree.fit(values, random.normal(size=300) + np.isnan(values[:, 0])).tree_
+    values += random.choice([0, 0.25], values.shape)  # some lie on a threshold
+    assert_array_equal(route_shallow(tree, values), route(tree, values))
