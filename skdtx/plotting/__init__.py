@@ -1,0 +1,19 @@
+"""Pictures of trees, cuts, ensembles and searches, drawn with matplotlib."""
+
+from skdtx.plotting._boosting import BoostingDisplay
+from skdtx.plotting._importance import ImportanceDisplay
+from skdtx.plotting._maxpchance import MaxPChanceDisplay
+from skdtx.plotting._oob import OOBDisplay
+from skdtx.plotting._search import SearchDisplay
+from skdtx.plotting._threshold import ThresholdDisplay
+from skdtx.plotting._tree import TreeDisplay
+
+__all__ = [
+    "BoostingDisplay",
+    "ImportanceDisplay",
+    "MaxPChanceDisplay",
+    "OOBDisplay",
+    "SearchDisplay",
+    "ThresholdDisplay",
+    "TreeDisplay",
+]

@@ -1,0 +1,234 @@
+"""Draw a tree's cards. Lengths are points at natural size, and y runs downwards."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib import pyplot as plt
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, FancyBboxPatch, Patch, PathPatch, Rectangle
+from matplotlib.path import Path
+from matplotlib.text import Text
+
+from skdtx._core.tree import Tree
+from skdtx.plotting._cards import Card, Entry
+from skdtx.plotting._colours import GREY, INK, MIST, SOFT_INK
+from skdtx.plotting._layout import spread, tallest
+from skdtx.plotting._text import literal
+
+_TITLE = {"fontsize": 10.5, "fontweight": "bold"}
+_DETAILS = {"fontsize": 8.5}
+_LABEL = {"fontsize": 9.5}
+_KEY = {"fontsize": 9}
+
+_PAD, _BAR, _MARGIN = 6.5, 6.0, 10.0
+_AIR, _GAPS = 240.0, (10.0, 40.0)  # a small tree can afford wider gaps between nodes
+_MIN_WIDTH, _MIN_PICTURE = 56.0, 320.0
+_MAX_AREA = 4000.0  # square inches: 160 MB of pixels at 100 dpi
+_STEM = 9.0  # of edge between a label and its card
+_RING = 3.2
+_SYMBOL, _KEY_GAP, _KEY_ROW = 14.0, 16.0, 16.0
+_SLACK = 1.04  # hinting makes text a little wider at some resolutions
+_KEY_SLACK = 1.06  # and the key's long lines have no padding to take that up
+
+
+class Drawn(NamedTuple):
+    """The artists of a tree: the lists hold one for each node, or each but the root."""
+
+    ax: Axes
+    boxes: list[Patch]
+    edges: list[Patch]
+    labels: list[Text]
+
+
+class _Zoom(Artist):
+    """Keep text and lines in proportion to the axes, however those are resized."""
+
+    zorder = -np.inf  # so that it acts before anything is drawn
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sizes: list[tuple[Callable[[float], None], float]] = []
+        self.set_in_layout(False)
+
+    def draw(self, renderer: Any) -> None:
+        ax: Any = self.axes
+        scale = ax.bbox.width / abs(ax.viewLim.width) / ax.figure.dpi * 72
+        for resize, natural in self.sizes:
+            resize(natural * scale)
+
+
+class _Pen:
+    """Adds artists that scale together."""
+
+    def __init__(self, ax: Axes) -> None:
+        self.ax, self.zoom = ax, _Zoom()
+        ax.add_artist(self.zoom)
+
+    def write(self, x: float, y: float, words: str, **style: Any) -> Text:
+        style = {"ha": "center", "va": "top", "color": INK, **style, **literal(words)}
+        text = self.ax.text(x, y, words, in_layout=False, clip_on=True, **style)
+        self.zoom.sizes.append((text.set_fontsize, style["fontsize"]))
+        return text
+
+    def add(self, patch: Patch) -> Patch:
+        self.ax.add_artist(patch)
+        patch.set_in_layout(False)
+        self.zoom.sizes.append((patch.set_linewidth, patch.get_linewidth()))
+        return patch
+
+    def box(self, x: float, y: float, size: Any, radius: float, **style: Any) -> Patch:
+        """Add a rounded box, given the middle of its top."""
+        shape = f"round,pad=0,rounding_size={radius}"
+        width, height = size
+        corner = x - width / 2, y
+        return self.add(FancyBboxPatch(corner, width, height, shape, **style))
+
+    def ring(self, x: float, y: float, colour: Any = INK) -> Patch:
+        return self.add(
+            Circle((x, y), _RING, fc="white", ec=colour, lw=1.3, zorder=2.8)
+        )
+
+
+class _Plan:
+    """The size and place of every card, label and entry of the key."""
+
+    def __init__(self, tree: Tree, cards: list[Card], key: list[Entry]) -> None:
+        self.tree, self.cards = tree, cards
+        self.titles = _measure([card.title for card in cards], _TITLE)
+        self.labels = _measure([card.label for card in cards], _LABEL)
+        details = _measure([card.details for card in cards], _DETAILS)
+        inside = np.maximum(self.titles[:, 0], details[:, 0]) + 2 * _PAD
+        heights = self.titles[:, 1] + details[:, 1] + _BAR + 2 * _PAD + 6
+        self.boxes = np.column_stack([np.maximum(inside, _MIN_WIDTH), heights])
+        widths = np.maximum(self.boxes[:, 0], self.labels[:, 0] + _PAD)
+        x = spread(tree, widths, np.clip(_AIR / tree.n_leaves, *_GAPS))
+        self._stack(x)
+        tree_width = (x + widths / 2).max()
+        self._flow(key, max(tree_width, _MIN_PICTURE))
+        self.x = x + (self.width - tree_width) / 2
+
+    def _stack(self, x: np.ndarray) -> None:
+        """Give each depth three bands: where edges bend, for labels, and for cards."""
+        tree = self.tree
+        bends = np.clip(0.14 * tallest(tree, abs(x - x[tree.parent])), 24, 60)
+        labels = tallest(tree, self.labels[:, 1]) + _STEM + 4
+        bends[0] = labels[0] = 0
+        boxes = tallest(tree, self.boxes[:, 1])
+        bottoms = np.cumsum(bends + labels + boxes)
+        self.y = (bottoms - boxes)[tree.depth]
+        self.bend_stop = self.y - labels[tree.depth]
+        self.bend_start = self.bend_stop - bends[tree.depth]
+        self.height = bottoms[-1] + _KEY_ROW / 2
+
+    def _flow(self, key: list[Entry], room: float) -> None:
+        """Set the key in centred rows. An entry with no symbol has a row to itself."""
+        widths = _measure([entry.text for entry in key], _KEY)[:, 0] * _KEY_SLACK
+        widths += [_KEY_GAP + _SYMBOL * bool(entry.symbol) for entry in key]
+        self.width = max(room, widths.max())
+        rows: list[list[int]] = [[]]
+        for i, entry in enumerate(key):
+            if rows[-1] and (not entry.symbol or widths[[*rows[-1], i]].sum() > room):
+                rows.append([])
+            rows[-1].append(i)
+        self.entries = []
+        for row in rows:
+            x = (self.width - widths[row].sum() + _KEY_GAP) / 2
+            self.height += _KEY_ROW
+            for i in row:
+                self.entries.append((x, self.height, key[i]))
+                x += widths[i]
+        self.height += _KEY_ROW / 4
+
+
+def draw_tree(tree: Tree, cards: list[Card], key: list[Entry], ax: Any) -> Drawn:
+    """Draw a card for each node. With no axes, a figure is made to fit."""
+    plan = _Plan(tree, cards, key)
+    if ax is None:
+        inches = (np.array([plan.width, plan.height]) + 2 * _MARGIN) / 72
+        inches *= min(1, np.sqrt(_MAX_AREA / inches.prod()))
+        ax = plt.figure(figsize=tuple(inches), layout="constrained").add_subplot()
+    ax.set_xlim(-_MARGIN, plan.width + _MARGIN)
+    ax.set_ylim(plan.height + _MARGIN, -_MARGIN)
+    ax.set_aspect("equal", adjustable="box")
+    ax.set_axis_off()
+    pen, nodes = _Pen(ax), range(tree.node_count)
+    # The inks are dark, so the ground is white under any style.
+    pen.add(Rectangle((0, 0), 1, 1, transform=ax.transAxes, fc="white", lw=0, zorder=0))
+    for entry in plan.entries:
+        _draw_entry(pen, *entry)
+    return Drawn(
+        ax,
+        [_draw_card(pen, plan, node) for node in nodes],
+        [_draw_edge(pen, plan, node) for node in nodes[1:]],
+        [_draw_label(pen, plan, node) for node in nodes[1:]],
+    )
+
+
+def _measure(texts: list[str], style: dict[str, Any]) -> np.ndarray:
+    """Return the width and height of each text."""
+    figure = Figure(figsize=(0.1, 0.1), dpi=720)
+    boxes = [
+        figure.text(0, 0, text, **style, **literal(text)).get_window_extent()
+        for text in texts
+    ]
+    return np.array([box.size for box in boxes]) * (_SLACK / 10)
+
+
+def _draw_card(pen: _Pen, plan: _Plan, node: int) -> Patch:
+    card, x, y, size = plan.cards[node], plan.x[node], plan.y[node], plan.boxes[node]
+    look = {"fc": card.fill, "ec": card.border, "ls": "--" if card.pruned else "-"}
+    if card.continues:  # the top of a pile
+        pen.box(x, y + 4, size, 5, lw=0.9, zorder=1.9, **look)
+    box = pen.box(x, y, size, 5, lw=0.9 if card.pruned else 1.1, zorder=2, **look)
+    ink = SOFT_INK if card.pruned else INK
+    title = {**_TITLE, "fontweight": "normal"} if card.pruned else _TITLE
+    pen.write(x, y + _PAD + 0.5, card.title, color=ink, **title)
+    below_title = y + _PAD + plan.titles[node, 1] + 3
+    pen.write(x, below_title, card.details, color=SOFT_INK, **_DETAILS)
+    length, top = size[0] - 2 * _PAD, y + size[1] - _PAD - _BAR
+    for start, stop, colour in card.bar:
+        corner = x + (start - 0.5) * length, top
+        style = {"fc": colour, "lw": 0, "zorder": 2.5}
+        pen.add(Rectangle(corner, (stop - start) * length, _BAR, **style))
+    if card.takes_missing:
+        pen.ring(x, y, card.border if card.pruned else INK)
+    return box
+
+
+def _draw_edge(pen: _Pen, plan: _Plan, node: int) -> Patch:
+    """Draw a line whose width grows with the share of the weight that follows it."""
+    parent, weight = plan.tree.parent[node], plan.tree.weighted_n_node_samples
+    width = 1.2 + 8 * np.sqrt(weight[node] / weight[0])
+    x, start, stop = plan.x[node], plan.bend_start[node], plan.bend_stop[node]
+    origin = plan.x[parent] + np.sign(x - plan.x[parent]) * width / 2
+    middle = (start + stop) / 2
+    points = [
+        *((origin, plan.y[parent] + plan.boxes[parent, 1]), (origin, start)),
+        *((origin, middle), (x, middle), (x, stop), (x, plan.y[node])),
+    ]
+    path = Path(points, [Path.MOVETO, Path.LINETO, *[Path.CURVE4] * 3, Path.LINETO])
+    colour = plan.cards[node].edge
+    return pen.add(PathPatch(path, fill=False, ec=colour, lw=width, zorder=1))
+
+
+def _draw_label(pen: _Pen, plan: _Plan, node: int) -> Text:
+    card, x, size = plan.cards[node], plan.x[node], plan.labels[node]
+    top = plan.y[node] - _STEM - size[1]
+    pen.box(x, top - 2, size + 4, 3, fc="white", lw=0, zorder=1.5)
+    return pen.write(
+        x, top, card.label, color=SOFT_INK if card.pruned else INK, **_LABEL
+    )
+
+
+def _draw_entry(pen: _Pen, x: float, y: float, entry: Entry) -> None:
+    if entry.symbol == "ring":
+        pen.ring(x + 5, y - 3.2)
+    elif entry.symbol == "swatch":
+        pen.box(x + 5, y - 8.2, (10, 10), 2, fc=entry.colour, lw=0)
+    elif entry.symbol == "dashes":
+        pen.box(x + 5, y - 8.2, (10, 10), 2, fc=MIST, ec=GREY, lw=0.9, ls="--")
+    x += _SYMBOL * bool(entry.symbol)
+    pen.write(x, y, entry.text, ha="left", va="baseline", color=SOFT_INK, **_KEY)

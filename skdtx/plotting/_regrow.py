@@ -1,0 +1,61 @@
+"""Recover the branches that pruning removed, which a fitted tree does not hold."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from skdtx._core.schema import encode_columns
+from skdtx._core.tree import Tree
+from skdtx.export._model import FittedTree
+
+
+def regrow(
+    fitted: FittedTree, X: Any, y: Any, sample_weight: Any, depth: int
+) -> tuple[Tree, np.ndarray]:
+    """Return a tree grown ``depth`` levels past each leaf, and its added nodes."""
+    estimator, X = fitted.estimator, fitted.transform(X)
+    encode_columns(estimator, X, estimator.tree_.schema)  # for its errors
+    model = clone(estimator)
+    model.max_depth = min(model.max_depth or np.inf, fitted.tree.max_depth + depth)
+    grown = model._grow(*model._read(X, y, sample_weight, single_use=True), 1.0).tree
+    twins = _twins(fitted.tree, grown)
+    pruned = np.ones(grown.node_count, dtype=bool)
+    pruned[twins] = False
+    leaf_depth = grown.path_max(np.where(pruned, 0, grown.depth))
+    last = grown.depth >= leaf_depth + depth
+    survivors = np.diff(grown.renumbered(last), prepend=-1) > 0
+    return replace(grown.collapse(last), schema=fitted.tree.schema), pruned[survivors]
+
+
+def _twins(tree: Tree, grown: Tree) -> np.ndarray:
+    """Return the regrown tree's node for each node of the fitted one."""
+    twins = np.zeros(tree.node_count, dtype=np.intp)
+    for node in range(tree.node_count):
+        twin = twins[node]
+        if not _same(tree, node, grown, twin):
+            raise ValueError(
+                "The pruned branches cannot be shown, as X and y do not grow this tree "
+                "again. Pass the rows and the sample_weight that it was fitted on, and "
+                "fit it with an integer random_state if it uses one."
+            )
+        if not tree.is_leaf[node]:
+            twins[node + 1] = twin + 1
+            twins[tree.children_right[node]] = grown.children_right[twin]
+    return twins
+
+
+def _same(tree: Tree, node: int, grown: Tree, twin: int) -> bool:
+    if (
+        tree.n_node_samples[node] != grown.n_node_samples[twin]
+        or tree.value.shape[2] != grown.value.shape[2]
+        or not np.allclose(
+            tree.value[node], grown.value[twin], atol=1e-9 * np.abs(tree.value[0]).max()
+        )
+    ):
+        return False
+    return bool(tree.is_leaf[node]) or (
+        tree.feature[node] == grown.feature[twin]
+        and np.array_equal(tree.threshold[node], grown.threshold[twin], equal_nan=True)
+    )

@@ -1,0 +1,65 @@
+"""Read what a search or a wrapper holds, by attribute, whoever wrote it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+
+class Scores(NamedTuple):
+    """One metric of a search, with an entry for each candidate."""
+
+    name: str
+    candidates: list[dict[str, Any]]
+    mean: np.ndarray  # NaN where a candidate failed
+    std: np.ndarray
+
+
+def read_scores(search: Any, metric: str | None) -> Scores:
+    """Return a metric of ``cv_results_``; by default, the one that chose the winner."""
+    search = unwrap(search, until="cv_results_")[0]
+    if not hasattr(search, "cv_results_"):
+        raise TypeError(
+            f"Expected a search, which has cv_results_; got {type(search).__name__}."
+        )
+    results, prefix = search.cv_results_, "mean_test_"
+    known = [key.removeprefix(prefix) for key in results if key.startswith(prefix)]
+    scoring = getattr(search, "scoring", None)
+    names = {scoring: "score"} if isinstance(scoring, str) else {m: m for m in known}
+    deciders = (getattr(search, name, "") for name in ("refit", "objective"))
+    metric = metric or next(name for name in (*deciders, *names) if name in [*names])
+    if metric not in names:
+        raise ValueError(
+            f"metric={metric!r} is not one of the search's: {list(names)}."
+        )
+    mean = np.asarray(results[prefix + names[metric]], dtype=float)
+    std = results.get(f"std_test_{names[metric]}", np.zeros(len(mean)))
+    return Scores(metric, list(results["params"]), mean, np.asarray(std, dtype=float))
+
+
+def varied(candidates: Sequence[dict[str, Any]]) -> list[str]:
+    """Return the parameters in which some candidates differ."""
+    names = {name: None for one in candidates for name in one}
+    return [n for n in names if len({repr(c.get(n, ...)) for c in candidates}) > 1]
+
+
+def unwrap(model: Any, X: Any = None, until: str = "") -> tuple[Any, list[Any], Any]:
+    """Return the estimator in a search or pipeline, the steps before it, and its X.
+
+    ``until`` names an attribute at whose first owner to stop.
+    """
+    check_is_fitted(model)
+    steps = []
+    while not hasattr(model, until):
+        if isinstance(model, Pipeline):
+            *earlier, model = (step for _, step in model.steps)
+            steps += [step for step in earlier if hasattr(step, "transform")]
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        else:
+            break
+    for step in steps if X is not None else ():
+        X = step.transform(X)
+    return model, steps, X

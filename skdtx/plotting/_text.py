@@ -1,0 +1,49 @@
+"""Put users' words in a picture as they are, and within a bounded space."""
+
+import textwrap
+from functools import lru_cache
+from typing import Any
+
+
+def literal(*texts: str) -> dict[str, Any]:
+    """Return the text properties under which these strings are drawn as written.
+
+    Nothing is read as mathematics or TeX, and letters that the current font lacks are
+    taken from an installed font that has them.
+    """
+    from matplotlib import rcParams
+
+    families = rcParams["font.family"]
+    letters = frozenset(c for text in texts for c in text if not c.isascii())
+    spare = _families_with(letters) if letters else ()
+    return {"parse_math": False, "usetex": False, "fontfamily": [*families, *spare]}
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut the middle out of a long text: names often differ only at one end."""
+    if len(text) <= width:
+        return text
+    tail = (width - 1) // 3
+    return f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def wrap(text: str, width: int, max_lines: int = 3) -> str:
+    """Break a text into lines, after shortening it to about ``max_lines`` of them."""
+    text = shorten(text, width * max_lines)
+    return "\n".join(textwrap.wrap(text, width, break_on_hyphens=False))
+
+
+@lru_cache(maxsize=256)
+def _families_with(letters: frozenset[str]) -> tuple[str, ...]:
+    from matplotlib import font_manager
+
+    fonts = [f for f in font_manager.fontManager.ttflist if "Last Resort" not in f.name]
+    fonts.sort(key=lambda f: (f.name != "DejaVu Sans", "Sans" not in f.name, f.name))
+    families = []
+    for font in fonts:
+        if letters and font.style == "normal" and font.weight in (400, "normal"):
+            face = font_manager.get_font(font.fname)
+            if found := {c for c in letters if face.get_char_index(ord(c))}:
+                families.append(font.name)
+                letters -= found
+    return tuple(families)

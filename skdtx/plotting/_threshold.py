@@ -1,0 +1,373 @@
+"""One column: its values by target, the gain of each cut, and the cuts chosen."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+from sklearn.utils import check_scalar
+
+from skdtx._core.column import Column
+from skdtx._core.frames import as_array_or_frame, default_names
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.schema import learn_columns
+from skdtx._core.table import Table
+from skdtx._core.tree import Tree
+from skdtx._engine import GrowthRules
+from skdtx.criteria._registry import resolve_criterion
+from skdtx.criteria._thresholds import best_cut
+from skdtx.export._words import format_name, format_rows, format_value
+from skdtx.plotting._axes import key, label, mark, panels, share_x, whole_ticks
+from skdtx.plotting._colours import BLUE, ORANGE, SLATE, pool_classes
+from skdtx.plotting._gain import candidate_cuts, gain_curve
+from skdtx.plotting._results import unwrap
+from skdtx.plotting._scale import ColumnScale
+from skdtx.plotting._text import shorten
+from skdtx.preprocessing._bins import take_rows
+
+_MAX_POINTS = 5000
+_CUTS_NAMED = 4
+
+
+class ThresholdDisplay:
+    """A column's histogram by class, over the gain of each cut, with the cuts chosen.
+
+    A numeric target is drawn as points, with its mean between cuts. The gain is that
+    of a single cut of all the rows. Make one with :meth:`from_estimator` or
+    :meth:`from_data`.
+
+    Parameters
+    ----------
+    x : array-like or Series of shape (n_samples,)
+        Numbers, dates, durations or ordered categories; cells may be missing.
+    y : array-like of shape (n_samples,)
+        The target.
+    thresholds : sequence, default=None
+        The cuts to mark, in the column's own terms. None marks the best one.
+    criterion : str, Criterion or callable, default="entropy"
+        How cuts are scored. It decides whether ``y`` holds classes or numbers.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weights of the rows.
+    gain_with_missing : bool, default=True
+        Whether rows with a missing cell count in the gain, on whichever side gains
+        more, as in a tree. The transformers leave them out.
+
+    Attributes
+    ----------
+    gain_line_ : matplotlib Line2D
+        The gain curve. Of a column with many values, it takes about 500 cuts.
+    cut_lines_ : list of matplotlib Line2D
+        The chosen cuts, in the upper panel.
+    axes_ : list of matplotlib Axes
+        The upper and the lower panel.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx.plotting import ThresholdDisplay
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> display = ThresholdDisplay.from_data(X, y, "petal length (cm)")
+    >>> print(display.cut_lines_[0].get_label())
+    cut at 2.45
+    """
+
+    def __init__(
+        self,
+        *,
+        x: ArrayLike,
+        y: ArrayLike,
+        thresholds: Sequence[Any] | None = None,
+        criterion: Any = "entropy",
+        sample_weight: ArrayLike | None = None,
+        gain_with_missing: bool = True,
+    ) -> None:
+        self.x = x
+        self.y = y
+        self.thresholds = thresholds
+        self.criterion = criterion
+        self.sample_weight = sample_weight
+        self.gain_with_missing = gain_with_missing
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any,
+        y: ArrayLike,
+        feature: str | int,
+        *,
+        sample_weight: ArrayLike | None = None,
+        n_bins: int = 40,
+        ax: Any = None,
+    ) -> Self:
+        """Draw a column with the cuts, and the criterion, of a fitted estimator.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A transformer that has ``thresholds_``, or an skdtx tree; or a search or
+            pipeline that ends in one. All of a tree's cuts of the column are marked.
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+        y : array-like of shape (n_samples,)
+            Their target.
+        feature : str or int
+            The name or position of the column, as the last step receives it.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weights of the rows. A tree's ``class_weight`` multiplies them.
+        n_bins : int, default=40
+            The most bars in the histogram.
+        ax : matplotlib Axes or sequence of them, default=None
+            A subplot to divide, or axes for both panels. None makes a figure.
+
+        Returns
+        -------
+        ThresholdDisplay
+            The drawn display.
+        """
+        model, _, X = unwrap(estimator, X)
+        j, x = _pick(X, feature)
+        thresholds, classify = _cuts_of(model, j, x)
+        if (class_weight := getattr(model, "class_weight", None)) is not None:
+            sample = read_sample(y, sample_weight, len(x), classify=True)
+            sample_weight = sample.class_weighted(class_weight).weight
+        usual = "entropy" if classify else "squared_error"
+        task: Any = "classification" if classify else "regression"
+        return cls(
+            x=x,
+            y=y,
+            thresholds=thresholds,
+            criterion=resolve_criterion(model.criterion or usual, task),
+            sample_weight=sample_weight,
+            gain_with_missing=hasattr(model, "tree_"),
+        ).plot(ax, n_bins=n_bins)
+
+    @classmethod
+    def from_data(
+        cls,
+        X: Any,
+        y: ArrayLike,
+        feature: str | int,
+        *,
+        thresholds: Sequence[Any] | None = None,
+        criterion: Any = "entropy",
+        sample_weight: ArrayLike | None = None,
+        n_bins: int = 40,
+        ax: Any = None,
+    ) -> Self:
+        """Draw a column with its best cut, or with cuts of your own.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,)
+            Their target.
+        feature : str or int
+            The name or position of the column.
+        thresholds : sequence, default=None
+            The cuts to mark. None marks the one that ``best_thresholds`` finds.
+        criterion : str, Criterion or callable, default="entropy"
+            How cuts are scored. A numeric target needs one for regression, such as
+            ``"squared_error"``.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weights of the rows.
+        n_bins : int, default=40
+            The most bars in the histogram.
+        ax : matplotlib Axes or sequence of them, default=None
+            A subplot to divide, or axes for both panels. None makes a figure.
+
+        Returns
+        -------
+        ThresholdDisplay
+            The drawn display.
+        """
+        return cls(
+            x=_pick(X, feature)[1],
+            y=y,
+            thresholds=thresholds,
+            criterion=criterion,
+            sample_weight=sample_weight,
+        ).plot(ax, n_bins=n_bins)
+
+    def plot(self, ax: Any = None, *, n_bins: int = 40) -> Self:
+        """Draw both panels.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes or sequence of them, default=None
+            A subplot to divide, or axes for both panels. None makes a figure.
+        n_bins : int, default=40
+            The most bars in the histogram.
+
+        Returns
+        -------
+        ThresholdDisplay
+            This display.
+        """
+        check_scalar(n_bins, "n_bins", Integral, min_val=1)
+        criterion = resolve_criterion(self.criterion, None)
+        column, x, sample = self._read(criterion.task == "classification")
+        known = ~np.isnan(x)
+        counted = known | self.gain_with_missing
+        x_counted, sample_counted = x[counted], take_rows(sample, counted)
+        chosen = self._chosen(column, x_counted, sample_counted, GrowthRules(criterion))
+        cuts = candidate_cuts(x, chosen)
+        gains = gain_curve(x_counted, sample_counted, criterion, cuts)
+        scale = ColumnScale(column, x[known])
+
+        upper, lower = self.axes_ = panels(ax, 2, (7.2, 5.2), height_ratios=[2, 1])
+        self.figure_ = upper.figure
+        share_x(upper, lower)
+        if sample.classes is None:
+            handles = _plot_numbers(upper, scale, take_rows(sample, known), chosen)
+            label(upper.yaxis, format_name(getattr(self.y, "name", None) or "target"))
+        else:
+            handles = _plot_classes(upper, scale, take_rows(sample, known), n_bins)
+            label(upper.yaxis, "rows" if self.sample_weight is None else "weight")
+        marker = "o" if len(cuts) <= 30 else ""
+        (self.gain_line_,) = lower.plot(
+            scale.place(cuts), gains, color=SLATE, marker=marker, ms=3.5, lw=1.4
+        )
+        lower.set_ylim(bottom=0 if gains.min() > -1e-9 * gains.max() else None)
+        label(lower.yaxis, f"gain\n({shorten(format_name(criterion.name), 16)})")
+        scale.dress(lower)
+        self._mark(scale, chosen)
+        handles += self.cut_lines_[:1]
+        if n_missing := int((~known).sum()):
+            note = f"missing in {format_rows(n_missing)}"
+            handles += upper.plot([], [], " ", label=note)
+        key(upper, handles)
+        return self
+
+    def _read(self, classify: bool) -> tuple[Column, np.ndarray, Sample]:
+        """Return the column, and the encoded values and target of the rows present."""
+        cells = pd.Series(self.x)
+        frame = cells.to_frame("x" if cells.name is None else str(cells.name))
+        values, (column,) = learn_columns(None, frame)
+        sample = read_sample(self.y, self.sample_weight, len(cells), classify=classify)
+        present = sample.weight > 0
+        x = values[present, 0]
+        if pd.Series(x).nunique() < 2:
+            raise ValueError(
+                f"Column {column.name!r} has no two values to cut between."
+            )
+        if column.kind == "nominal":
+            raise _unordered(column)
+        return column, x, take_rows(sample, present)
+
+    def _chosen(
+        self, column: Column, x: np.ndarray, sample: Sample, rules: GrowthRules
+    ) -> np.ndarray:
+        """Return the encoded cuts, less any that only parts off missing cells."""
+        if self.thresholds is None:
+            table = Table.sort(x[:, np.newaxis], (column,))
+            cuts = np.array([best_cut(table, sample, rules).threshold])
+        else:
+            given = pd.Series(self.thresholds, dtype=object).dropna()
+            cuts = column.encode(given[given != np.inf])
+            if np.isnan(cuts).any():
+                raise ValueError(
+                    f"Column {column.name!r} lacks some of the levels {list(given)}."
+                )
+        cuts = cuts[np.isfinite(cuts)]
+        return np.unique(np.floor(cuts) + 0.5 if column.kind == "ordinal" else cuts)
+
+    def _mark(self, scale: ColumnScale, chosen: np.ndarray) -> None:
+        name = f"{len(chosen)} cuts"
+        if len(chosen) <= _CUTS_NAMED:
+            words = ", ".join(format_value(scale.column.decode(cut)) for cut in chosen)
+            where = "after" if scale.column.kind == "ordinal" else "at"
+            name = f"cut {where} {words}" if len(words) <= 48 else name
+        self.cut_lines_, _ = (
+            [mark(ax, place, name) for place in scale.place(chosen)]
+            for ax in self.axes_
+        )
+
+
+def _pick(X: Any, feature: str | int) -> tuple[int, pd.Series]:
+    """Return the position and the cells of a column."""
+    data = as_array_or_frame(X)
+    if isinstance(data, np.ndarray):
+        data = pd.DataFrame(data, columns=default_names(data.shape[1]), copy=False)
+    names = [str(name) for name in data.columns]
+    j = names.index(feature) if feature in names else feature
+    if isinstance(j, str) or j not in range(len(names)):
+        raise ValueError(f"X has no column {feature!r}.")
+    return j, data.iloc[:, j]
+
+
+def _cuts_of(model: Any, j: int, x: pd.Series) -> tuple[list[Any], bool]:
+    """Return a model's cuts of a column, and whether its target is classes."""
+    tree = getattr(model, "tree_", None)
+    if not isinstance(tree, Tree) and not hasattr(model, "thresholds_"):
+        raise TypeError(
+            "Expected an skdtx tree, or a transformer that has thresholds_; got "
+            f"{type(model).__name__}."
+        )
+    names = getattr(model, "feature_names_in_", None)
+    if j >= model.n_features_in_ or (
+        names is not None and x.name not in (names[j], f"x{j}")
+    ):
+        raise ValueError(f"Column {x.name!r} was not at position {j} in fit.")
+    if tree is None:
+        return list(model.thresholds_[j]), model.classes_ is not None
+    if (column := tree.schema[j]).kind == "nominal":
+        raise _unordered(column)
+    cuts = np.unique(tree.threshold[tree.feature == j])
+    return list(map(column.decode, cuts)), is_classifier(model)
+
+
+def _unordered(column: Column) -> ValueError:
+    return ValueError(
+        f"Column {column.name!r} holds categories with no order, so it has no cuts."
+    )
+
+
+def _plot_classes(
+    ax: Any, scale: ColumnScale, sample: Sample, n_bins: int
+) -> list[Any]:
+    """Stack a histogram for each class, and return the legend's handles."""
+    labels = [format_name(one) for one in np.asarray(sample.classes)]
+    weights = np.bincount(sample.y, sample.weight, len(labels))
+    groups, names, colours = pool_classes(weights, labels)
+    edges, handles = scale.bin_edges(n_bins), []
+    places, floor = scale.place(edges), np.zeros(len(edges) - 1)
+    for group, (name, colour) in enumerate(zip(names, colours, strict=True)):
+        weight = sample.weight * (groups[sample.y] == group)
+        heights = np.histogram(scale.values, edges, weights=weight)[0]
+        bars = ax.bar(
+            places[:-1], heights, np.diff(places), floor, align="edge", color=colour
+        )
+        for bar in bars:
+            bar.set(edgecolor="white", linewidth=0.5)
+        bars.set_label(shorten(name, 30))
+        handles.append(bars)
+        floor = floor + heights
+    ax.set_ylim(0, 1.05 * floor.max())
+    if (floor == np.rint(floor)).all():
+        whole_ticks(ax.yaxis)
+    return handles
+
+
+def _plot_numbers(
+    ax: Any, scale: ColumnScale, sample: Sample, chosen: np.ndarray
+) -> list[Any]:
+    """Draw the rows and the mean between cuts, and return the legend's handles."""
+    x, n_rows = scale.values, len(scale.values)
+    shown = np.random.default_rng(0).permutation(n_rows)[:_MAX_POINTS]
+    name = "rows" if len(shown) == n_rows else f"{len(shown):,} of {n_rows:,} rows"
+    style = {"ms": 3.5, "mew": 0, "alpha": 0.35, "color": BLUE, "label": name}
+    (points,) = ax.plot(scale.place(x[shown]), sample.y[shown], "o", **style)
+    chosen = chosen[(chosen >= x.min()) & (chosen < x.max())]
+    bins, edges = chosen.searchsorted(x), np.concatenate([[x.min()], chosen, [x.max()]])
+    with np.errstate(invalid="ignore"):  # no row may lie between two given cuts
+        sums = np.bincount(bins, sample.weight * sample.y)
+        means = sums / np.bincount(bins, sample.weight)
+    style = {"color": ORANGE, "lw": 2.5, "zorder": 3, "label": "mean"}
+    return [points, ax.stairs(means, scale.place(edges), baseline=None, **style)]

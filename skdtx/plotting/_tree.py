@@ -1,0 +1,223 @@
+"""The picture of a tree."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_scalar
+
+from skdtx._core.tree import Tree
+from skdtx.export._model import cut_at_depth, find_tree
+from skdtx.export._words import format_name, format_pchance
+from skdtx.plotting._cards import (
+    Card,
+    ClassLook,
+    Entry,
+    NumberLook,
+    greyed,
+    leaf_card,
+    split_card,
+    with_branch,
+    with_line,
+)
+from skdtx.plotting._regrow import regrow
+from skdtx.plotting._text import wrap
+
+_LEAVES_BY_DEFAULT = 32
+_LEAVES_AT_MOST = 128  # a figure that fits more takes gigabytes to save
+
+
+class TreeDisplay:
+    """A picture of a tree, in the columns, categories and labels of its data.
+
+    A split shows its column, pchance and number of rows, and a leaf its prediction. A
+    bar gives the class shares, or the spread of a numeric target. An edge is thicker
+    the more weight follows it, and a ring marks the side that missing values take.
+    Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    tree : Tree
+        An estimator's ``tree_``.
+    class_names : sequence, default=None
+        A name for each class. None numbers them.
+    pruned : ndarray of bool, of shape (tree.node_count,), default=None
+        The nodes that pruning removed, which are drawn in grey.
+
+    Attributes
+    ----------
+    nodes_ : ndarray
+        The nodes of ``tree`` that are drawn.
+    boxes_ : list of matplotlib Patch
+        The box of each of those nodes.
+    edges_ : list of matplotlib Patch
+        The line that leads to each but the root.
+    edge_labels_ : list of matplotlib Text
+        The condition on each line.
+    ax_ : matplotlib Axes
+        The axes.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.plotting import TreeDisplay
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = PChanceTreeClassifier().fit(X[["petal length (cm)"]], y)
+    >>> display = TreeDisplay.from_estimator(model)
+    >>> display.edge_labels_[0].get_text()
+    '≤ 2.45'
+    """
+
+    def __init__(
+        self,
+        tree: Tree,
+        *,
+        class_names: Sequence[Any] | None = None,
+        pruned: np.ndarray | None = None,
+    ) -> None:
+        self.tree = tree
+        self.class_names = class_names
+        self.pruned = pruned
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any = None,
+        y: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+        pruned_depth: int = 1,
+        class_names: Sequence[Any] | None = None,
+        max_depth: int | None = None,
+        ax: Any = None,
+    ) -> Self:
+        """Draw a fitted tree; given its training rows, with the pruned branches.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted skdtx tree, or a search or pipeline that ends in one.
+        X : array-like or DataFrame of shape (n_samples, n_features), default=None
+            The training rows, from which the pruned branches are grown again.
+        y : array-like of shape (n_samples,), default=None
+            Their target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights, if ``fit`` had any.
+        pruned_depth : int, default=1
+            How many pruned levels to draw under a leaf.
+        class_names : sequence, default=None
+            A name for each entry of ``classes_``. None uses the labels themselves.
+        max_depth : int, default=None
+            The last depth to draw; see :meth:`plot`.
+        ax : matplotlib Axes, default=None
+            The axes to fill. None makes a figure of the size that the tree needs.
+
+        Returns
+        -------
+        TreeDisplay
+            The drawn display.
+        """
+        check_scalar(pruned_depth, "pruned_depth", Integral, min_val=1)
+        fitted = find_tree(estimator)
+        tree, pruned = fitted.tree, None
+        if X is not None or y is not None:
+            if X is None or y is None:
+                raise ValueError("To show the pruned branches, pass both X and y.")
+            tree, pruned = regrow(fitted, X, y, sample_weight, pruned_depth)
+        names: Any = fitted.classes if class_names is None else class_names
+        return cls(tree, class_names=names, pruned=pruned).plot(ax, max_depth=max_depth)
+
+    def plot(self, ax: Any = None, *, max_depth: int | None = None) -> Self:
+        """Draw the tree.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            The axes to fill. None makes a figure of the size that the tree needs.
+        max_depth : int, default=None
+            The last depth to draw. None draws as deep as 32 leaves allow, and no depth
+            draws more than 128. A picture that is cut short says so.
+
+        Returns
+        -------
+        TreeDisplay
+            This display.
+        """
+        from skdtx.plotting._drawing import draw_tree
+
+        tree, names = self.tree, self._names()
+        pruned = np.zeros(tree.node_count, dtype=bool)
+        pruned[:] = False if self.pruned is None else self.pruned
+        kept = tree.collapse(np.append(pruned[1:], False))
+        depth = self._depth(kept, max_depth)
+        drawn, ends = tree.depth <= depth, tree.depth == depth
+        self.nodes_ = np.flatnonzero(drawn)
+
+        look = (
+            NumberLook(tree, drawn) if tree.numeric_target else ClassLook(tree, names)
+        )
+        cards = self._cards(look, pruned, ends)
+        key = [*look.key, *self._notes(kept, depth, pruned)]
+        self.ax_, self.boxes_, self.edges_, self.edge_labels_ = draw_tree(
+            tree.collapse(ends), cards, key, ax
+        )
+        self.figure_ = self.ax_.figure
+        return self
+
+    def _names(self) -> list[str]:
+        n_classes = self.tree.value.shape[2]
+        names = range(n_classes) if self.class_names is None else self.class_names
+        if len(names) != n_classes and not self.tree.numeric_target:
+            raise ValueError(
+                f"class_names has {len(names)} names, but the tree has {n_classes} "
+                "classes."
+            )
+        return [format_name(name) for name in names]
+
+    def _depth(self, kept: Tree, max_depth: int | None) -> int:
+        """Return the depth to draw to. The default limit counts only real leaves."""
+        if max_depth is not None:
+            check_scalar(max_depth, "max_depth", Integral, min_val=0)
+        elif kept.n_leaves > _LEAVES_BY_DEFAULT:
+            max_depth = cut_at_depth(kept, None, _LEAVES_BY_DEFAULT)
+        most = cut_at_depth(self.tree, None, _LEAVES_AT_MOST)
+        return most if max_depth is None else min(max_depth, most)
+
+    def _cards(
+        self, look: ClassLook | NumberLook, pruned: np.ndarray, ends: np.ndarray
+    ) -> list[Card]:
+        tree, cards = self.tree, []
+        answers = tree.is_leaf | (np.append(pruned[1:], False) & ~pruned)
+        leaves_below = tree.subtree_sums(np.where(answers & ~pruned, 1, 0))
+        for node in self.nodes_.tolist():
+            card = (leaf_card if answers[node] else split_card)(tree, node, look)
+            if answers[node] and not tree.is_leaf[node]:
+                column = wrap(f"pruned: {format_name(tree.column(node).name)}", 22)
+                pchance = format_pchance(tree.log_pchance[node])
+                card = with_line(card, f"{column}\npchance {pchance}")
+            elif ends[node] and leaves_below[node] > 1:
+                card = with_line(card, f"{leaves_below[node]:,} leaves below")
+                card = replace(card, continues=True)
+            card = with_branch(card, tree, node) if node else card
+            cards.append(greyed(card) if pruned[node] else card)
+        return cards
+
+    def _notes(self, kept: Tree, depth: int, pruned: np.ndarray) -> list[Entry]:
+        notes = []
+        if pruned[self.nodes_].any():
+            notes.append(Entry("dashes", "pruned"))
+        if len(self.nodes_) > 1:
+            notes.append(Entry("ring", "where missing and unseen values go"))
+        if depth < kept.max_depth:
+            whole = f"{kept.n_leaves:,} leaves and depth {kept.max_depth:,}"
+            notes.append(Entry(None, f"Cut at depth {depth}: the tree has {whole}."))
+        elif depth < self.tree.max_depth:
+            notes.append(Entry(None, f"Cut at depth {depth}: pruned branches go on."))
+        return notes
