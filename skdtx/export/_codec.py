@@ -85,7 +85,8 @@ def _read_array(content: list[Any]) -> np.ndarray:
 
 
 def _write_instant(instant: dt.datetime) -> list[str | None]:
-    return [instant.isoformat(), instant.tzinfo and zone_name(instant.tzinfo)]
+    zone = instant.tzinfo
+    return [instant.isoformat(), None if zone is None else zone_name(zone)]
 
 
 def _read_instant(content: list[Any]) -> pd.Timestamp:

@@ -26,6 +26,7 @@ _ATTRIBUTES = {
     "best_score_": float | int,
     "cv_results_": dict,
 }
+_JSON_TYPES: dict[str, set[type]] = {"b": {bool}, "i": {int}, "f": {int, float}}
 _NOT_FINITE = "nan", "inf", "-inf"
 
 
@@ -228,6 +229,6 @@ def _read_numbers(key: str, items: Any) -> np.ndarray:
     require(isinstance(items, list), f"{key} is not a list")
     if dtype.kind == "f":
         items = [float(x) if x in _NOT_FINITE else x for x in items]
-    allowed = {"b": {bool}, "i": {int}, "f": {int, float}}[dtype.kind]
+    allowed = _JSON_TYPES[dtype.kind]
     require(set(map(type, items)) <= allowed, f"{key} holds a value of the wrong type")
     return np.array(items, dtype=dtype)
