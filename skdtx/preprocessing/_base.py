@@ -104,9 +104,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             )
             for j in chosen
         )
-        self._schema = tuple(
-            column if self._takes(column) else _Unread(column.name) for column in schema
-        )
+        self._names = [column.name for column in schema]
         self._tallies = {j: tally for j, (_, tally) in zip(chosen, found, strict=True)}
         self._bins = {j: bins for j, (bins, _) in zip(chosen, found, strict=True)}
         self._publish()
@@ -123,18 +121,18 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         Returns
         -------
         ndarray or DataFrame of shape (n_samples, n_features_out)
-            The columns in their order. An array is of float64 if all are numbers, and
-            of objects if not. Under ``set_output``, each column has its own type.
+            The columns in their order. An array is of float64 if that holds every cell,
+            and of objects if not. Under ``set_output``, each column has its own type.
         """
         check_is_fitted(self)
         data = as_array_or_frame(X)
-        values = encode_columns(
-            self, data if hasattr(X, "columns") else X, self._schema
+        schema = tuple(
+            self._bins[j].column if j in self._bins else _Unread(name)
+            for j, name in enumerate(self._names)
         )
-        # An array's own cells pass through: reading has made all its numbers float64.
-        frame = pd.DataFrame(X if type(X) is np.ndarray else data, copy=False)
+        values = encode_columns(self, data if hasattr(X, "columns") else X, schema)
         columns: list[_output.Cells] = []
-        for j, (_, cells) in enumerate(frame.items()):
+        for j, (_, cells) in enumerate(_output.own_cells(X, data).items()):
             if j in self._bins:
                 columns += self._encoded(j, self._assign(j, values[:, j], cells))
             else:

@@ -156,9 +156,10 @@ def _leaf_ranks(tree: Tree) -> np.ndarray:
     """Number the leaves by their mean target, which for classes is their position."""
     leaves, value = np.flatnonzero(tree.is_leaf), tree.value[:, 0]
     if tree.numeric_target:
-        means = value[:, 0]
+        means = (value[:, 0] - value[0, 0]) / (tree.target_std[0] or 1.0)
     else:
-        means = (value @ np.arange(value.shape[1])).round(12)
+        means = value @ np.arange(value.shape[1])
+    means = means.round(10)  # so that a tie does not turn on the order of the rows
     ranks = np.zeros(tree.node_count, dtype=np.intp)
     ranks[leaves[np.argsort(means[leaves], kind="stable")]] = np.arange(len(leaves))
     return ranks

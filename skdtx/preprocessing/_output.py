@@ -5,11 +5,26 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from pandas.arrays import IntegerArray
 
 # A new column is an array of numbers or a Categorical; one that passes is a Series.
 Cells = np.ndarray | pd.Categorical | pd.Series
 
 _LARGEST_EXACT = 2**53  # float64 holds every whole number up to here
+
+
+def own_cells(X: Any, data: np.ndarray | pd.DataFrame) -> pd.DataFrame:
+    """Return X as a frame, given it as read, undoing what that did to its cells."""
+    if isinstance(X, list | tuple) and isinstance(data, pd.DataFrame):
+        X = np.array(X, dtype=object)
+    if type(X) is np.ndarray:
+        return pd.DataFrame(X, dtype=object if X.dtype == object else None, copy=False)
+    frame = pd.DataFrame(data, copy=False)
+    for column in X if nw.dependencies.is_polars_dataframe(X) else ():
+        if column.dtype.is_integer() and column.has_nulls():
+            whole, missing = column.fill_null(0), column.is_null()
+            frame[column.name] = IntegerArray(whole.to_numpy(), missing.to_numpy())
+    return frame
 
 
 def as_array(columns: list[Cells]) -> np.ndarray:
