@@ -3,12 +3,13 @@
 import json
 from pathlib import Path
 
-from test_stored import ESTIMATORS, example, files, record
+if __name__ == "__main__":
+    from test_stored import ESTIMATORS, example, files, record
 
-for name in ESTIMATORS:
-    for path, write in files(name).items():
-        if not path.exists():
-            model = example(name)
-            Path(f"{path}.answers").write_text(json.dumps(record(model)))
-            path.write_bytes(write(model))
-            print("Wrote", path.name)
+    for name in ESTIMATORS:
+        for path, write in files(name).items():
+            if not path.exists():
+                model = example(name)
+                Path(f"{path}.answers").write_text(json.dumps(record(model)))
+                path.write_bytes(write(model))
+                print("Wrote", path.name)
