@@ -45,7 +45,21 @@ class BaseTree(VersionedEstimator):
     random_state: Any
     n_jobs: int | None
 
-    _parameter_constraints = constraints(*__annotations__)
+    _parameter_constraints = constraints(
+        "pchance_test",
+        "prune_direction",
+        "select_by",
+        "criterion",
+        "pruner",
+        "categorical_features",
+        "max_depth",
+        "min_samples_split",
+        "min_samples_leaf",
+        "max_features",
+        "weight_kind",
+        "random_state",
+        "n_jobs",
+    )
 
     def __sklearn_tags__(self) -> Tags:
         return accepting_raw_input(super().__sklearn_tags__())
