@@ -27,6 +27,7 @@ NODE_ARRAYS = {
     "weighted_n_node_samples": np.float64,
     "effective_n_node_samples": np.float64,
 }
+_STEP = np.dtype([("threshold", "f8"), ("feature", "u4"), ("right", "u4")])
 _AT_A_LEAF = {
     "children_right": LEAF,
     "feature": UNDEFINED,
@@ -157,6 +158,14 @@ class Tree(VersionedRecord):
     @cached_property
     def _category_start(self) -> np.ndarray:
         return np.concatenate([[0], np.cumsum(self.category_count, dtype=np.int64)])
+
+    @cached_property
+    def _steps(self) -> np.ndarray:
+        """What routing reads at a node, side by side. ``right`` is 0 at a leaf."""
+        steps = np.empty(self.node_count, dtype=_STEP)
+        steps["threshold"], steps["feature"] = self.threshold, self.feature
+        steps["right"] = np.maximum(self.children_right, 0)
+        return steps
 
     @cached_property
     def prediction(self) -> np.ndarray:
