@@ -12,7 +12,7 @@ from skdtx.ensemble import EarlyStoppingXGBClassifier
 from skdtx.model_selection import HyperoptSearchCV, boosting_cv, xgboost_space
 
 ROUNDS = 10
-SEARCH_ROWS = 2_000
+SEARCH_ROWS = 3_000
 CV_ROWS = 6_000
 FOLDS = StratifiedKFold(3, shuffle=True, random_state=0)
 TUNED = {
@@ -70,13 +70,14 @@ def tuned(X, X_test, y, y_test):
 def search(X, X_test, y, y_test):
     """30 trials of the ready-made space on a subsample, beside the defaults."""
     X, y = subsample(X, y, SEARCH_ROWS)
+    coarse = model(xgb_params={"max_bin": 16})  # a third of the time of 256 bins
     found = HyperoptSearchCV(
-        model(), xgboost_space(), n_iter=30, cv=FOLDS, random_state=0
+        coarse, xgboost_space(), n_iter=30, cv=FOLDS, random_state=0
     ).fit(X, y)
     print(f"{SEARCH_ROWS} rows:", found.best_params_)
-    default = cross_val_score(model(), X, y, cv=FOLDS).mean()
+    default = cross_val_score(coarse, X, y, cv=FOLDS).mean()
     scores = {
-        "default": (default, model().fit(X, y).score(X_test, y_test)),
+        "default": (default, coarse.fit(X, y).score(X_test, y_test)),
         "searched": (found.best_score_, found.score(X_test, y_test)),
     }
     show([{"model": k, "CV": cv, "test": test} for k, (cv, test) in scores.items()])

@@ -13,6 +13,7 @@ from skdtx._core.schema import Schema
 from skdtx._core.state import VersionedRecord
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
+_MANY_CATEGORIES = 32
 _N_KNOTS = 1024  # four for each of the 256 bins that xgboost makes by default
 
 
@@ -35,8 +36,8 @@ def import_xgboost() -> ModuleType:
 class Recoding(VersionedRecord):
     """How encoded columns become xgboost's float32 without losing a distinction.
 
-    A nominal column is renumbered by the ``categories`` that training saw, and any
-    other category is missing. A column too fine or too large for float32, such as time
+    A nominal column is renumbered by the ``categories`` that training can learn, and
+    any other is missing. A column too fine or too large for float32, such as time
     stamps a second apart, becomes its position among ``knots``, which keeps its order.
     """
 
@@ -52,10 +53,10 @@ class Recoding(VersionedRecord):
         rows, categories, knots = sample.weight > 0, {}, {}
         for j, column in enumerate(schema):
             cells = values[rows, j]
-            distinct = np.unique(cells[~np.isnan(cells)])
             if column.kind == "nominal":
-                categories[j] = distinct
+                categories[j] = _learnable(cells, sample.repeats[rows])
                 continue
+            distinct = np.unique(cells[~np.isnan(cells)])
             places = np.linspace(0, len(distinct) - 1, min(len(distinct), _N_KNOTS))
             spaced = distinct[places.round().astype(int)]
             if not np.diff(_narrow(spaced).astype(float)).all():
@@ -90,6 +91,17 @@ class Recoding(VersionedRecord):
             nthread=n_threads,
             **targets,
         )
+
+
+def _learnable(codes: np.ndarray, repeats: np.ndarray) -> np.ndarray:
+    """Return the categories seen; among many, only those seen more than once.
+
+    xgboost would learn a column of names or IDs by heart, and gain nothing from it.
+    """
+    known = ~np.isnan(codes)
+    counts = np.bincount(codes[known].astype(np.intp), repeats[known])
+    many = np.count_nonzero(counts) > _MANY_CATEGORIES
+    return np.flatnonzero(counts > (1 if many else 0))
 
 
 def _narrow(values: np.ndarray) -> np.ndarray:

@@ -61,6 +61,21 @@ def test_a_category_that_training_did_not_see_is_missing():
     assert_allclose(model.predict(pd.DataFrame({"c": ["new"]})), [3])
 
 
+def test_a_column_of_ids_changes_nothing():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=300), "id": [f"u{i}" for i in range(300)]})
+    y = X["x"] + rng.normal(size=300)
+    without = Regressor(random_state=0).fit(X[["x"]], y).predict(X[["x"]])
+    assert_array_equal(Regressor(random_state=0).fit(X, y).predict(X), without)
+
+
+def test_many_categories_are_learnt_if_each_is_seen_twice():
+    X, y = pd.DataFrame({"c": [f"c{i}" for i in range(50)]}), np.arange(50) % 2
+    model = Regressor(**EXACT)
+    assert_allclose(model.fit(pd.concat([X, X]), np.tile(y, 2)).predict(X), y)
+    assert_allclose(model.fit(X, y, sample_weight=2).predict(X), y)
+
+
 @pytest.mark.parametrize(
     "cells",
     [
