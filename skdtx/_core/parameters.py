@@ -40,7 +40,7 @@ def constraints(*names: str) -> dict[str, list[Any]]:
 
 
 def count_rows(size: float, n_rows: float) -> float:
-    """Return a ``min_samples_*`` parameter as a count; a float is a share of the rows."""
+    """Return a ``min_samples_*`` parameter as a count; a float is a share of rows."""
     return size if isinstance(size, Integral) else math.ceil(size * n_rows)
 
 

@@ -132,7 +132,7 @@ def _read_numbers(y: np.ndarray) -> np.ndarray:
 
 
 def _read_labels(y: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return class codes and sorted classes. Absent rows bring no class of their own."""
+    """Return class codes and sorted classes. Absent rows bring no new class."""
     if y.dtype == object:
         y = pd.Series(y, dtype=object).infer_objects().to_numpy()
         if pd.api.types.infer_dtype(y).startswith("mixed"):

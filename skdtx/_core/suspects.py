@@ -45,7 +45,7 @@ def warn_if_misspelt(name: str, unseen: Sequence[Any], levels: Sequence[Any]) ->
             warnings.warn(
                 f"Column {name!r} holds {value!r}, which differs from the known "
                 f"category {known[_folded(value)]!r} only by case, spaces or type. "
-                "It is unseen, so it is treated as missing.",
+                "It counts as unseen.",
                 UserWarning,
                 stacklevel=2,
             )

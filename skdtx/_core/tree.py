@@ -78,6 +78,14 @@ class Tree(VersionedRecord):
         The standard deviation of a numeric target; 0 for classes.
     n_node_samples, weighted_n_node_samples, effective_n_node_samples : ndarray
         The number of training rows, their weight, and their effective number.
+
+    Examples
+    --------
+    >>> from skdtx import PChanceTreeClassifier
+    >>> X, y = [[age] for age in range(20, 60)], ["no"] * 25 + ["yes"] * 15
+    >>> tree = PChanceTreeClassifier().fit(X, y).tree_
+    >>> tree.threshold[0].item(), tree.n_node_samples.tolist()
+    (44.5, [40, 25, 15])
     """
 
     schema: Schema
@@ -99,7 +107,7 @@ class Tree(VersionedRecord):
 
     def __post_init__(self) -> None:
         for name, dtype in {**NODE_ARRAYS, "categories": np.int32}.items():
-            array = np.ascontiguousarray(getattr(self, name), dtype=dtype)
+            array: np.ndarray = np.ascontiguousarray(getattr(self, name), dtype=dtype)
             object.__setattr__(self, name, _read_only(array))
 
     def __repr__(self) -> str:

@@ -80,15 +80,29 @@ def textbook_log_pchance(
     """
     if classify:
         p = special.chdtrc(size - 1, statistic)
+        # Where p underflows, the first term of its expansion is right to a few percent.
+        a, x = (size - 1) / 2, np.maximum(statistic / 2, size)
+        far = a * np.log(x) - x - special.gammaln(a) - np.log(x + 1 - a)
     else:
-        p = special.betainc(size / 2 - 1, 0.5, 1 - statistic)
-        p[size < 2 + 1e-9] = 1.0
-    return np.log(np.maximum(p, np.finfo(np.float64).smallest_subnormal))
+        a = np.maximum(size / 2 - 1, 1e-12)
+        p = np.where(size < 2 + 1e-9, 1.0, special.betainc(a, 0.5, 1 - statistic))
+        far = a * np.log1p(-statistic) - np.log(a) - special.betaln(a, 0.5)
+        far -= np.log(np.maximum(statistic, 1e-300)) / 2
+    return np.where(p > 1e-300, np.log(np.maximum(p, 1e-300)), far)
 
 
 def _between(below: np.ndarray, above: np.ndarray) -> np.ndarray:
-    """Return midpoints that are at least ``below`` and less than ``above``."""
+    """Return midpoints that are at least ``below`` and less than ``above``.
+
+    Between 34.2 and 34.22 that is 34.21, not the 34.209999999999994 of binary sums.
+    """
     middle = below / 2 + above / 2
+    with np.errstate(all="ignore"):
+        digits = 13 - np.floor(np.log10(np.maximum(abs(below), abs(above))))
+        scale = 10.0 ** np.clip(digits, 0, 22)  # powers of ten that are exact
+        short = np.rint(middle * scale) / scale
+        close = abs(short - middle) < 1e-4 * (above - below)
+    middle = np.where(close, short, middle)
     middle = np.where((below <= middle) & (middle < above), middle, below)
     return np.where(np.isnan(above), np.inf, middle)
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from skdtx._core.table import MISSING_RANK
 from skdtx._engine.chance import log_pchance
-from skdtx._engine.jit import entry, inlined
+from skdtx._engine.jit import address_of, entry, inlined, spliced
 from skdtx._engine.layout import (
+    ABSOLUTE_ERROR,
     SQUARES,
     TIE,
     Columns,
-    Medians,
     Output,
     Record,
     Rows,
@@ -28,11 +28,10 @@ from skdtx._engine.sweeps import impurity_of
 
 @entry
 def build_nodes(
-    impurity: Any,
-    gain: Any,
+    sweep: Any,
+    search_subset: Any,
     columns: Columns,
     work: Work,
-    medians: Medians | None,
     node: Record,
     rules: Record,
     cuts: np.ndarray,
@@ -42,26 +41,23 @@ def build_nodes(
     budget: int,
 ) -> None:
     """Grow depth first, until ``budget`` cells are visited or the output is full."""
+    room = address_of(work)
     progress.n_nodes = progress.n_categories = 0
     while progress.n_tasks and budget > 0 and _has_room(output, work, progress):
         progress.n_tasks -= 1
         task = stack[progress.n_tasks]
-        node.start, node.stop, depth, seed = (
-            task.start,
-            task.stop,
-            task.depth,
-            task.seed,
-        )
+        node.start, node.stop = task.start, task.stop
+        depth, seed = task.depth, task.seed
         budget -= (node.stop - node.start) * len(cuts)
         result = output.results[progress.n_nodes]
         value = output.values[progress.n_nodes]
         progress.n_nodes += 1
 
-        _record_leaf(impurity, columns, work, medians, node, rules, result, value)
+        _record_leaf(columns, work, node, rules, result, value)
         if node.pure or depth >= rules.max_depth or node.repeats < rules.min_split:
             continue
         n_tried = search_columns(
-            impurity, gain, columns, work, medians, node, rules, seed, cuts
+            sweep, search_subset, columns, room, node, rules, seed, cuts
         )
         winner = choose(columns, work, node, rules, cuts[:n_tried])
         if winner < 0:
@@ -72,18 +68,13 @@ def build_nodes(
             continue
 
         _record_split(columns, work.rows, node, cut, result, output, progress)
-        middle = node.start + _share_out(
-            columns, work.rows, medians, node, depth + 1 < rules.max_depth
-        )
+        deeper = depth + 1 < rules.max_depth
+        middle = node.start + _share_out(columns, work, node, rules, deeper)
         # A child's seed comes from its parent's alone, so pruning changes no draw.
         for start, stop in (middle, node.stop), (node.start, middle):
             child, seed = stack[progress.n_tasks], scramble(~seed)
-            child.start, child.stop, child.depth, child.seed = (
-                start,
-                stop,
-                depth + 1,
-                seed,
-            )
+            child.start, child.stop = start, stop
+            child.depth, child.seed = depth + 1, seed
             progress.n_tasks += 1
 
 
@@ -93,19 +84,17 @@ def _has_room(output: Output, work: Work, progress: Record) -> bool:
     return progress.n_nodes < len(output.results) and free >= len(work.levels.order)
 
 
-@inlined
+@spliced
 def _record_leaf(
-    impurity: Any,
     columns: Columns,
     work: Work,
-    medians: Medians | None,
     node: Record,
     rules: Record,
     result: Record,
     value: np.ndarray,
 ) -> None:
     describe(columns.members[node.start : node.stop], work.rows, work.sums, node, rules)
-    node.impurity = impurity_of(impurity, work.sums, node, rules)
+    node.impurity = impurity_of(work, node, rules)
     if rules.classify:
         for k in range(len(value)):
             value[k] = work.sums.total[k] / node.weight
@@ -113,8 +102,8 @@ def _record_leaf(
     else:
         value[0] = node.mean
         result.target_std = math.sqrt(work.sums.total[SQUARES] / node.weight)
-    if medians is not None:
-        value[0] = describe_median(work.rows, medians, node)
+    if rules.sweep == ABSOLUTE_ERROR:
+        value[0] = describe_median(work.rows, work.medians, node)
     unit = 1.0 if rules.classify else 0.0  # shares have a scale; numeric targets do not
     node.tolerance = TIE * node.weight * max(abs(node.impurity), unit)
 
@@ -124,7 +113,7 @@ def _record_leaf(
     result.missing_go_to_left = result.saw_missing = False
 
 
-@inlined
+@spliced
 def _record_split(
     columns: Columns,
     rows: Rows,
@@ -157,17 +146,18 @@ def _record_split(
         previous = rank_of(key)
 
 
-@inlined
+@spliced
 def _share_out(
-    columns: Columns, rows: Rows, medians: Medians | None, node: Record, deeper: bool
+    columns: Columns, work: Work, node: Record, rules: Record, deeper: bool
 ) -> int:
     """Partition a node's rows, and return how many go left."""
     start, stop, spare = node.start, node.stop, columns.spare[node.start : node.stop]
+    goes_left = work.rows.goes_left
     if deeper and stop - start > 2:
         for j in range(len(columns.keys)):
             # A constant column stays so in both children, which never read its rows.
             if not is_constant(columns.keys[j, start:stop]):
-                partition(columns.keys[j, start:stop], rows.goes_left, spare)
-    if medians is not None:
-        partition(medians.keys[start:stop], rows.goes_left, spare)
-    return partition(columns.members[start:stop], rows.goes_left, spare)
+                partition(columns.keys[j, start:stop], goes_left, spare)
+    if rules.sweep == ABSOLUTE_ERROR:
+        partition(work.medians.keys[start:stop], goes_left, spare)
+    return partition(columns.members[start:stop], goes_left, spare)

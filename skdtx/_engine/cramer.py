@@ -14,9 +14,9 @@ from skdtx._engine.layout import KNOTS, Record, Rows, row_of
 
 @kernel
 def summarise(members: np.ndarray, rows: Rows, node: Record, atoms: np.ndarray) -> None:
-    """Reduce a node's deviations to a few atoms, so that a rate costs no pass over rows.
+    """Reduce a node's deviations to a few atoms, so that a rate costs no pass.
 
-    Knots are dense near the mean. Sharing a row between its two neighbouring knots keeps
+    Knots are dense near the mean. Sharing a row between the knots beside it keeps
     the mean and can only spread the distribution, so it errs on the side of caution.
     """
     for i in range(len(atoms)):
@@ -40,7 +40,7 @@ def summarise(members: np.ndarray, rows: Rows, node: Record, atoms: np.ndarray) 
 
 @kernel
 def rate(mean: float, variance: float, atoms: np.ndarray) -> float:
-    """Return ``I(mean)``: the largest ``t mean - log E exp(t x)``, by Newton's method."""
+    """Return ``I(mean)``, the most of ``t mean - log E exp(t x)``, by Newton steps."""
     extreme = len(atoms) - 1 if mean > 0.0 else 0
     reach = atoms[extreme, 0]
     if mean * reach <= 0.0:

@@ -78,8 +78,8 @@ class Criterion:
             )
         except Exception as error:
             raise TypeError(
-                f"Criterion {self.name!r} cannot be compiled. It must take float arrays, "
-                f"return a number, and use only what numba supports.\n{error}"
+                f"Criterion {self.name!r} cannot be compiled. It must take float "
+                f"arrays, return a number, and use only what numba supports.\n{error}"
             ) from error
 
 

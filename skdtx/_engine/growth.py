@@ -2,10 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
@@ -14,9 +12,9 @@ from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import layout
 from skdtx._engine.assembly import assemble
-from skdtx._engine.builder import build_nodes
-from skdtx._engine.criterion import GAIN, IMPURITY, Criterion
+from skdtx._engine.criterion import Criterion
 from skdtx._engine.layout import Output
+from skdtx._engine.linking import growth_kernel
 from skdtx._engine.workspace import Workspace, new_record
 
 _CELLS_A_CALL = 20_000_000  # then the kernel returns, so that Ctrl-C is heard
@@ -79,7 +77,8 @@ class _Grower:
         self.space, self.criterion = space, rules.criterion
         self.functions = rules.criterion._compiled()
         sweep = rules.criterion._sweep()
-        self.medians = space.new_medians() if sweep == layout.ABSOLUTE_ERROR else None
+        self.medians = space.new_medians(needed=sweep == layout.ABSOLUTE_ERROR)
+        self.kernel = growth_kernel(space, sweep)
         # The slack leaves close calls to the pruner, which compares exactly.
         limit = math.log(max(rules.stop_above, 1e-300)) + 1e-9
         self.rules = space.new_rules(
@@ -97,7 +96,7 @@ class _Grower:
     def run(
         self, tasks: np.ndarray, *, one_node: bool = False
     ) -> tuple[list[Output], np.ndarray]:
-        """Grow one task's subtree, or only its root. Return that, and the tasks left."""
+        """Grow one task's subtree, or only its root. Return it, and the tasks left."""
         space, n_rows = self.space, int(tasks["stop"][0] - tasks["start"][0])
         width = space.n_classes or 1
         capacity = min(2 * n_rows, _VALUES_A_CALL // width + 1)
@@ -110,8 +109,7 @@ class _Grower:
         stack[0], progress["n_tasks"] = tasks[0], 1
         arguments = (
             space.columns,
-            space.new_work(),
-            self.medians,
+            space.new_work(*self.functions, self.medians),
             new_record(layout.NODE),
             self.rules,
             np.zeros(len(space.columns.keys), dtype=layout.CUT),
@@ -129,7 +127,7 @@ class _Grower:
         return pieces, stack[: progress["n_tasks"]]
 
     def run_in_threads(self, tasks: np.ndarray, n_threads: int) -> list[Output]:
-        """Split the largest nodes until there are enough, then give threads one each."""
+        """Split the largest nodes until there are enough, then share them out."""
         pieces = []
         for _ in range(_TASKS_A_THREAD * n_threads):
             if len(tasks):
@@ -143,17 +141,10 @@ class _Grower:
         return pieces + [piece for subtree, _ in subtrees for piece in subtree]
 
     def _call(self, arguments: tuple[Any, ...]) -> None:
-        kernel = _compiled_kernel(tuple(map(numba.typeof, arguments)))
         try:
-            kernel(*self.functions, *arguments)
+            self.kernel(*arguments)
         except Exception as error:
             raise ValueError(
                 f"Criterion {self.criterion.name!r} failed: "
                 f"{type(error).__name__}: {error}"
             ) from error
-
-
-@cache
-def _compiled_kernel(argument_types: tuple[Any, ...]) -> Any:
-    """Compile with the criterion as function pointers, so one kernel serves them all."""
-    return build_nodes.compile((IMPURITY, GAIN, *argument_types))

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -26,11 +28,19 @@ def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(**_OPTIONS, **_NO_WRAPPERS, forceinline=True)(function)
 
 
+def spliced(function: Callable[..., Any]) -> Any:
+    """Merge a large function into its one caller first, so it is optimised once."""
+    return numba.njit(**_OPTIONS, **_NO_WRAPPERS, inline="always")(function)
+
+
+def plugged(function: Callable[..., Any]) -> Any:
+    """Compile a function that a kernel is handed: only fits that use it wait for it."""
+    return _cached_by_source(function)
+
+
 def entry(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and cache it with all that it calls."""
-    # numba does not notice when a callee in another file changes; the name does.
-    function.__qualname__ = f"{function.__name__}_{_source_digest()}"
-    return cached(function, **_OPTIONS, no_cfunc_wrapper=True)
+    return _cached_by_source(function, no_cfunc_wrapper=True)
 
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:
@@ -39,6 +49,27 @@ def cached(function: Callable[..., Any], **options: Any) -> Any:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:
         return numba.njit(**options)(function)
+
+
+@intrinsic
+def address_of(typing_context: Any, value: Any) -> Any:
+    """In a kernel, return a pointer ``p`` to a copy of a value, which ``p[0]`` reads.
+
+    A tuple of arrays is otherwise passed as a hundred separate words.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = cgutils.alloca_once(builder, context.get_data_type(value))
+        context.pack_value(builder, value, arguments[0], pointer)
+        return pointer
+
+    return numba.types.CPointer(value)(value), generate
+
+
+def _cached_by_source(function: Callable[..., Any], **options: Any) -> Any:
+    # numba does not notice when a callee in another file changes; the name does.
+    function.__qualname__ = f"{function.__name__}_{_source_digest()}"
+    return cached(function, **_OPTIONS, **options)
 
 
 @cache

@@ -14,6 +14,7 @@ from skdtx._core.table import RANK_SHIFT, ROW_MASK
 from skdtx._engine.jit import inlined
 
 Record = Any  # one element of a structured array, which kernels pass by reference
+Room = Any  # a pointer to a thread's Work, which is room[0]
 
 # Which sweep serves a criterion. GENERIC calls the criterion; the rest are shortcuts.
 GENERIC, ENTROPY, GINI, SQUARED_ERROR, ABSOLUTE_ERROR = range(5)
@@ -63,6 +64,10 @@ NODE = _record(
     impurity=np.float64,
     tolerance=np.float64,
     n_classes=np.int64,  # those present
+    dof=np.float64,  # by chance, a statistic is `shift` plus a chi-square of `dof`
+    shift=np.float64,
+    reach=(np.float64, 2),  # of a side that is all the rarest, or the commonest, class
+    evidence=np.float64,  # the statistic for each unit of gain; 0 if it is no multiple
     mean=np.float64,
     lowest=np.float64,  # deviations from the mean
     highest=np.float64,
@@ -109,7 +114,7 @@ RESULT = _record(
 
 
 class Columns(NamedTuple):
-    """The sorted table. A node owns one stretch of positions, and a thread its nodes."""
+    """The sorted table. A node owns a stretch of positions, and a thread its nodes."""
 
     keys: np.ndarray  # (n_columns, n_present)
     members: np.ndarray  # the rows themselves, partitioned alike
@@ -159,7 +164,7 @@ class Levels(NamedTuple):
 
 
 class Medians(NamedTuple):
-    """What absolute error needs. All but ``rank`` are indexed by position."""
+    """What absolute error needs, or else empty. All but ``rank`` go by position."""
 
     keys: np.ndarray  # the rows in order of their target
     rank: np.ndarray  # by row: its place in that order, within its node
@@ -179,10 +184,13 @@ class Output(NamedTuple):
 class Work(NamedTuple):
     """All that one thread needs to search a column."""
 
+    impurity: Any  # the criterion's compiled functions
+    gain: Any
     rows: Rows
     counts: Counts
     sums: Sums
     levels: Levels
+    medians: Medians
 
 
 @inlined

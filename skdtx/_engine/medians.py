@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skdtx._engine.jit import kernel
-from skdtx._engine.layout import TIE, Medians, Record, Rows, is_cut, row_of
+from skdtx._engine.jit import kernel, plugged
+from skdtx._engine.layout import TIE, Medians, Record, Room, Rows, is_cut, row_of
 
 
 @kernel
@@ -30,12 +30,12 @@ def describe_median(rows: Rows, medians: Medians, node: Record) -> float:
     return median
 
 
-@kernel
+@plugged
 def sweep_medians(
-    keys: np.ndarray, first: int, last: int, rows: Rows, medians: Medians, node: Record
+    keys: np.ndarray, first: int, last: int, room: Room, node: Record, rules: Record
 ) -> tuple[float, int]:
     """Sweep by absolute error; see ``sweeps``."""
-    n = len(keys)
+    n, rows, medians = len(keys), room[0].rows, room[0].medians
     left = medians.costs[0, node.start : node.stop]
     right = medians.costs[1, node.start : node.stop]
     _running_costs(keys, 0, last, rows, medians, node, left)
@@ -70,7 +70,7 @@ def _running_costs(
     weight = moment = 0.0
     for i in range(start, stop, 1 if stop > start else -1):
         row = row_of(keys[i])
-        rank, w = np.int64(medians.rank[row]), rows.weight[row]
+        rank, w = int(np.int64(medians.rank[row])), rows.weight[row]
         added = w * deviation[rank]
         weight += w
         moment += added

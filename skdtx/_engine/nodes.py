@@ -4,6 +4,7 @@ import numpy as np
 
 from skdtx._engine.jit import inlined, kernel
 from skdtx._engine.layout import (
+    GINI,
     SQUARES,
     SUM,
     WEIGHT,
@@ -19,7 +20,7 @@ from skdtx._engine.layout import (
 def describe(
     members: np.ndarray, rows: Rows, sums: Sums, node: Record, rules: Record
 ) -> None:
-    """Fill in a node's totals, its evidence for each unit of weight, and ``centred``."""
+    """Fill in a node's totals, its evidence per unit of weight, and ``centred``."""
     total, scale = sums.total, sums.scale
     clear(total)
     clear(scale)
@@ -27,10 +28,10 @@ def describe(
     origin = rows.target[members[0]]  # a sum of large, close targets would lose digits
     for member in members:
         row = row_of(member)
-        w, square = rows.weight[row], kish_square(rows, row)
+        w, square = rows.weight[row], kish_square(rows, row, rules)
         weight += w
         squares += square
-        repeats += rows.repeats[row]
+        repeats += 1.0 if rules.unit_repeats else rows.repeats[row]
         weighted_target += w * (rows.target[row] - origin)
         if rules.classify:
             total[rows.label[row]] += w
@@ -46,14 +47,19 @@ def describe(
                 scale[k] = total[k] / scale[k]
                 node.n_classes += 1
         node.pure = node.n_classes == 1
-    if not rules.classify or len(total) == 2:
+    if not rules.classify or (len(total) == 2 and rules.sweep == GINI):
         _centre(members, rows, sums, node, rules)
 
 
 @inlined
-def kish_square(rows: Rows, row: int) -> float:
-    """Return the sum of the squared weights of the observations that a row stands for."""
-    return rows.weight[row] * rows.weight[row] / rows.repeats[row]
+def kish_square(rows: Rows, row: int, rules: Record) -> float:
+    """Return the sum of the squared weights of the observations in a row."""
+    return _per_repeat(rows.weight[row] * rows.weight[row], rows, row, rules)
+
+
+@inlined
+def _per_repeat(amount: float, rows: Rows, row: int, rules: Record) -> float:
+    return amount if rules.unit_repeats else amount / rows.repeats[row]
 
 
 @inlined
@@ -70,7 +76,7 @@ def _centre(
         lowest, highest = min(lowest, deviation), max(highest, deviation)
         first += centred
         second += centred * deviation
-        noise += centred * centred / rows.repeats[row]
+        noise += _per_repeat(centred * centred, rows, row, rules)
     if not rules.classify:
         sums.total[WEIGHT], sums.total[SUM] = node.weight, first
         sums.total[SQUARES] = second

@@ -1,4 +1,4 @@
-"""Test the splits of a tree that is already grown, by running its rows down it again."""
+"""Test the splits of a tree that is already grown, by running its rows down it."""
 
 from dataclasses import replace
 
@@ -11,11 +11,11 @@ from skdtx._engine import layout
 from skdtx._engine.assembly import textbook_log_pchance
 from skdtx._engine.chance import log_pchance
 from skdtx._engine.jit import entry
-from skdtx._engine.layout import Columns, Record, Work, row_of
+from skdtx._engine.layout import Columns, Record, Rows, Sums, row_of
 from skdtx._engine.nodes import describe, partition
 from skdtx._engine.routing import route
 from skdtx._engine.selection import is_constant
-from skdtx._engine.significance import audit, count_cuts
+from skdtx._engine.significance import audit, count_cuts, gauge
 from skdtx._engine.workspace import Workspace, new_record
 
 _NODES_A_CALL = 1000  # then the kernel returns, so that Ctrl-C is heard
@@ -34,7 +34,7 @@ def replay(
     min_samples_leaf: float,
     max_features: int,
 ) -> Tree:
-    """Return the tree with each split's pchance, given the limits that it grew under."""
+    """Return the tree with each split's pchance, given the limits it grew under."""
     space, leaves = Workspace.prepare(table, sample), route(tree, table.values)
     counts = np.bincount(leaves[space.columns.members], minlength=tree.node_count)
     start, nodes = np.cumsum(counts) - counts, np.flatnonzero(~tree.is_leaf)
@@ -45,10 +45,11 @@ def replay(
     splits["size"] = 2  # with a statistic of 0, an untestable split gets pchance 1
 
     rules = space.new_rules(min_samples_leaf, max_features=max_features)
-    work, records = space.new_work(), (new_record(layout.NODE), new_record(layout.CUT))
+    buffers = space.columns, space.rows, space.new_sums()
+    records = rules, new_record(layout.NODE), new_record(layout.CUT)
     for first in range(0, len(splits), _NODES_A_CALL):
         part = splits[first : first + _NODES_A_CALL]
-        _test_splits(part, leaves, space.columns, work, rules, *records)
+        _test_splits(part, leaves, *buffers, *records)
 
     found = np.full(tree.node_count, np.nan)
     found[nodes] = splits["log_pchance"]
@@ -64,12 +65,12 @@ def _test_splits(
     splits: np.ndarray,
     leaves: np.ndarray,
     columns: Columns,
-    work: Work,
+    rows: Rows,
+    sums: Sums,
     rules: Record,
     node: Record,
     cut: Record,
 ) -> None:
-    rows = work.rows
     for split in splits:
         start, stop, j = split.start, split.stop, split.feature
         members, spare = columns.members[start:stop], columns.spare[start:stop]
@@ -77,7 +78,7 @@ def _test_splits(
             rows.goes_left[row_of(member)] = leaves[row_of(member)] < split.right
         if not 0 < partition(members, rows.goes_left, spare) < len(members):
             continue
-        describe(members, rows, work.sums, node, rules)
+        describe(members, rows, sums, node, rules)
         cut.nominal = columns.nominal[j]
         count_cuts(columns.keys[j, start:stop], columns.tied[j], rows, node, rules, cut)
         n_varying = 0
@@ -86,7 +87,8 @@ def _test_splits(
                 partition(columns.keys[column, start:stop], rows.goes_left, spare)
                 n_varying += 1
         if not node.pure:
-            audit(members, rows, work.sums, node, rules, cut)
+            gauge(sums, node, rules)
+            audit(members, rows, sums, node, rules, cut)
             n_tried = min(n_varying, rules.max_features)
             split.log_pchance = log_pchance(cut.log_bound, n_tried)
             split.textbook = cut.textbook

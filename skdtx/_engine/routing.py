@@ -5,9 +5,6 @@ import numpy as np
 from skdtx._core.tree import Tree
 from skdtx._engine.jit import entry, inlined
 
-_STEP = np.dtype(
-    [("threshold", np.float64), ("feature", np.uint32), ("right", np.uint32)]
-)
 _BLOCK = 128
 _ROWS_A_CALL = 2**20  # then the kernel returns, so that Ctrl-C is heard
 
@@ -16,16 +13,13 @@ def route(tree: Tree, values: np.ndarray) -> np.ndarray:
     """Return the leaf of each row of encoded values."""
     leaves = np.zeros(len(values), dtype=np.uint64)
     if tree.node_count > 1:
-        steps = np.empty(tree.node_count, dtype=_STEP)
-        steps["threshold"], steps["feature"] = tree.threshold, tree.feature
-        steps["right"] = np.maximum(tree.children_right, 0)
         sides = tree.missing_go_to_left, tree._category_start, tree.categories
         values = values.view()
         values.flags.writeable = False  # so that one compiled kernel serves both kinds
         for start in range(0, len(values), _ROWS_A_CALL):
             part = slice(start, start + _ROWS_A_CALL)
             active = np.empty(_BLOCK, dtype=np.uint64)
-            _descend(values[part], steps, *sides, active, leaves[part])
+            _descend(values[part], tree._steps, *sides, active, leaves[part])
     return leaves.view(np.int64)
 
 
@@ -53,10 +47,8 @@ def _descend(
                 x = values[row, step.feature]
                 left = x <= step.threshold
                 if np.isnan(x) or np.isnan(step.threshold):
-                    start, stop = (
-                        category_start[node],
-                        category_start[node + np.uint64(1)],
-                    )
+                    start = category_start[node]
+                    stop = category_start[node + np.uint64(1)]
                     left = missing_left[node] or _holds(categories[start:stop], x)
                 right = np.uint64(step.right)
                 node = right - (right - node - np.uint64(1)) * np.uint64(left)

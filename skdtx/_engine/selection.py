@@ -4,21 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from skdtx._engine.jit import inlined
-from skdtx._engine.layout import Columns, Medians, Record, Work, clear, rank_of
-from skdtx._engine.nodes import add_rows, mark
-from skdtx._engine.significance import audit, count_cuts, screen
-from skdtx._engine.subsets import search_subset
+from skdtx._engine.jit import inlined, spliced
+from skdtx._engine.layout import Columns, Record, Room, Work, rank_of
+from skdtx._engine.nodes import mark
+from skdtx._engine.significance import audit, count_cuts, gauge, screen
 from skdtx._engine.thresholds import search_threshold
 
 
-@inlined
+@spliced
 def search_columns(
-    impurity: Any,
-    gain: Any,
+    sweep: Any,
+    search_subset: Any,
     columns: Columns,
-    work: Work,
-    medians: Medians | None,
+    room: Room,
     node: Record,
     rules: Record,
     seed: np.uint64,
@@ -32,7 +30,7 @@ def search_columns(
         drawn = i
         if rules.shuffle:
             seed = scramble(seed)
-            drawn += np.int64(seed % np.uint64(len(cuts) - i))
+            drawn += int(np.int64(seed % np.uint64(len(cuts) - i)))
         j, cuts[drawn].column = cuts[drawn].column, cuts[i].column
         keys = columns.keys[j, node.start : node.stop]
         if is_constant(keys):
@@ -43,22 +41,20 @@ def search_columns(
         if len(keys) == 2 and n_tried:
             pass  # every column parts two rows alike
         elif cut.nominal:
-            search_subset(impurity, gain, keys, spare, work, medians, node, rules, cut)
+            search_subset(sweep, keys, spare, room, node, rules, cut)
         else:
-            search_threshold(
-                impurity, gain, keys, spare, work, medians, node, rules, cut
-            )
+            search_threshold(sweep, keys, spare, room, node, rules, cut)
         n_tried += 1
         if n_tried == rules.max_features:
             break
     return n_tried
 
 
-@inlined
+@spliced
 def choose(
     columns: Columns, work: Work, node: Record, rules: Record, cuts: np.ndarray
 ) -> int:
-    """Return the winning cut, audited and marked in ``goes_left``; -1 if there is none."""
+    """Return the winning cut, audited and marked in ``goes_left``, or else -1."""
     champion = -1
     for i in range(len(cuts)):
         best = cuts[champion].gain if champion >= 0 else -np.inf
@@ -66,6 +62,7 @@ def choose(
             champion = i
     if champion < 0:
         return -1
+    gauge(work.sums, node, rules)
     for i in range(len(cuts)):
         cuts[i].log_bound = np.inf
         if cuts[i].head and (rules.by_pchance or i == champion):
@@ -84,7 +81,7 @@ def choose(
         audit(members, work.rows, work.sums, node, rules, cut)
 
 
-@inlined
+@spliced
 def _screen_cut(
     columns: Columns, work: Work, node: Record, rules: Record, cut: Record
 ) -> None:
@@ -92,11 +89,7 @@ def _screen_cut(
     count_cuts(keys, columns.tied[cut.column], work.rows, node, rules, cut)
     cut.log_bound = 0.0
     if rules.by_pchance:  # otherwise there is no contest, and the audit does it all
-        smaller = cut.tail == 0 and 2 * cut.head < len(keys)
-        side = keys[: cut.head] if smaller else keys[cut.head : len(keys) - cut.tail]
-        clear(work.sums.left)
-        add_rows(side, work.rows, rules.classify, work.sums.left)
-        screen(work.sums, node, rules, cut)
+        screen(keys, work.rows, work.sums, node, rules, cut)
 
 
 @inlined

@@ -11,9 +11,11 @@ import numpy as np
 
 from skdtx._core.table import MISSING_RANK
 from skdtx._engine import cramer
-from skdtx._engine.chance import log_bound, log_chi2_tail, log_one_arrangement
+from skdtx._engine.chance import log_bound, log_one_arrangement
 from skdtx._engine.jit import inlined, kernel
 from skdtx._engine.layout import (
+    ENTROPY,
+    SQUARED_ERROR,
     SQUARES,
     SUM,
     WEIGHT,
@@ -25,8 +27,37 @@ from skdtx._engine.layout import (
     rank_of,
     row_of,
 )
-from skdtx._engine.nodes import kish_square
+from skdtx._engine.nodes import add_rows, kish_square
 from skdtx._engine.thresholds import allowed_cuts
+
+
+@kernel
+def gauge(sums: Sums, node: Record, rules: Record) -> None:
+    """Work out how the statistic of a cut of this node behaves by chance.
+
+    A class of few rows adds less than a degree of freedom: a single row is on one side
+    or the other, and neither is a surprise. The two curves follow the mean and the tail
+    of a class's term of the statistic, under the binomial law of its rows.
+    """
+    node.dof, node.shift, node.evidence = 1.0, 0.0, 0.0
+    node.reach[0] = node.reach[1] = np.inf
+    if not rules.classify:
+        return
+    n = mean = dof = commonest = 0.0
+    rarest, even = np.inf, rules.sweep == ENTROPY
+    for k in range(len(sums.total)):
+        if sums.total[k] > 0.0:
+            count = sums.total[k] * sums.scale[k]
+            n += count
+            mean += 1.0 - 0.55 * math.exp(-count / 3.0)
+            dof += 1.0 - math.exp(-count / 6.0)
+            rarest, commonest = min(rarest, count), max(commonest, count)
+            even &= sums.scale[k] == 1.0
+    node.dof = max(dof - 1.0, 1.0)
+    node.shift = max(mean - 1.0 - node.dof, 0.0)
+    node.reach[0] = 2.0 * n * math.log(n / rarest)
+    node.reach[1] = 2.0 * n * math.log(n / commonest)
+    node.evidence = 2.0 * math.log(2.0) * even
 
 
 @kernel
@@ -64,21 +95,41 @@ def _repeats(keys: np.ndarray, rows: Rows, rules: Record) -> float:
 
 
 @kernel
-def screen(sums: Sums, node: Record, rules: Record, cut: Record) -> None:
-    """Set a cut's likelihood-ratio statistic and bound, from either side's sums."""
-    side, total = sums.left, sums.total
-    if rules.classify:
-        share, statistic = _share(sums), 0.0
-        for k in range(len(total)):
-            cells = _surprise(side[k], total[k] * share)
-            cells += _surprise(total[k] - side[k], total[k] * (1.0 - share))
-            statistic += 2.0 * sums.scale[k] * cells
+def screen(
+    keys: np.ndarray, rows: Rows, sums: Sums, node: Record, rules: Record, cut: Record
+) -> None:
+    """Set a cut's statistic and bound, from its gain if that will do."""
+    if node.evidence:
+        cut.statistic = max(node.evidence * cut.gain, 0.0)
+    elif rules.sweep == SQUARED_ERROR:
+        cut.statistic = _student(cut.gain, sums, node)
     else:
-        # Wallace's normal approximation to Student's t with n - 2 degrees of freedom.
-        n = max(node.weight * sums.scale[0] - 2.5, 0.5)
-        statistic = -n * math.log1p(-_explained(sums))
-    cut.statistic = max(statistic, 0.0)
-    _set_bound(-np.inf, node, cut)
+        smaller = cut.tail == 0 and 2 * cut.head < len(keys)
+        side = keys[: cut.head] if smaller else keys[cut.head : len(keys) - cut.tail]
+        clear(sums.left)
+        add_rows(side, rows, rules.classify, sums.left)
+        cut.statistic = _likelihood_ratio(sums, node, rules)
+    cut.log_bound = log_bound(-np.inf, node, cut)
+
+
+@kernel
+def _likelihood_ratio(sums: Sums, node: Record, rules: Record) -> float:
+    """Return the statistic of a cut, from either side's sums."""
+    if not rules.classify:
+        return _student(_between(sums), sums, node)
+    side, total, share, statistic = sums.left, sums.total, _share(sums), 0.0
+    for k in range(len(total)):
+        cells = _surprise(side[k], total[k] * share)
+        cells += _surprise(total[k] - side[k], total[k] * (1.0 - share))
+        statistic += 2.0 * sums.scale[k] * cells
+    return max(statistic, 0.0)
+
+
+@inlined
+def _student(between: float, sums: Sums, node: Record) -> float:
+    """Return Wallace's normal approximation to Student's t, squared."""
+    n = max(node.weight * sums.scale[0] - 2.5, 0.5)
+    return -n * math.log1p(-_explained(between, sums))
 
 
 @kernel
@@ -102,12 +153,15 @@ def audit(
         left_weight += goes_left * rows.weight[row]
         if not rules.classify:
             left[SUM] += goes_left * rows.centred[row]
-        n, noise = scale * rows.weight[row], scale * scale * kish_square(rows, row)
+        n, noise = (
+            scale * rows.weight[row],
+            scale * scale * kish_square(rows, row, rules),
+        )
         n_left += goes_left * n
         n_right += (1.0 - goes_left) * n
         noise_left += goes_left * noise
         noise_right += (1.0 - goes_left) * noise
-    screen(sums, node, rules, cut)
+    cut.statistic = _likelihood_ratio(sums, node, rules)
 
     if rules.classify:
         cut.textbook, thinness = _inspect_cells(sums)
@@ -116,7 +170,10 @@ def audit(
         if node.n_atoms == 0:
             cramer.summarise(members, rows, node, sums.atoms)
         atoms, variance = sums.atoms[: node.n_atoms], total[SQUARES] / node.weight
-        shift, cut.textbook = left[SUM] * sums.scale[0], _explained(sums)
+        cut.textbook, shift = (
+            _explained(_between(sums), sums),
+            left[SUM] * sums.scale[0],
+        )
         rates = n_left * cramer.rate(shift / n_left, variance, atoms)
         rates += n_right * cramer.rate(-shift / n_right, variance, atoms)
         cut.statistic = min(cut.statistic, 2.0 * rates)
@@ -124,15 +181,8 @@ def audit(
     # A side made of heavy rows holds fewer observations than its weight suggests.
     design_effect = noise_left / n_left * n_right + noise_right / n_right * n_left
     cut.statistic /= max(design_effect / (n_left + n_right), 1.0)
-    _set_bound(log_one_arrangement(n_left, n_right), node, cut)
+    cut.log_bound = log_bound(log_one_arrangement(n_left, n_right), node, cut)
     cut.audited, cut.left_weight = True, left_weight
-
-
-@inlined
-def _set_bound(log_floor: float, node: Record, cut: Record) -> None:
-    dof = max(node.n_classes - 1, 1)
-    log_tail = max(log_chi2_tail(cut.statistic, dof), log_floor)
-    cut.log_bound = log_bound(log_tail, cut.statistic, dof, cut)
 
 
 @inlined
@@ -169,9 +219,14 @@ def _surprise(observed: float, expected: float) -> float:
 
 
 @inlined
-def _explained(sums: Sums) -> float:
-    """Return the share of a numeric target's variance that a cut explains."""
+def _between(sums: Sums) -> float:
+    """Return the sum of squares between the two sides' means."""
     weight, left = sums.total[WEIGHT], sums.left[WEIGHT]
-    between = sums.left[SUM] ** 2 * weight / (left * max(weight - left, 1e-14 * weight))
+    return sums.left[SUM] ** 2 * weight / (left * max(weight - left, 1e-14 * weight))
+
+
+@inlined
+def _explained(between: float, sums: Sums) -> float:
+    """Return the share of a numeric target's variance that a cut explains."""
     # The cap lies well above rounding error, so that perfect cuts tie.
     return min(between / sums.total[SQUARES], 1.0 - 1e-12)

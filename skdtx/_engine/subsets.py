@@ -1,9 +1,9 @@
 """The best subset of a nominal column's categories.
 
-Arranged by their mean, or by the share of one of two classes, categories have their best
-subset at the front (Breiman et al., 1984), and an ordinary sweep finds it. Where that
-theorem does not apply, every subset is tried if there are few categories; if there are
-many, the best of one arrangement for each class stands.
+Arranged by their mean, or by the share of one of two classes, categories have their
+best subset at the front (Breiman et al., 1984), and an ordinary sweep finds it. Where
+that theorem does not apply, every subset is tried if there are few categories; if there
+are many, the best of one arrangement for each class stands.
 """
 
 from typing import Any
@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from skdtx._core.table import RANK_SHIFT, ROW_MASK
-from skdtx._engine.jit import inlined, kernel
+from skdtx._engine.jit import inlined, kernel, plugged, spliced
 from skdtx._engine.layout import (
+    ABSOLUTE_ERROR,
     GENERIC,
     MAX_ENUMERATED,
     Levels,
-    Medians,
     Record,
+    Room,
     Rows,
     Work,
     clear,
@@ -34,26 +35,25 @@ _BY_MEAN = -1  # an arrangement; the others are by the share of that label
 _STEPS = 2.0**29  # rates are rounded to these, so that equal ones sort by code
 
 
-@kernel
+@plugged
 def search_subset(
-    impurity: Any,
-    gain: Any,
+    sweep: Any,
     keys: np.ndarray,
     spare: np.ndarray,
-    work: Work,
-    medians: Medians | None,
+    room: Room,
     node: Record,
     rules: Record,
     cut: Record,
 ) -> None:
     """Improve on a cut, and rearrange the keys so that its left side comes first."""
+    work = room[0]
     order = work.levels.order[: _find_levels(keys, work.levels)]
-    if medians is None:
+    if rules.sweep != ABSOLUTE_ERROR:
         theorem = rules.sweep != GENERIC and node.n_classes <= 2 and rules.min_leaf == 0
         exhaustive = len(order) <= MAX_ENUMERATED and not theorem
         start, stop = (0, len(work.sums.total)) if rules.classify else (_BY_MEAN, 0)
         if exhaustive:
-            start = _best_subset(impurity, gain, keys, order, work, node, rules)
+            start = _best_subset(keys, order, work, node, rules)
             stop = start + 1
     else:
         exhaustive = len(order) <= _MAX_ENUMERATED_MEDIANS
@@ -67,9 +67,7 @@ def search_subset(
                 continue
             tried += 1
         _arrange(choice, exhaustive, keys, order, work.rows, work.levels, node, spare)
-        score, n_left = best_cut(
-            impurity, gain, spare, np.int64(1), len(keys), work, medians, node, rules
-        )
+        score, n_left = best_cut(sweep, spare, np.int64(1), room, node, rules)
         if score > cut.gain + node.tolerance:
             cut.gain, cut.head, winner = score, n_left, choice
     if stop - start > 1 and tried != 1:
@@ -91,10 +89,8 @@ def _find_levels(keys: np.ndarray, levels: Levels) -> int:
     return n_levels
 
 
-@inlined
+@spliced
 def _best_subset(
-    impurity: Any,
-    gain: Any,
     keys: np.ndarray,
     order: np.ndarray,
     work: Work,
@@ -121,7 +117,7 @@ def _best_subset(
             for k in range(len(side)):
                 side[k] += by_level[level, k]
         if min(size, node.repeats - size) >= rules.min_leaf:
-            score = gain_of(impurity, gain, left, right, node, rules)
+            score = gain_of(work, left, right, node, rules)
             if score > best + node.tolerance:
                 best, best_subset = score, subset
     return best_subset

@@ -5,35 +5,34 @@ Each returns the best gain and how many keys go left, among counts from ``first`
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from skdtx._engine.jit import inlined, kernel
+from skdtx._engine.jit import inlined, plugged
 from skdtx._engine.layout import (
     SQUARES,
     SUM,
     WEIGHT,
-    Counts,
     Record,
+    Room,
     Rows,
-    Sums,
+    Work,
     clear,
     copy,
     is_cut,
     row_of,
 )
 
-# The right side's weight is found by subtraction; below this share it is rounding error.
+# The right side's weight comes by subtraction; below this share it is rounding error.
 _NEGLIGIBLE = 1e-14
 
 
-@kernel
+@plugged
 def sweep_means(
-    keys: np.ndarray, first: int, last: int, rows: Rows, node: Record, rules: Record
+    keys: np.ndarray, first: int, last: int, room: Room, node: Record, rules: Record
 ) -> tuple[float, int]:
     """Sweep by squared error, which for two classes is half the Gini impurity."""
-    weight, centred, total = rows.weight, rows.centred, node.weight
+    weight, centred, total = room[0].rows.weight, room[0].rows.centred, node.weight
     factor = 2.0 * total if rules.classify else total
     unit, negligible = rules.unit_weights, _NEGLIGIBLE * total
     best, bar, head = -np.inf, -1.0, 0
@@ -49,12 +48,12 @@ def sweep_means(
     return best, head
 
 
-@kernel
+@plugged
 def sweep_gini(
-    keys: np.ndarray, first: int, last: int, rows: Rows, sums: Sums, node: Record
+    keys: np.ndarray, first: int, last: int, room: Room, node: Record, rules: Record
 ) -> tuple[float, int]:
     """Sweep by Gini impurity, updating each side's sum of squared class weights."""
-    seen, total = sums.running, sums.total
+    rows, seen, total = room[0].rows, room[0].sums.running, room[0].sums.total
     clear(seen)
     left = left_squares = right_squares = 0.0
     for count in total:
@@ -76,17 +75,12 @@ def sweep_gini(
     return best - parent, head
 
 
-@kernel
+@plugged
 def sweep_counts(
-    keys: np.ndarray,
-    first: int,
-    last: int,
-    label: np.ndarray,
-    counts: Counts,
-    total: np.ndarray,
-    node: Record,
+    keys: np.ndarray, first: int, last: int, room: Room, node: Record, rules: Record
 ) -> tuple[float, int]:
     """Sweep by entropy when weights are whole numbers, so ``x log x`` is a look-up."""
+    label, counts, total = room[0].rows.label, room[0].counts, room[0].sums.total
     xlogx, left, right = counts.xlogx, counts.left, counts.right
     for k in range(len(total)):
         left[k], right[k] = 0, total[k]
@@ -109,11 +103,12 @@ def sweep_counts(
     return best, head
 
 
-@kernel
+@plugged
 def sweep_entropy(
-    keys: np.ndarray, first: int, last: int, rows: Rows, sums: Sums, node: Record
+    keys: np.ndarray, first: int, last: int, room: Room, node: Record, rules: Record
 ) -> tuple[float, int]:
     """Sweep by entropy with any weights, taking logarithms only where it must."""
+    rows, sums = room[0].rows, room[0].sums
     seen, total, terms, logged = sums.running, sums.total, sums.left, sums.right
     clear(seen)
     clear(logged)
@@ -143,19 +138,13 @@ def _xlogx(x: float) -> float:
     return x * math.log2(x) if x > 0.0 else 0.0
 
 
-@kernel
+@plugged
 def sweep_generic(
-    impurity: Any,
-    gain: Any,
-    keys: np.ndarray,
-    first: int,
-    last: int,
-    rows: Rows,
-    sums: Sums,
-    node: Record,
-    rules: Record,
+    keys: np.ndarray, first: int, last: int, room: Room, node: Record, rules: Record
 ) -> tuple[float, int]:
     """Sweep by calling the criterion at every cut."""
+    work = room[0]
+    rows, sums = work.rows, work.sums
     seen, total, left, right = sums.running, sums.total, sums.left, sums.right
     clear(seen)
     best, head = -np.inf, 0
@@ -165,7 +154,7 @@ def sweep_generic(
             continue
         for k in range(len(total)):
             left[k], right[k] = seen[k], total[k] - seen[k]
-        score = gain_of(impurity, gain, left, right, node, rules)
+        score = gain_of(work, left, right, node, rules)
         if score > best + node.tolerance:
             best, head = score, i + 1
     return best, head
@@ -184,30 +173,29 @@ def add_row(row: int, rows: Rows, node: Record, rules: Record, out: np.ndarray) 
 
 @inlined
 def gain_of(
-    impurity: Any,
-    gain: Any,
+    work: Work,
     left: np.ndarray,
     right: np.ndarray,
     node: Record,
     rules: Record,
 ) -> float:
-    """Ask the criterion for the gain of a split, given as sums that it may overwrite."""
+    """Ask the criterion for the gain of a split, given as sums to overwrite."""
     left_weight = _to_statistics(left, node, rules)
     right_weight = _to_statistics(right, node, rules)
     if right_weight <= _NEGLIGIBLE * node.weight:
         return -np.inf
     if rules.custom_gain:
-        return _checked(gain(left, right)) * node.weight
-    cost = left_weight * impurity(left) + right_weight * impurity(right)
+        return _checked(work.gain(left, right)) * node.weight
+    cost = left_weight * work.impurity(left) + right_weight * work.impurity(right)
     return _checked(node.weight * node.impurity - cost)
 
 
 @inlined
-def impurity_of(impurity: Any, sums: Sums, node: Record, rules: Record) -> float:
+def impurity_of(work: Work, node: Record, rules: Record) -> float:
     """Ask the criterion for the impurity of the node."""
-    copy(sums.total, sums.left)
-    _to_statistics(sums.left, node, rules)
-    return _checked(impurity(sums.left))
+    copy(work.sums.total, work.sums.left)
+    _to_statistics(work.sums.left, node, rules)
+    return _checked(work.impurity(work.sums.left))
 
 
 @inlined

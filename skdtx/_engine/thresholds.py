@@ -5,30 +5,16 @@ from typing import Any
 import numpy as np
 
 from skdtx._core.table import MISSING_RANK
-from skdtx._engine import sweeps
-from skdtx._engine.jit import inlined
-from skdtx._engine.layout import (
-    ENTROPY,
-    GENERIC,
-    GINI,
-    Medians,
-    Record,
-    Work,
-    copy,
-    rank_of,
-    row_of,
-)
-from skdtx._engine.medians import sweep_medians
+from skdtx._engine.jit import inlined, spliced
+from skdtx._engine.layout import Record, Room, copy, rank_of, row_of
 
 
-@inlined
+@spliced
 def search_threshold(
-    impurity: Any,
-    gain: Any,
+    sweep: Any,
     keys: np.ndarray,
     spare: np.ndarray,
-    work: Work,
-    medians: Medians | None,
+    room: Room,
     node: Record,
     rules: Record,
     cut: Record,
@@ -43,46 +29,21 @@ def search_threshold(
             arranged, tail = spare, n_missing
             copy(keys[n - tail :], spare)
             copy(keys[: n - tail], spare[tail:])
-        score, n_left = best_cut(
-            impurity, gain, arranged, tail + 1, n - 1, work, medians, node, rules
-        )
+        score, n_left = best_cut(sweep, arranged, tail + 1, room, node, rules)
         if score > cut.gain + node.tolerance:
             cut.gain, cut.head, cut.tail = score, n_left - tail, tail
 
 
 @inlined
 def best_cut(
-    impurity: Any,
-    gain: Any,
-    keys: np.ndarray,
-    at_least: int,
-    at_most: int,
-    work: Work,
-    medians: Medians | None,
-    node: Record,
-    rules: Record,
+    sweep: Any, keys: np.ndarray, at_least: int, room: Room, node: Record, rules: Record
 ) -> tuple[float, int]:
-    """Return the best gain, and how many keys go left, by the sweep that suits."""
-    rows, sums = work.rows, work.sums
-    first, last = allowed_cuts(keys, rows.repeats, rules.min_leaf)
-    first, last = max(first, at_least), min(last, at_most)
+    """Return the best gain of the cuts that are allowed, and how many keys go left."""
+    first, last = allowed_cuts(keys, room[0].rows.repeats, rules.min_leaf)
+    first = max(first, at_least)
     if first > last:
         return -np.inf, 0
-    if medians is not None:
-        return sweep_medians(keys, first, last, rows, medians, node)
-    if rules.sweep == GENERIC:
-        return sweeps.sweep_generic(
-            impurity, gain, keys, first, last, rows, sums, node, rules
-        )
-    if rules.sweep == ENTROPY and len(work.counts.xlogx):
-        return sweeps.sweep_counts(
-            keys, first, last, rows.label, work.counts, sums.total, node
-        )
-    if rules.sweep == ENTROPY:
-        return sweeps.sweep_entropy(keys, first, last, rows, sums, node)
-    if rules.sweep == GINI and len(sums.total) > 2:
-        return sweeps.sweep_gini(keys, first, last, rows, sums, node)
-    return sweeps.sweep_means(keys, first, last, rows, node, rules)
+    return sweep(keys, first, last, room, node, rules)
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +10,18 @@ from skdtx._core.sample import Sample
 from skdtx._core.table import Table
 from skdtx._engine import layout
 from skdtx._engine.jit import entry
-from skdtx._engine.layout import Columns, Counts, Levels, Rows, Sums, Work, row_of
-
-_LIGHTEST = (
-    1e-60  # relative to the heaviest weight; products of weights must not vanish
+from skdtx._engine.layout import (
+    Columns,
+    Counts,
+    Levels,
+    Medians,
+    Rows,
+    Sums,
+    Work,
+    row_of,
 )
+
+_LIGHTEST = 1e-60  # relative to the heaviest: products of weights must not vanish
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Workspace:
         n_rows, present = len(sample.y), sample.weight > 0
         members = np.flatnonzero(present)
         nominal = np.array([column.kind == "nominal" for column in table.schema])
-        keys = table.keys
+        keys = np.ascontiguousarray(table.keys)
         if len(members) < n_rows:
             keys = np.empty((len(keys), len(members)), dtype=np.int64)
             _select(table.keys, present, keys)
@@ -69,7 +77,12 @@ class Workspace:
             max(len(column.levels) for column in table.schema) + 1,
         )
 
-    def new_work(self) -> Work:
+    def new_sums(self) -> Sums:
+        """Return one thread's room for sums."""
+        atoms = np.zeros((2 * layout.KNOTS + 1, 2))
+        return Sums._make([*np.zeros((5, self.n_classes or 3)), atoms])
+
+    def new_work(self, impurity: Any, gain: Any, medians: Medians) -> Work:
         """Return one thread's buffers."""
         width = self.n_classes or 3
         xlogx = np.empty(0)
@@ -77,15 +90,18 @@ class Workspace:
             xlogx = _xlogx_table(int(self.whole_weights.sum()).bit_length())
         left, right = np.zeros((2, width), dtype=np.uint64)
         return Work(
+            impurity,
+            gain,
             self.rows,
             Counts(self.whole_weights, xlogx, left, right),
-            Sums._make([*np.zeros((5, width)), np.zeros((2 * layout.KNOTS + 1, 2))]),
+            self.new_sums(),
             Levels(
                 bounds=np.empty((self.n_codes, 2), dtype=np.int64),
                 order=np.empty(self.n_codes, dtype=np.int64),
                 sums=np.empty((layout.MAX_ENUMERATED, width)),
                 sizes=np.empty(layout.MAX_ENUMERATED),
             ),
+            medians,
         )
 
     def new_rules(self, min_samples_leaf: float, **fields: float) -> layout.Record:
@@ -99,12 +115,12 @@ class Workspace:
             rules[name] = value
         return rules
 
-    def new_medians(self) -> layout.Medians:
-        """Return the buffers of absolute error."""
-        members = self.columns.members
-        return layout.Medians(
+    def new_medians(self, *, needed: bool) -> Medians:
+        """Return the buffers of absolute error, which threads share."""
+        members = self.columns.members[: None if needed else 0]
+        return Medians(
             keys=members[np.argsort(self.rows.target[members])],
-            rank=np.empty(len(self.rows.target), dtype=np.uint32),
+            rank=np.empty(needed * len(self.rows.target), dtype=np.uint32),
             deviation=np.empty(len(members)),
             fenwick=np.empty((len(members), 2)),
             costs=np.empty((2, len(members))),

@@ -42,7 +42,7 @@ def register_criterion(name: str, criterion: Any, *, replace: bool = False) -> N
 
 
 def resolve_criterion(criterion: Any, task: Task | None) -> Criterion:
-    """Turn a name, a function or a criterion into a criterion for a task (None: any)."""
+    """Turn a name, a function or a criterion into one for a task (None: any)."""
     found = _CRITERIA.find(criterion) if isinstance(criterion, str) else criterion
     if not isinstance(found, Criterion):
         name = getattr(found, "__name__", repr(found))

@@ -78,8 +78,7 @@ def survival_levels(tree: Tree, direction: str) -> np.ndarray:
     if direction == "top_down":
         levels = tree.path_max(tree.pchance)
     else:
-        subtrees = np.column_stack([np.arange(tree.node_count), tree.subtree_end])
-        levels = np.fmin.reduceat(np.append(tree.pchance, np.nan), subtrees.ravel())[
-            ::2
-        ]
-    return np.where(tree.is_leaf, 0.0, levels)
+        bounds = np.column_stack([np.arange(tree.node_count), tree.subtree_end]).ravel()
+        levels = np.fmin.reduceat(np.append(tree.pchance, np.nan), bounds)[::2]
+    # A pchance that underflows is still above 0.
+    return np.where(tree.is_leaf, 0.0, np.maximum(levels, np.nextafter(0, 1)))

@@ -86,7 +86,7 @@ def prune(
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> full = DecisionTreeClassifier(random_state=0).fit(X, y)
     >>> int(full.get_n_leaves()), int(prune(full, X, y).get_n_leaves())
-    (22, 7)
+    (22, 6)
     """
     pruned = copy.deepcopy(estimator)
     members, schema = _members(pruned)

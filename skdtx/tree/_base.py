@@ -21,6 +21,7 @@ from skdtx._core.state import VersionedEstimator
 from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules, grow, route
+from skdtx._engine.criterion import Task
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.export._html import tree_html
 from skdtx.pruning import PruningRows
@@ -156,7 +157,7 @@ class BaseTree(VersionedEstimator):
     def _read(
         self, X: Any, y: Any, sample_weight: Any, *, single_use: bool
     ) -> tuple[Table, Sample]:
-        vars(self).pop("tree_", None)  # a failed fit must not leave the old tree behind
+        self.__dict__.pop("tree_", None)  # a failed fit must not leave the old tree
         values, schema = learn_columns(self, X, self.categorical_features)
         sample = read_sample(
             y,
@@ -165,9 +166,8 @@ class BaseTree(VersionedEstimator):
             classify=is_classifier(self),
             weight_kind=self.weight_kind,
         )
-        return Table.sort(
-            values, schema, n_jobs=self.n_jobs, single_use=single_use
-        ), sample
+        table = Table.sort(values, schema, n_jobs=self.n_jobs, single_use=single_use)
+        return table, sample
 
     def _grow(
         self, table: Table, sample: Sample, highest: float, *, shuffle: bool = False
@@ -179,9 +179,8 @@ class BaseTree(VersionedEstimator):
         sample = sample.class_weighted(getattr(self, "class_weight", None))
         if self.pruner is None:
             rules = self._rules(table, sample, highest, shuffle)
-            return FullTree(
-                grow(table, sample, rules, self.n_jobs), self.prune_direction
-            )
+            growth = grow(table, sample, rules, self.n_jobs)
+            return FullTree(growth, self.prune_direction)
 
         pruner, judged = resolve_pruner(self.pruner), np.flatnonzero(sample.weight)
         strata = sample.y[judged] if is_classifier(self) else np.zeros(len(judged), int)
@@ -197,24 +196,19 @@ class BaseTree(VersionedEstimator):
     def _rules(
         self, table: Table, sample: Sample, highest: float, shuffle: bool
     ) -> GrowthRules:
-        max_features, size = (
-            count_features(self.max_features, len(table.schema)),
-            sample.size,
-        )
+        task: Task = "classification" if is_classifier(self) else "regression"
+        max_features = count_features(self.max_features, len(table.schema))
         seed = None
         if shuffle or max_features < len(table.schema):
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         return GrowthRules(
-            resolve_criterion(
-                self.criterion,
-                "classification" if is_classifier(self) else "regression",
-            ),
+            resolve_criterion(self.criterion, task),
             by_pchance=self.select_by == "pchance",
             textbook=self.pchance_test == "textbook",
             stop_above=highest if self.prune_direction == "top_down" else 1.0,
             max_depth=self.max_depth,
-            min_samples_split=count_rows(self.min_samples_split, size),
-            min_samples_leaf=count_rows(self.min_samples_leaf, size),
+            min_samples_split=count_rows(self.min_samples_split, sample.size),
+            min_samples_leaf=count_rows(self.min_samples_leaf, sample.size),
             max_features=max_features,
             seed=seed,
         )

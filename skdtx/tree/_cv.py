@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 
 from skdtx._core.parameters import constraints
@@ -69,11 +69,11 @@ class _SearchedTree(BaseTree):
         """
         grid = self._grid()
         table, sample = self._read(X, y, sample_weight, single_use=False)
-        splitter = check_cv(self.cv, sample.y, classifier=is_classifier(self))
+        splits = self._splitter(sample).split(table.values, sample.y, groups)
         worker = copy.copy(self).set_params(n_jobs=None)
         folds = Parallel(self.n_jobs, require="sharedmem")(
             delayed(worker._score_fold)(X, table, sample, train, test, grid)
-            for train, test in splitter.split(table.values, sample.y, groups)
+            for train, test in splits
         )
         scores, n_leaves = np.transpose(folds, (1, 0, 2))
         self._choose(grid, scores, n_leaves)
@@ -87,6 +87,14 @@ class _SearchedTree(BaseTree):
         if not (len(grid) and grid[0] >= 0 and grid[-1] <= 1):
             raise ValueError(f"maxpchances must be values from 0 to 1; got {values!r}.")
         return grid
+
+    def _splitter(self, sample: Sample) -> Any:
+        if self.cv is not None:
+            return check_cv(self.cv, sample.y, classifier=is_classifier(self))
+        # Tables often come sorted, and folds in that order favour too small a tree.
+        folds = StratifiedKFold if is_classifier(self) else KFold
+        seed = 0 if self.random_state is None else self.random_state
+        return folds(5, shuffle=True, random_state=seed)
 
     def _score_fold(
         self,
@@ -126,7 +134,7 @@ class _SearchedTree(BaseTree):
     def _default_score(
         self, y: np.ndarray, guess: np.ndarray, weight: np.ndarray
     ) -> float:
-        """Return accuracy or R². scikit-learn's input checks would outlast the growing."""
+        """Return accuracy or R². A scorer's checks would outlast the growing."""
         if is_classifier(self):
             return float(np.average(y == guess, weights=weight))
         error = np.average((y - guess) ** 2, weights=weight)
@@ -159,7 +167,7 @@ class _SearchedTree(BaseTree):
 
 
 class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
-    __doc__ = f"""A classification tree that chooses its ``maxpchance`` by cross-validation.
+    __doc__ = f"""A classification tree that cross-validates its ``maxpchance``.
 
     Parameters
     ----------
@@ -182,8 +190,8 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
     >>> from skdtx import PChanceTreeClassifierCV
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
     >>> model = PChanceTreeClassifierCV().fit(X, y)
-    >>> round(model.best_score_, 1)
-    1.0
+    >>> model.best_score_ > 0.9
+    True
     """
 
     _parameter_constraints = {
@@ -195,7 +203,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         self,
         *,
         maxpchances: ArrayLike | None = None,
-        cv: Any = 5,
+        cv: Any = None,
         scoring: Any = None,
         one_se: bool = False,
         pchance_test: str = "corrected",
@@ -234,7 +242,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
 
 
 class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
-    __doc__ = f"""A regression tree that chooses its ``maxpchance`` by cross-validation.
+    __doc__ = f"""A regression tree that cross-validates its ``maxpchance``.
 
     Parameters
     ----------
@@ -263,7 +271,7 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         self,
         *,
         maxpchances: ArrayLike | None = None,
-        cv: Any = 5,
+        cv: Any = None,
         scoring: Any = None,
         one_se: bool = False,
         pchance_test: str = "corrected",

@@ -7,8 +7,9 @@ MAXPCHANCE = """maxpchance : float, default=0.05
 
 SEARCH = """maxpchances : array-like of float, default=None
         The values to try. By default 20, from 1e-12 to 1.
-    cv : int, splitter or iterable, default=5
-        The folds, as in :class:`~sklearn.model_selection.GridSearchCV`.
+    cv : int, splitter or iterable, default=None
+        The folds, as in :class:`~sklearn.model_selection.GridSearchCV`. By default five
+        shuffled ones, which are the same in every fit unless ``random_state`` differs.
     scoring : str or callable, default=None
         The score to maximise. By default accuracy, or R² in regression.
     one_se : bool, default=False
@@ -25,11 +26,11 @@ TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
         The criterion picks each column's cut. Columns then compete by corrected
         pchance, so that none wins by having many values; or by score, as in CART."""
 
-CLASSIFICATION_CRITERION = """criterion : str, Criterion or callable, default="entropy"
+CLASSIFICATION_CRITERION = """criterion : str or Criterion, default="entropy"
         ``"entropy"``, ``"gini"``, ``"gain_ratio"``, ``"chi2"``, or a plugin."""
 
-REGRESSION_CRITERION = """criterion : str, Criterion or callable, default="squared_error"
-        ``"squared_error"``, ``"absolute_error"`` (leaves predict medians), or a plugin."""
+REGRESSION_CRITERION = """criterion : str or Criterion, default="squared_error"
+        ``"squared_error"``, ``"absolute_error"`` (leaves hold medians) or a plugin."""
 
 GROWTH = """pruner : str or Pruner, default=None
         A further pruner, applied after ``maxpchance``.
@@ -46,13 +47,13 @@ GROWTH = """pruner : str or Pruner, default=None
         How many columns, drawn at random, each node tries. By default all."""
 
 CLASS_WEIGHT = """class_weight : dict or "balanced", default=None
-        Weights of the classes. They steer splits and predictions, and add no evidence."""
+        Weights of the classes. They steer the tree, and add no evidence."""
 
 RUNNING = """weight_kind : {"auto", "frequency", "importance"}, default="auto"
         Whether ``sample_weight`` counts repeats of a row, or is only relative (tests
         then use the effective sample size). ``"auto"`` reads whole numbers as counts.
     random_state : int, RandomState or None, default=None
-        Seeds ``max_features`` and a pruner's held-out rows. Nothing else is random.
+        Seeds ``max_features``, and the choice of any rows that are held out.
     n_jobs : int, default=None
         The number of threads. The result does not depend on it."""
 

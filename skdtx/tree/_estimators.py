@@ -45,14 +45,14 @@ class _GivenTree(BaseTree):
     def _fit_encoded(
         self, table: Table, sample: Sample, *, shuffle: bool = False
     ) -> Growth:
-        """Fit from a table that is already sorted, as the member of an ensemble does."""
+        """Fit from a table that is already sorted, as an ensemble's member does."""
         full = self._grow(table, sample, self.maxpchance, shuffle=shuffle)
         self._adopt(full.pruned_at(self.maxpchance), sample.classes)
         return full.growth._replace(tree=self.tree_)
 
 
 class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
-    __doc__ = f"""A classification tree that keeps only the splits that chance cannot explain.
+    __doc__ = f"""A classification tree of only the splits that chance cannot explain.
 
     Parameters
     ----------
@@ -120,7 +120,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
 
 
 class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
-    __doc__ = f"""A regression tree that keeps only the splits that chance cannot explain.
+    __doc__ = f"""A regression tree of only the splits that chance cannot explain.
 
     Parameters
     ----------
@@ -141,7 +141,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
     >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
     >>> model = PChanceTreeRegressor().fit(X, y)
     >>> model.get_n_leaves(), round(model.score(X, y), 2)
-    (6, 0.48)
+    (5, 0.46)
     """
 
     def __init__(

@@ -39,16 +39,15 @@ class FullTree:
             return nodes
         number = self.tree.renumbered(nodes)
         rows = self.rows._replace(leaves=number[self.rows.leaves])
-        return (
-            nodes | selected_nodes(self.pruner, self.tree.collapse(nodes), rows)[number]
-        )
+        selected = selected_nodes(self.pruner, self.tree.collapse(nodes), rows)
+        return nodes | selected[number]
 
     def pruned_at(self, maxpchance: float) -> Tree:
         """Return the tree that a fit with this ``maxpchance`` gives."""
         return self.tree.collapse(self.collapsed_at(maxpchance))
 
     def path(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return 0 and each ``maxpchance`` at which the tree changes, and its leaves."""
+        """Return 0 and each ``maxpchance`` that changes the tree, and its leaves."""
         levels = np.sort(self.levels[~self.tree.is_leaf])
         steps = np.unique(np.append(levels, 0.0))
         if self.pruner is None:
