@@ -114,7 +114,7 @@ class _Plan:
         """Give each depth three bands: where edges bend, for labels, and for cards."""
         tree = self.tree
         bends = np.clip(0.14 * tallest(tree, abs(x - x[tree.parent])), 24, 60)
-        labels = tallest(tree, self.labels[:, 1]) + _STEM + 4
+        labels = 1.06 * tallest(tree, self.labels[:, 1]) + _STEM + 4
         bends[0] = labels[0] = 0
         boxes = tallest(tree, self.boxes[:, 1])
         bottoms = np.cumsum(bends + labels + boxes)
@@ -215,12 +215,10 @@ def _draw_edge(pen: _Pen, plan: _Plan, node: int) -> Patch:
 
 
 def _draw_label(pen: _Pen, plan: _Plan, node: int) -> Text:
-    card, x, size = plan.cards[node], plan.x[node], plan.labels[node]
-    top = plan.y[node] - _STEM - size[1]
-    pen.box(x, top - 2, size + 4, 3, fc="white", lw=0, zorder=1.5)
-    return pen.write(
-        x, top, card.label, color=SOFT_INK if card.pruned else INK, **_LABEL
-    )
+    card, x, y = plan.cards[node], plan.x[node], plan.y[node] - _STEM
+    ink = SOFT_INK if card.pruned else INK
+    ground = {"boxstyle": "round,pad=0.2", "fc": "white", "lw": 0}
+    return pen.write(x, y, card.label, va="bottom", color=ink, bbox=ground, **_LABEL)
 
 
 def _draw_entry(pen: _Pen, x: float, y: float, entry: Entry) -> None:
