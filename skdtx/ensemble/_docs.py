@@ -5,9 +5,10 @@ TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
     prune_direction : {"top_down", "bottom_up"}, default="top_down"
         From the top, a split goes with all that lies under it. From the bottom, it goes
         only once both its children are leaves.
-    select_by : {"criterion", "pchance"}, default="criterion"
+    select_by : {"auto", "criterion", "pchance"}, default="auto"
         Columns compete by score, as in CART; or by corrected pchance, which is slower
-        but lets no column win by having many values."""
+        but lets no column win by having many values. ``"auto"`` takes pchance if a
+        column has more categories than 10 and than the square root of the rows."""
 
 SIZES = """min_samples_split : int or float, default=2
         The fewest rows that a node needs to be split. A float is a share of all rows.

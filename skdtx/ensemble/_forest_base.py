@@ -19,22 +19,8 @@ from skdtx._core.sample import Sample, read_sample
 from skdtx._core.sklearn_private import Interval, RealNotInt, fit_context
 from skdtx._engine import route
 from skdtx.ensemble._bags import OutOfBag, Urn, oob_attributes
-from skdtx.ensemble._base import MAX_SEED, BaseEnsemble, Rows, shares
+from skdtx.ensemble._base import MAX_SEED, TREE_CONSTRAINTS, BaseEnsemble, Rows, shares
 from skdtx.ensemble._progress import Progress, reporting
-
-_TREE_PARAMETERS = (
-    "criterion",
-    "max_features",
-    "maxpchance",
-    "pchance_test",
-    "prune_direction",
-    "select_by",
-    "max_depth",
-    "min_samples_split",
-    "min_samples_leaf",
-    "categorical_features",
-    "weight_kind",
-)
 
 Bag = tuple[Urn, int]  # with the seed of one tree's draw
 
@@ -42,6 +28,7 @@ Bag = tuple[Urn, int]  # with the seed of one tree's draw
 class BaseForest(BaseEnsemble):
     """A forest, less the kind of target."""
 
+    criterion: Any
     bootstrap: bool
     max_samples: float | None
     oob_score: Any
@@ -52,7 +39,8 @@ class BaseForest(BaseEnsemble):
 
     _parameter_constraints = {
         **BaseEnsemble._parameter_constraints,
-        **constraints(*_TREE_PARAMETERS),
+        **TREE_CONSTRAINTS,
+        **constraints("criterion"),
         "bootstrap": ["boolean"],
         "max_samples": [
             Interval(Integral, 1, None, closed="left"),
@@ -151,7 +139,7 @@ class BaseForest(BaseEnsemble):
     ) -> None:
         """Append a tree for each bag, until a callback says to stop."""
         table, sample = self._sort(rows), self._class_weighted(rows.sample)
-        settings = {name: getattr(self, name) for name in _TREE_PARAMETERS}
+        settings = self._tree_settings(sample) | {"criterion": self.criterion}
 
         def grow(bag: Bag) -> Any:
             member = self._member_type(**settings, random_state=bag[1])

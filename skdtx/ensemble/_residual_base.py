@@ -12,11 +12,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._core.table import Table
-from skdtx.ensemble._base import MAX_SEED, Rows, shares
+from skdtx.ensemble._base import MAX_SEED, TREE_CONSTRAINTS, Rows, shares
 from skdtx.ensemble._boosting import BaseBooster, Patience
 from skdtx.ensemble._losses import Loss
 from skdtx.ensemble._progress import reporting
@@ -24,18 +23,6 @@ from skdtx.ensemble._schedule import rate_in_round
 from skdtx.ensemble._shallow import route_shallow
 from skdtx.tree import PChanceTreeRegressor
 
-_TREE_PARAMETERS = (
-    "maxpchance",
-    "pchance_test",
-    "prune_direction",
-    "select_by",
-    "max_depth",
-    "min_samples_split",
-    "min_samples_leaf",
-    "max_features",
-    "categorical_features",
-    "weight_kind",
-)
 _CELLS_FOR_THREADS = 100_000  # with fewer, starting threads costs more than they save
 
 Members = list[PChanceTreeRegressor]  # one for each score
@@ -57,7 +44,7 @@ class BaseResidualBooster(BaseBooster):
 
     _parameter_constraints = {
         **BaseBooster._parameter_constraints,
-        **constraints(*_TREE_PARAMETERS),
+        **TREE_CONSTRAINTS,
         "learning_rate": [
             Interval(Real, 0.0, None, closed="left"),
             "array-like",
@@ -126,7 +113,7 @@ class BaseResidualBooster(BaseBooster):
         loss, seeds = self._loss(), random.randint(MAX_SEED, size=len(scores)).tolist()
         residuals = loss.residuals(sample.y, scores)
         longest = loss.longest_move / rate if rate else np.inf
-        settings = {name: getattr(self, name) for name in _TREE_PARAMETERS}
+        settings = self._tree_settings(sample)
 
         def fit_tree(k: int, drawn: Sample) -> PChanceTreeRegressor:
             member = PChanceTreeRegressor(**settings, random_state=seeds[k])

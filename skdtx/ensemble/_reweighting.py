@@ -1,6 +1,7 @@
 """AdaBoost: each member attends to the rows that those before it got wrong."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.sklearn_private import HasMethods, Interval, fit_context, num_samples
 from skdtx.ensemble import _docs, _voters
-from skdtx.ensemble._base import Rows, shares
+from skdtx.ensemble._base import Rows, many_valued, shares
 from skdtx.ensemble._boosting import BoostedClassifier, Patience
 from skdtx.ensemble._progress import reporting
 from skdtx.tree import PChanceTreeClassifier
@@ -57,7 +58,8 @@ class ReweightingBoostClassifier(BoostedClassifier):
     Attributes
     ----------
     estimator_ : classifier
-        The unfitted member that each round copies.
+        The unfitted member that each round copies. If a column has very many
+        categories, as names do, the default stump has ``select_by="pchance"``.
     estimators_ : list of classifiers
         The fitted members.
     n_estimators_ : int
@@ -137,14 +139,11 @@ class ReweightingBoostClassifier(BoostedClassifier):
         self
             The fitted booster.
         """
-        template, random = (
-            clone(self._template()),
-            check_random_state(self.random_state),
-        )
-        if _voters.grows_from_table(template):
-            template._validate_params()
-        everything = self._read(X, y, sample_weight, template)
-        self.estimator_ = template
+        random = check_random_state(self.random_state)
+        if _voters.grows_from_table(self.estimator):
+            self.estimator._validate_params()
+        everything = self._read(X, y, sample_weight, self._template())
+        self.estimator_ = self._member_for(everything)
         rows, held = self._split(everything, random)
         trainer = _voters.Trainer(self, X, rows, random)
         rounds = _Rounds(self, X, rows, held, len(everything.values))
@@ -166,6 +165,19 @@ class ReweightingBoostClassifier(BoostedClassifier):
                 weights = np.maximum(shares(weights), _LIGHTEST)
             self.__dict__.update(rounds.state())
         return self
+
+    def _member_for(self, rows: Rows) -> Any:
+        """Return the member to copy, minding columns such as names and IDs."""
+        member, unfair = clone(self._template()), many_valued(self._schema, rows.sample)
+        if unfair and self.estimator is None:
+            member.select_by = "pchance"
+        elif unfair and getattr(member, "select_by", None) == "criterion":
+            warnings.warn(
+                f"Column {unfair[0]!r} has so many categories that it can win every "
+                "split by chance. Drop it, or set estimator__select_by='pchance'.",
+                stacklevel=4,
+            )
+        return member
 
     def _say(self, error: float) -> float:
         """Return the weight of a member's vote: none, unless it beats chance."""

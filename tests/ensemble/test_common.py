@@ -87,6 +87,18 @@ def test_raw_frames_are_read_by_value(model):
         model.predict(frame.assign(size=np.inf))
 
 
+def test_a_column_of_names_does_not_take_over(model):
+    X, y = make_classification(200, 6, class_sep=2.0, random_state=0)
+    plain = pd.DataFrame(X).add_prefix("x")
+    named = plain.assign(name=[f"person {i}" for i in range(200)])
+    model.set_params(n_estimators=30)
+    without, despite = (
+        model.fit(frame[:140], y[:140]).score(frame[140:], y[140:])
+        for frame in (plain, named)
+    )
+    assert despite > without - 0.2 > 0.5
+
+
 @pytest.mark.parametrize("x", [[1700000001, 1700000002], [2e-9, 6e-9], [0.1, 0.2]])
 def test_close_values_stay_apart(model, x):
     X, y = np.repeat(x, 20)[:, np.newaxis], np.repeat([0, 1], 20)

@@ -137,6 +137,12 @@ def test_foreign_members_work_on_text(member):
     assert model.predict(X[::-1]).tolist() == X["city"][::-1].tolist()
 
 
+def test_a_given_tree_that_names_would_fool_is_warned_of():
+    X = pd.DataFrame({"name": [f"person {i}" for i in range(30)]})
+    with pytest.warns(UserWarning, match="'name' has so many categories"):
+        Booster().set_params(estimator__max_depth=2).fit(X, [0, 1] * 15)
+
+
 def test_a_regressor_is_refused():
     with pytest.raises(ValueError, match="must be a classifier"):
         Booster(LinearRegression()).fit(*load_iris(return_X_y=True))

@@ -1,0 +1,62 @@
+"""Fit and predict times of the ensembles and their peers, on 100,000 x 20, warm."""
+
+from _common import seconds, show, synthetic
+from sklearn import ensemble
+from threadpoolctl import threadpool_limits
+from xgboost import XGBClassifier
+
+import skdtx.ensemble as ours
+
+ROUNDS = {"n_estimators": 50, "max_depth": 3, "learning_rate": 0.1}
+HISTOGRAMS = ensemble.HistGradientBoostingClassifier(
+    max_iter=50, max_depth=3, early_stopping=False
+)
+# The first model of each kind of work is the one that the others are compared with.
+MODELS = {
+    "100 stumps": {
+        "AdaBoostClassifier": ensemble.AdaBoostClassifier(n_estimators=100),
+        "skdtx": ours.ReweightingBoostClassifier(n_estimators=100),
+        "skdtx, n_jobs=2": ours.ReweightingBoostClassifier(n_estimators=100, n_jobs=2),
+    },
+    "50 rounds, depth 3": {
+        "GradientBoostingClassifier": ensemble.GradientBoostingClassifier(**ROUNDS),
+        "skdtx": ours.ResidualBoostClassifier(**ROUNDS),
+        "skdtx, n_jobs=2": ours.ResidualBoostClassifier(**ROUNDS, n_jobs=2),
+        "xgboost exact": XGBClassifier(**ROUNDS, tree_method="exact", n_jobs=1),
+        "xgboost hist": XGBClassifier(**ROUNDS, tree_method="hist", n_jobs=1),
+        "HistGradientBoostingClassifier": HISTOGRAMS,
+    },
+    "forest of 40": {
+        "RandomForestClassifier": ensemble.RandomForestClassifier(40),
+        "skdtx": ours.PChanceForestClassifier(40),
+        "skdtx, n_jobs=2": ours.PChanceForestClassifier(40, n_jobs=2),
+    },
+}
+
+
+def measure(model, X, y, repeats):
+    """Return the seconds to fit, and to predict the same rows."""
+    model.set_params(random_state=0).fit(X[:100], y[:100]).predict(X)
+    return seconds(lambda: model.fit(X, y), repeats), seconds(lambda: model.predict(X))
+
+
+def rows(X, y):
+    for work, models in MODELS.items():
+        peer = None
+        for name, model in models.items():
+            fit, predict = times = measure(model, X, y, 2 if peer else 1)
+            peer = peer or times
+            yield {
+                "work": work,
+                "model": name,
+                "fit seconds": fit,
+                "times faster": peer[0] / fit,
+                "predict seconds": predict,
+                "predict, times faster": peer[1] / predict,
+                "training accuracy": model.score(X, y),
+            }
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        show(list(rows(*synthetic("clf"))))
