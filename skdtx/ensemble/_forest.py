@@ -28,7 +28,8 @@ _PARAMETERS = f"""maxpchance : float, default=1.0
         Whether to predict each training row by the trees that did not draw it, and
         score that. A function ``metric(y_true, y_pred)`` replaces accuracy or R².
     warm_start : bool, default=False
-        Whether ``fit`` keeps the trees that it has, and grows only the rest.
+        Whether ``fit`` keeps the trees that it has, and grows only the rest. The
+        categories and labels stay those of the first fit.
     {_docs.READING}"""
 
 _ATTRIBUTES = f"""estimators_ : list of trees
