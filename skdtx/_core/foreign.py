@@ -14,12 +14,20 @@ _SAME_MEANING = (
     "weighted_n_node_samples",
     "missing_go_to_left",
 )
+# From 1.10, scikit-learn marks each node: -1 a leaf, 0 a threshold, more a subset.
+_HAS_SPLIT_KINDS = "split_kind" in NODE_DTYPE.names
 
 
 def from_sklearn_tree(
     foreign: SklearnTree, schema: Schema, numeric_target: bool
 ) -> Tree:
     """Return a single-output tree as ours. What it does not record is NaN or zero."""
+    if _HAS_SPLIT_KINDS and (subsets := foreign.split_kind > 0).any():
+        name = schema[foreign.feature[subsets.argmax()]].name
+        raise ValueError(
+            f"This scikit-learn tree splits column {name!r} by category, which skdtx "
+            "cannot read. Fit a skdtx tree on the categories instead."
+        )
     left, right = foreign.children_left.tolist(), foreign.children_right.tolist()
     order, stack = [], [0]  # a tree grown best first is not numbered depth first
     while stack:
@@ -49,7 +57,11 @@ def to_sklearn_tree(tree: Tree) -> SklearnTree:
     nodes["left_child"], nodes["right_child"] = tree.children_left, tree.children_right
     for name in _SAME_MEANING:
         nodes[name] = getattr(tree, name)
-    foreign = SklearnTree(len(tree.schema), np.array(tree.value.shape[2:], np.intp), 1)
+    layout = [len(tree.schema), np.array(tree.value.shape[2:], np.intp), 1]
+    if _HAS_SPLIT_KINDS:
+        nodes["split_kind"][tree.is_leaf] = -1
+        layout.append(np.full(len(tree.schema), -1, np.intp))  # none has categories
+    foreign = SklearnTree(*layout)
     foreign.__setstate__(
         {
             "max_depth": tree.max_depth,

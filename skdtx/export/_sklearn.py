@@ -176,9 +176,11 @@ def _estimator(fitted: FittedTree, foreign: Any) -> Any:
         model = DecisionTreeRegressor(criterion=known)
     else:
         model = DecisionTreeClassifier(criterion=_CRITERIA.get(criterion, "gini"))
+    # A fit on one row sets whichever attributes this version of scikit-learn needs.
+    model.fit(np.zeros((1, len(fitted.tree.schema))), [0])
+    model.tree_ = foreign
+    if fitted.classes is not None:
         model.classes_, model.n_classes_ = fitted.classes.copy(), len(fitted.classes)
-    model.tree_, model.n_outputs_ = foreign, 1
-    model.n_features_in_ = model.max_features_ = len(fitted.tree.schema)
     if hasattr(fitted.estimator, "feature_names_in_"):
         model.feature_names_in_ = fitted.estimator.feature_names_in_.copy()
     return model

@@ -11,6 +11,7 @@ from sklearn.datasets import load_diabetes, load_wine
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 from skdtx.export import to_sklearn
+from skdtx.pruning import prune
 
 
 def unpruned(X, y, **settings):
@@ -110,3 +111,12 @@ def test_rows_settle_what_the_tree_alone_cannot():
 def test_five_thousand_levels(deep):
     model, X = deep
     assert_array_equal(to_sklearn(model).predict(X), model.predict(X))
+
+
+def test_a_category_split_of_scikit_learn_is_not_read_as_a_threshold():
+    model = sklearn_tree.DecisionTreeClassifier()
+    if "categorical_features" not in model.get_params():
+        pytest.skip("scikit-learn splits by category from 1.10")
+    X, y = [[0], [1], [2]], [0, 1, 0]
+    with pytest.raises(ValueError, match="splits column 'x0' by category"):
+        prune(model.set_params(categorical_features=[0]).fit(X, y), X, y)

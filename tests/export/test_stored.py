@@ -90,8 +90,8 @@ def example(name):
 
 def as_cells(answer):
     """Return an answer flat, and in types that JSON holds."""
-    cells = np.ravel(answer).tolist()
-    return [c if isinstance(c, float) and np.isfinite(c) else str(c) for c in cells]
+    cells = ["missing" if pd.isna(c) else c for c in np.ravel(answer).tolist()]
+    return [c if isinstance(c, float) else str(c) for c in cells]
 
 
 def record(model):
