@@ -16,7 +16,7 @@ from skdtx.preprocessing import (
 
 COLUMNS_A_TARGET = 20  # each column is one run; so many share a draw of the target
 
-# Rows, target, column, weights.
+# Rows, target, column, and weights or a limit on the size of a bin.
 SETTINGS = [
     (500, "balanced", "continuous", "none"),
     (40, "balanced", "continuous", "none"),
@@ -26,15 +26,17 @@ SETTINGS = [
     (500, "balanced", "50 values", "none"),
     (500, "balanced", "long tail", "none"),
     (500, "balanced", "30% missing", "none"),
-    (500, "balanced", "continuous", "uneven"),
-    (500, "balanced", "continuous", "all 0.05"),
+    (500, "balanced", "continuous", "uneven weights"),
+    (500, "balanced", "continuous", "weights of 0.05"),
+    (500, "balanced", "continuous", "bins of 10%"),
+    (500, "balanced", "continuous", "bins of 30%"),
     (500, "5% class", "continuous", "none"),
     (500, "1% class", "continuous", "none"),
     (500, "10 classes", "continuous", "none"),
     (40, "10 classes", "5 values", "none"),
     (500, "normal", "continuous", "none"),
     (40, "normal", "continuous", "none"),
-    (500, "normal", "continuous", "uneven"),
+    (500, "normal", "continuous", "uneven weights"),
     (500, "log-normal", "continuous", "none"),
     (500, "log-normal", "50 values", "none"),
     (500, "90% zeros", "continuous", "none"),
@@ -49,10 +51,10 @@ COLUMNS = {
         rng.random(shape) < 0.3, np.nan, rng.random(shape)
     ),
 }
+SMALLEST_BINS = {"bins of 10%": 0.1, "bins of 30%": 0.3}
 WEIGHTS = {
-    "none": lambda rng, n: None,
-    "uneven": lambda rng, n: rng.lognormal(size=n),
-    "all 0.05": lambda rng, n: np.full(n, 0.05),
+    "uneven weights": lambda rng, n: rng.lognormal(size=n),
+    "weights of 0.05": lambda rng, n: np.full(n, 0.05),
 }
 TRANSFORMERS = {
     "binarizer": SupervisedBinarizer,
@@ -73,16 +75,19 @@ def n_binned(transformer, X, y, weights):
 
 def row(setting, runs):
     """Return the percentage of runs in which each transformer keeps several bins."""
-    n_rows, target, column, weights = setting
+    n_rows, target, column, twist = setting
     target_type = "continuous" if target in NUMBERS else "auto"
     rng, rates = np.random.default_rng(0), dict.fromkeys(TRANSFORMERS, 0.0)
     for done in range(0, runs, COLUMNS_A_TARGET):
         X = COLUMNS[column](rng, (n_rows, min(COLUMNS_A_TARGET, runs - done)))
-        y, w = (CLASSES | NUMBERS)[target](rng, n_rows), WEIGHTS[weights](rng, n_rows)
+        y = (CLASSES | NUMBERS)[target](rng, n_rows)
+        w = WEIGHTS[twist](rng, n_rows) if twist in WEIGHTS else None
         for name, cls in TRANSFORMERS.items():
             transformer = cls(maxpchance=0.05, target_type=target_type)
+            if cls is not CategoryCollapser:
+                transformer.set_params(min_samples_bin=SMALLEST_BINS.get(twist, 1))
             rates[name] += 100 * n_binned(transformer, X, y, w) / runs
-    names = "rows", "target", "column", "weights"
+    names = "rows", "target", "column", "with"
     return dict(zip(names, setting, strict=True)) | rates
 
 

@@ -91,7 +91,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         self
             The fitted transformer.
         """
-        vars(self).pop("_bins", None)  # a failed fit must not leave the old bins behind
+        self.__dict__.pop("_bins", None)  # a failed fit must not leave old bins behind
         values, schema = learn_columns(self, X, self.categorical_features)
         sample = self._read_sample(y, sample_weight, len(values))
         if len(present := np.flatnonzero(sample.weight)) < len(values):

@@ -16,6 +16,7 @@ from skdtx.preprocessing import _docs
 from skdtx.preprocessing._base import BaseBinner
 from skdtx.preprocessing._bins import Groups
 from skdtx.preprocessing._search import (
+    SortedColumn,
     category_table,
     drop_missing,
     supported_tree,
@@ -117,9 +118,9 @@ class CategoryCollapser(BaseBinner):
         pooled = np.where(rare, unseen, np.arange(unseen + 1.0))
         group_of, gain, pchance = np.zeros(unseen + 1, dtype=np.intp), 0.0, np.nan
         if len(levels):
-            table = category_table(pooled[levels], unseen + 1)
+            cells = SortedColumn(category_table(pooled[levels], unseen + 1), sample)
             tree, pchance = supported_tree(
-                table, sample, rules, self.maxpchance, self.max_groups
+                cells, rules, self.maxpchance, self.max_groups
             )
             leaves = route(tree, pooled[:, np.newaxis])
             if not sizes[rare].any():

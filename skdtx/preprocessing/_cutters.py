@@ -306,7 +306,5 @@ class PChanceDiscretizer(_Cutter):
         self.n_jobs = n_jobs
 
     def _search(self, column: SortedColumn, rules: GrowthRules) -> Cuts:
-        tree, pchance = supported_tree(
-            column.table, column.sample, rules, self.maxpchance, self.max_bins
-        )
+        tree, pchance = supported_tree(column, rules, self.maxpchance, self.max_bins)
         return Cuts.of(tree, rules.criterion, pchance)

@@ -1,6 +1,6 @@
 """Join new columns and those that pass through, in the container that is asked for."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.arrays import IntegerArray
 
 # A new column is an array of numbers or a Categorical; one that passes is a Series.
-Cells = np.ndarray | pd.Categorical | pd.Series
+Cells: TypeAlias = np.ndarray | pd.Categorical | pd.Series
 
 _LARGEST_EXACT = 2**53  # float64 holds every whole number up to here
 
@@ -80,7 +80,7 @@ def _as_objects(cells: pd.Series | pd.Categorical) -> np.ndarray:
     if not isinstance(cells.dtype, pd.CategoricalDtype):
         return cells.astype(object).to_numpy()
     cells = pd.Categorical(cells)
-    return np.append(cells.categories.astype(object), None)[cells.codes]
+    return np.append(cells.categories.astype(object), np.nan)[cells.codes]
 
 
 def _as_series(cells: Cells, X: Any) -> pd.Series:
@@ -103,7 +103,7 @@ def _as_polars_series(cells: pd.Series) -> Any:
         return pl.Series(
             texts, dtype=pl.Enum(levels) if dtype.ordered else pl.Categorical
         )
-    values = np.where(cells.isna(), None, cells.astype(object)).tolist()
+    values = cells.astype(object).where(cells.notna(), None).tolist()
     # pandas names its nullable types as polars does, but for text and booleans.
     name = {"str": "String", "string": "String", "boolean": "Boolean"}.get(
         dtype.name, dtype.name

@@ -20,7 +20,7 @@ from skdtx._engine.criterion import GAIN, IMPURITY
 from skdtx._engine.workspace import new_record
 from skdtx.criteria._thresholds import best_cut
 from skdtx.preprocessing import _pair_kernels as kernels
-from skdtx.preprocessing._search import Cuts, SortedColumn, take_rows
+from skdtx.preprocessing._search import Cuts, SortedColumn
 
 MAX_EXACT = 4096  # candidate cuts, up to which every pair is considered
 _GRID = 256  # past that, about this many are taken from each stretch that is searched
@@ -29,6 +29,7 @@ _STEPS_A_CALL = 50_000_000  # then a kernel returns, so that Ctrl-C is heard
 
 def two_cuts(column: SortedColumn, rules: GrowthRules) -> Cuts:
     """Return the best pair of cuts, or the best one if there is no room for two."""
+    column = column.in_order()
     greedy = grow(column.table, column.sample, replace(rules, max_depth=2)).tree
     one_by_one = Cuts.of(greedy, rules.criterion, greedy.pchance[0])
     search = _PairSearch(column, rules)
@@ -46,10 +47,10 @@ def two_cuts(column: SortedColumn, rules: GrowthRules) -> Cuts:
 
 
 class _PairSearch:
-    """Searches one column. Its ``cuts`` leave both outer bins large enough."""
+    """Searches rows that are in order. Its ``cuts`` leave room for the outer bins."""
 
     def __init__(self, column: SortedColumn, rules: GrowthRules) -> None:
-        self.sample = sample = take_rows(column.sample, column.order)
+        self.sample = sample = column.sample
         self.criterion = rules.criterion
         self.fewest = rules.min_samples_leaf if rules.min_samples_leaf > 1 else 0
         self.size_below = np.concatenate([[0.0], np.cumsum(sample.repeats)])
@@ -173,7 +174,7 @@ class _PairSearch:
         tail = best_cut(table, self.sample, GrowthRules(self.criterion)).pchance
         dof = 1
         if self.sample.classes is not None:
-            dof = np.count_nonzero(np.bincount(self.sample.y)) - 1
+            dof = int(np.count_nonzero(np.bincount(self.sample.y))) - 1
         return -special.log1p(-tail) * self._independent_bins(tail, dof)
 
     def _independent_bins(self, tail: float, dof: int) -> float:
@@ -181,6 +182,8 @@ class _PairSearch:
 
         The engine counts each step of a single cut as a share of a new test (see
         ``_engine.chance``). A bin has two ends to move, so its share is that squared.
+        One that is as short, low or high as can be has lost a way to move, and counts
+        for more; such bins matter when ``min_samples_bin`` leaves few others.
         """
         level = max(special.chdtri(dof, max(tail, 1e-300)), dof + 2.0 * math.sqrt(dof))
         n_cuts, reach = len(self.cuts), self.reach(self.cuts)
@@ -191,7 +194,11 @@ class _PairSearch:
         lengths, spans = lengths[:-1], np.diff(lengths)
         outside = 1.0 - lengths * (last - first) / (n_cuts - 1)
         step = (level - dof + 1.0) ** 2 / level / (lengths * outside)
-        return 1.0 + float(spans * (n_cuts - lengths) @ (step / (2.0 + step)) ** 2)
+        share = step / (2.0 + step)
+        # A range of cuts is worth about two tests more than the sum of its steps.
+        extra = 2.0 * share * (1.0 - share)
+        at_limits = spans @ extra + (n_cuts - shortest) * extra[0]
+        return 1.0 + float(spans * (n_cuts - lengths) @ share**2 + at_limits)
 
 
 @cache

@@ -47,6 +47,16 @@ class SortedColumn:
         """The values, increasing."""
         return self.table.values[:, 0].take(self.order)
 
+    def in_order(self) -> "SortedColumn":
+        """Move the rows into order, so that further passes over them stay in cache."""
+        keys = self.table.keys & ~ROW_MASK
+        keys |= np.arange(len(self.order))
+        table = replace(self.table, values=self.values[:, np.newaxis], keys=keys)
+        sample = self.sample
+        if np.ptp(sample.weight) or np.ptp(sample.repeats):
+            return SortedColumn(table, take_rows(sample, self.order))
+        return SortedColumn(table, replace(sample, y=sample.y.take(self.order)))
+
 
 def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample]:
     """Return the values that are not missing, and the sample of their rows."""
@@ -83,13 +93,14 @@ def category_table(codes: np.ndarray, n_codes: int) -> Table:
 
 
 def supported_tree(
-    table: Table,
-    sample: Sample,
+    column: SortedColumn,
     rules: GrowthRules,
     maxpchance: float,
     max_leaves: int | None,
 ) -> tuple[Tree, float]:
     """Split a column while the evidence lasts. Return that, and the root's pchance."""
+    column = column.in_order()
+    table, sample = column.table, column.sample
     max_depth = None if max_leaves is None else max_leaves - 1
     limits = replace(rules, stop_above=maxpchance, max_depth=max_depth)
     tree = grow(table, sample, limits).tree
@@ -119,7 +130,7 @@ def _best_first(tree: Tree, criterion: Criterion, n_leaves: int) -> Tree:
 
 def total_gain(tree: Tree, criterion: Criterion) -> float:
     """Return the gain of all a tree's splits, per unit of its weight."""
-    splits = np.flatnonzero(~tree.is_leaf)
+    splits = np.flatnonzero(~tree.is_leaf).tolist()
     return float(sum(_share_of_gain(tree, criterion, node) for node in splits))
 
 

@@ -40,6 +40,14 @@ def test_noise_is_seldom_binned(binner, target):
     assert np.mean([len(cuts) > 0 for cuts in found]) <= 0.09
 
 
+def test_large_bins_do_not_flatter_the_pair():
+    # At a level this high, 200 runs show a bound that is out by a factor of two.
+    rng = np.random.default_rng(0)
+    model = SupervisedTrinarizer(min_samples_bin=0.3, maxpchance=0.25)
+    model.fit(rng.random((300, 200)), rng.normal(size=300))
+    assert np.mean([len(cuts) > 0 for cuts in model.thresholds_]) <= 0.33
+
+
 def test_a_column_is_binned_just_if_its_pchance_is_low_enough(binner):
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=200)
