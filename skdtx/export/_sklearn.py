@@ -25,7 +25,8 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
 
     Nodes keep their numbers. scikit-learn rounds its input to float32, so thresholds
     are rounded too: a value on a threshold still goes left, but so may one that is
-    above it by less than float32 can tell (about one part in ten million).
+    above it by less than float32 can tell (about one part in ten million). A
+    threshold halfway between two float32 parts them, and may itself go either way.
 
     Parameters
     ----------
@@ -155,10 +156,11 @@ def _narrowed(tree: Tree, thresholds: np.ndarray) -> np.ndarray:
         raise _inexpressible(
             tree.column(int(beyond.argmax())), "it is too large for float32. Rescale it"
         )
-    # A cut exactly between two float32 may have been made to part those very two.
+    # A cut halfway between two float32, to the 14 digits that thresholds keep, may have
+    # been made to part those very two.
     below = np.nextafter(nearest, np.float32(-np.inf)).astype(np.float64)
-    halfway = np.isfinite(thresholds) & ((below + nearest) / 2 == thresholds)
-    return np.where(halfway, below, nearest)
+    halfway = np.isclose((below + nearest) / 2, thresholds, rtol=1e-13, atol=0)
+    return np.where(halfway & np.isfinite(thresholds), below, nearest)
 
 
 def _with_exact_ties(tree: Tree) -> np.ndarray:

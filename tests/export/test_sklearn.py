@@ -51,10 +51,12 @@ def test_it_is_a_real_scikit_learn_tree(case):
     assert text.startswith(f"|--- {model.tree_.column(0).name} <=")
 
 
-@pytest.mark.parametrize("low", [0.1, 0.3, 2e-9, 16_777_214, -1e30])
-def test_neighbouring_float32_stay_apart(low):
-    X = np.array([[low], [np.nextafter(np.float32(low), np.float32(np.inf))]], "f4")
-    assert to_sklearn(unpruned(X, [0, 1]), X).predict(X).tolist() == [0, 1]
+def test_neighbouring_float32_stay_apart():
+    rng = np.random.default_rng(0)
+    low = (rng.normal(size=200) * 10.0 ** rng.integers(-20, 30, 200)).astype("f4")
+    X = np.append(low, np.nextafter(low, np.float32(np.inf)))[:, np.newaxis]
+    y = np.repeat([0, 1], 200)
+    assert_array_equal(to_sklearn(unpruned(X, y), X).predict(X), y)
 
 
 def test_a_tie_between_classes_is_broken_alike():
@@ -117,6 +119,6 @@ def test_a_category_split_of_scikit_learn_is_not_read_as_a_threshold():
     model = sklearn_tree.DecisionTreeClassifier()
     if "categorical_features" not in model.get_params():
         pytest.skip("scikit-learn splits by category from 1.10")
-    X, y = [[0], [1], [2]], [0, 1, 0]
+    X, y = np.array([[0], [1], [2]]), [0, 1, 0]
     with pytest.raises(ValueError, match="splits column 'x0' by category"):
         prune(model.set_params(categorical_features=[0]).fit(X, y), X, y)
