@@ -36,18 +36,18 @@ _PARAMETERS = f"""n_estimators : int, default=100
         loss before the first round.
     {_docs.READING}"""
 
-_ATTRIBUTES = f"""estimators_ : ndarray of shape (n_estimators_, n_trees_per_iteration_)
+_ATTRIBUTES = f"""estimators_ : ndarray of shape (n_rounds, n_trees_per_iteration)
         The members, each a :class:`~skdtx.tree.PChanceTreeRegressor` that predicts its
         step before the learning rate.
     n_estimators_ : int
         The number of rounds kept; at least 1.
     n_trees_per_iteration_ : int
         1, or the number of classes if there are more than two.
-    baseline_ : ndarray of shape (n_trees_per_iteration_,)
+    baseline_ : ndarray of shape (n_trees_per_iteration,)
         The score before the first round.
-    learning_rates_ : ndarray of shape (n_estimators_,)
+    learning_rates_ : ndarray of shape (n_rounds,)
         Each round's rate.
-    train_score_ : ndarray of shape (n_estimators_,)
+    train_score_ : ndarray of shape (n_rounds,)
         The mean loss of the training rows after each round.
     validation_score_ : ndarray
         Minus the held-out loss after each round that was run, if rows are held out.

@@ -64,11 +64,11 @@ class ReweightingBoostClassifier(BoostedClassifier):
         The fitted members.
     n_estimators_ : int
         Their number.
-    estimator_weights_ : ndarray of shape (n_estimators_,)
+    estimator_weights_ : ndarray of shape (n_rounds,)
         The weight of each member's vote.
-    estimator_errors_ : ndarray of shape (n_estimators_,)
+    estimator_errors_ : ndarray of shape (n_rounds,)
         Each member's weighted error.
-    sample_weights_ : ndarray of shape (n_estimators_, n_samples)
+    sample_weights_ : ndarray of shape (n_rounds, n_samples)
         The weights that each member was fitted with, if ``store_sample_weights``. They
         add up to 1; a held-out row has 0.
     validation_score_ : ndarray

@@ -115,7 +115,7 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
         The labels, if the estimator is a classifier.
     n_features_in_ : int
         The number of columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if the best estimator has them.
 
     Examples
