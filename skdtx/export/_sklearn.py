@@ -13,6 +13,7 @@ from skdtx._core.column import Column
 from skdtx._core.foreign import to_sklearn_tree
 from skdtx._core.frames import as_array_or_frame
 from skdtx._core.tree import Tree
+from skdtx._engine.assembly import _between
 from skdtx.export._conditions import Condition, branch, merged_paths
 from skdtx.export._model import FittedTree, find_tree
 
@@ -156,11 +157,10 @@ def _narrowed(tree: Tree, thresholds: np.ndarray) -> np.ndarray:
         raise _inexpressible(
             tree.column(int(beyond.argmax())), "it is too large for float32. Rescale it"
         )
-    # A cut halfway between two float32, to the 14 digits that thresholds keep, may have
-    # been made to part those very two.
+    # Where fit would cut between two neighbouring float32, it may have met those two.
     below = np.nextafter(nearest, np.float32(-np.inf)).astype(np.float64)
-    halfway = np.isclose((below + nearest) / 2, thresholds, rtol=1e-13, atol=0)
-    return np.where(halfway & np.isfinite(thresholds), below, nearest)
+    halfway = _between(below, nearest.astype(np.float64)) == thresholds
+    return np.where(halfway, below, nearest)
 
 
 def _with_exact_ties(tree: Tree) -> np.ndarray:
