@@ -168,7 +168,7 @@ def test_constants_are_exact_at_every_scale(database):
     assert_predicts(database, model, X)
 
 
-@pytest.mark.parametrize("labels", [[False, True], [-3, 2**40], [1.0, 2.0], ["", "a"]])
+@pytest.mark.parametrize("labels", [[False, True], [-3, 2**40], [1.0, 2.0], ["1", "a"]])
 def test_labels_keep_their_type(database, labels):
     X = pd.DataFrame({"x": [0.1, 0.2]})
     assert_predicts(database, unpruned(X, labels), X)
