@@ -45,7 +45,7 @@ branches.round(3)
 # The gain is the entropy before, less the mean entropy of the branches.
 
 after = (branches["share"] * branches["entropy"]).sum()
-print(f"gain = {before:.3f} - {after:.3f} = {before - after:.3f} bits")
+print(f"gain = {before:.5f} - {after:.5f} = {before - after:.5f} bits")
 
 # %%
 # :func:`~skdtx.criteria.information_gain` does the same in one call, and finds that

@@ -64,7 +64,8 @@ plt.show()
 # On new houses
 # -------------
 # ``one_se=True`` takes the smallest tree that scores within a standard error of the
-# best. On this table the pruned trees all score alike, and far above the unpruned one.
+# best. On this table the default is already about as good as any, and all the pruned
+# trees score far above the unpruned one.
 
 models = {
     "unpruned": PChanceTreeRegressor(maxpchance=1.0),

@@ -35,13 +35,16 @@ for name, tree in {"full": full, "pruned": pruned}.items():
     )
 
 # %%
-# Most of the leaves served only to fit the training rows. The copy is still a
-# ``DecisionTreeClassifier``, so the tools that you use with it keep working, and it
-# can be deployed without skdtx.
+# The tree as it was grown:
 
 fig, ax = plt.subplots(figsize=(9, 4.5), layout="constrained")
 plot_tree(full, filled=True, impurity=False, label="none", ax=ax)
-ax.set_title("As grown")
+plt.show()
+
+# %%
+# Most of those leaves served only to fit the training rows. The pruned copy is still a
+# ``DecisionTreeClassifier``, so the tools that you use with it keep working, and it
+# can be deployed without skdtx.
 
 fig, ax = plt.subplots(figsize=(9, 4.5), layout="constrained")
 plot_tree(
@@ -53,7 +56,6 @@ plot_tree(
     fontsize=8,
     ax=ax,
 )
-ax.set_title("Pruned")
 plt.show()
 
 # sphinx_gallery_thumbnail_number = 2
