@@ -35,7 +35,7 @@ def assemble(
     right[splits] = np.searchsorted(start, start[splits] + n_rows[splits + 1])
 
     threshold = np.full(len(order), float(UNDEFINED))
-    threshold[splits] = _between(
+    threshold[splits] = midpoints(
         table.values[field("below")[splits], feature[splits]],
         table.values[field("above")[splits], feature[splits]],
     )
@@ -91,7 +91,7 @@ def textbook_log_pchance(
     return np.where(p > 1e-300, np.log(np.maximum(p, 1e-300)), far)
 
 
-def _between(below: np.ndarray, above: np.ndarray) -> np.ndarray:
+def midpoints(below: np.ndarray, above: np.ndarray) -> np.ndarray:
     """Return midpoints that are at least ``below`` and less than ``above``.
 
     Between 34.2 and 34.22 that is 34.21, not the 34.209999999999994 of binary sums.

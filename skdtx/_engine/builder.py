@@ -22,7 +22,13 @@ from skdtx._engine.layout import (
 )
 from skdtx._engine.medians import describe_median
 from skdtx._engine.nodes import describe, partition
-from skdtx._engine.selection import choose, is_constant, scramble, search_columns
+from skdtx._engine.selection import (
+    choose,
+    is_constant,
+    joint_bound,
+    scramble,
+    search_columns,
+)
 from skdtx._engine.sweeps import impurity_of
 
 
@@ -63,7 +69,7 @@ def build_nodes(
         if winner < 0:
             continue
         cut = cuts[winner]
-        result.log_pchance = log_pchance(cut.log_bound, n_tried)
+        result.log_pchance = log_pchance(joint_bound(cuts[:n_tried], winner), n_tried)
         if result.log_pchance > rules.max_log_pchance:
             continue
 

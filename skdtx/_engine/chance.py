@@ -40,40 +40,88 @@ def log_bound(log_floor: float, node: Record, cut: Record) -> float:
         log_tail = math.log(-math.log1p(-min(math.exp(log_tail), 1.0 - 1e-15)))
     if cut.n_cuts <= 1:
         return log_tail
+    lowest = node.dof + 2.0 * math.sqrt(node.dof)  # below it the bound is not monotone
+    level, n_cuts = max(cut.statistic - node.shift, lowest), 0.0
     if cut.nominal:  # Bonferroni, over the 2**n_cuts - 1 ways to part n_cuts + 1 levels
-        return log_tail + cut.n_cuts * math.log(2.0) + math.log1p(-(0.5**cut.n_cuts))
-    n_cuts = 0.0
-    for reach in node.reach:
-        n_cuts += _independent_cuts(reach, node, cut) / 2.0
+        subsets = cut.n_cuts * math.log(2.0) + math.log1p(-(0.5**cut.n_cuts))
+        peaks = max(subsets + _log_share_of_peaks(level, node.dof, cut), 0.0)
+        return max(log_tail + peaks, log_floor + subsets)
+    for share in node.extremes:
+        least = _least_side(level + node.shift, share, node.n_observed)
+        n_cuts += _independent_cuts(level, node.dof, least, cut) / 2.0
     return log_tail + math.log(n_cuts * (2.0 if cut.has_missing else 1.0))
 
 
 @inlined
-def _independent_cuts(reach: float, node: Record, cut: Record) -> float:
+def _log_share_of_peaks(level: float, dof: float, cut: Record) -> float:
+    """Return the log chance that moving no one category would improve on a subset.
+
+    Only such peaks need counting. A small category hardly changes the statistic, so it
+    is on its better side about half the time. The chances come from normal theory,
+    with each category taken at twice its size for safety, and only where they are few.
+    """
+    log_share = before = 0.0
+    if cut.listed:
+        u = (level - dof + 1.0) ** 2 / level
+        for i in range(cut.n_cuts + 1):
+            share = cut.shares[i] if i < cut.n_cuts else 1.0
+            improves = math.erfc(math.sqrt(u * (share - before))) / 2.0
+            log_share, before = log_share + math.log1p(-improves), share
+    return log_share
+
+
+@inlined
+def _least_side(statistic: float, share: float, n: float) -> float:
+    """Return the share of rows that a side, all of one class, needs for a statistic.
+
+    Cuts nearer the ends cannot do as well, so they are not counted (Tarone, 1990). The
+    side's statistic is at most the parabola that has its slope at 0 and meets it where
+    the side holds the whole class. With a numeric target, ``n`` is 0: all cuts count.
+    """
+    if n == 0.0 or share >= 1.0:
+        return 0.0
+    slope = -math.log(share)
+    bend = -(1.0 - share) * math.log1p(-share) / (share * share)
+    return statistic / n / (slope + math.sqrt(slope * slope + 2 * bend * statistic / n))
+
+
+@inlined
+def _independent_cuts(level: float, dof: float, least: float, cut: Record) -> float:
     """Return what a column's correlated thresholds are worth in independent ones.
 
-    This is the upcrossing bound of the chi-square process. A step of ``d`` in the log
-    odds of the left share counts ``u d / (2 + u d)`` of a new cut: Siegmund's rate for
-    small steps, and Bonferroni's 1 for large ones. With the cuts spread evenly between
-    the first and the last, the sum over the steps has a closed form.
-
-    A pure side has a statistic of ``reach`` times its share of the rows. Cuts whose
-    side is too small to do as well as this one even then are not counted (Tarone).
+    This is the upcrossing bound of the chi-square process. The first cut counts in
+    full. A step of ``d`` in the log odds of the left share counts ``u d / (2 + u d)``:
+    Siegmund's rate for small steps, and Bonferroni's 1 for large ones.
     """
-    lowest = node.dof + 2.0 * math.sqrt(node.dof)  # below it the bound is not monotone
-    level = max(cut.statistic - node.shift, lowest)
-    least = (level + node.shift) / reach
-    low, high = (
-        max(cut.first_share, least) - 0.5,
-        min(cut.last_share, 1.0 - least) - 0.5,
-    )
-    if high <= low:
-        return 1.0
-    u = (level - node.dof + 1.0) ** 2 / level
+    u = (level - dof + 1.0) ** 2 / level
+    steps = _listed_steps(u, least, cut) if cut.listed else _even_steps(u, least, cut)
+    if least < min(cut.first_share, 1.0 - cut.last_share):
+        # Where fine steps end abruptly, the last cut counts too (Piterbarg's constant).
+        steps += (1.0 - steps / (cut.n_cuts - 1)) * min(1.13 * math.sqrt(steps), 1.0)
+    return min(1.0 + steps, cut.n_cuts)
+
+
+@inlined
+def _listed_steps(u: float, least: float, cut: Record) -> float:
+    steps = before = 0.0
+    for share in cut.shares[: cut.n_cuts]:
+        if least <= share <= 1.0 - least:
+            middle = (before + share) / 2.0
+            rise = u * (share - before) / (middle * (1.0 - middle))
+            steps += rise / (2.0 + rise) if before else 0.0
+            before = share
+    return steps
+
+
+@inlined
+def _even_steps(u: float, least: float, cut: Record) -> float:
+    """Sum in closed form, taking the cuts to be evenly spread."""
+    low = max(cut.first_share, least) - 0.5
+    high = max(min(cut.last_share, 1.0 - least) - 0.5, low)
     step = (cut.last_share - cut.first_share) / (cut.n_cuts - 1)
     radius = math.sqrt(0.25 + u * step / 2.0)
     span = (radius + high) * (radius - low) / ((radius - high) * (radius + low))
-    return min(1.0 + u / (4.0 * radius) * math.log(span), cut.n_cuts)
+    return u / (4.0 * radius) * math.log(span) if high > low else 0.0
 
 
 @inlined
@@ -91,6 +139,6 @@ def log_one_arrangement(n_left: float, n_right: float) -> float:
 
 @inlined
 def log_pchance(log_column_bound: float, n_columns: int) -> float:
-    """Return a node's log pchance, given the bound of the best of its columns."""
+    """Return a node's log pchance, given the bound of its columns."""
     bound = log_column_bound + math.log(n_columns)
     return bound if bound < -30.0 else math.log(-math.expm1(-math.exp(bound)))

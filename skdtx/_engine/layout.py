@@ -26,6 +26,7 @@ WEIGHT, SUM, SQUARES = range(3)  # the sums of a numeric target
 TIE = 1e-10
 
 MAX_ENUMERATED = 10  # categories at a node, up to which every subset can be tried
+MAX_LISTED = 32  # cuts of a column, up to which the test can look at each
 KNOTS = 32  # on each side of the mean, in the summary of a node's numeric targets
 
 
@@ -63,10 +64,12 @@ NODE = _record(
     effective_n=np.float64,
     impurity=np.float64,
     tolerance=np.float64,
+    bar=np.float64,  # a sweep may pass over gains up to this: they have lost already
     n_classes=np.int64,  # those present
     dof=np.float64,  # by chance, a statistic is `shift` plus a chi-square of `dof`
     shift=np.float64,
-    reach=(np.float64, 2),  # of a side that is all the rarest, or the commonest, class
+    n_observed=np.float64,  # what the classes' effective sizes add up to
+    extremes=(np.float64, 2),  # the shares of the rarest and the commonest class
     evidence=np.float64,  # the statistic for each unit of gain; 0 if it is no multiple
     mean=np.float64,
     lowest=np.float64,  # deviations from the mean
@@ -89,6 +92,8 @@ CUT = _record(
     n_cuts=np.int64,  # how many there were to choose from
     first_share=np.float64,  # the left share of the first and last of them
     last_share=np.float64,
+    shares=(np.float64, MAX_LISTED),  # or of each of them, if they are `listed`
+    listed=np.bool_,
     nominal=np.bool_,
     has_missing=np.bool_,
     audited=np.bool_,

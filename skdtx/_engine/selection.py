@@ -1,5 +1,6 @@
 """Choose the column that splits a node."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from skdtx._engine.layout import Columns, Record, Room, Work, rank_of
 from skdtx._engine.nodes import mark
 from skdtx._engine.significance import audit, count_cuts, gauge, screen
 from skdtx._engine.thresholds import search_threshold
+
+# Weaker columns change no verdict at the usual levels, and each would cost an audit.
+_WEAKEST_WITNESS = math.log(0.06)
 
 
 @spliced
@@ -24,6 +28,7 @@ def search_columns(
 ) -> int:
     """Put the best cut of each column tried at the front of ``cuts``; count them."""
     spare, n_tried = columns.spare[node.start : node.stop], 0
+    node.bar = -np.inf
     for j in range(len(cuts)):
         cuts[j].column = j
     for i in range(len(cuts)):
@@ -44,6 +49,8 @@ def search_columns(
             search_subset(sweep, keys, spare, room, node, rules, cut)
         else:
             search_threshold(sweep, keys, spare, room, node, rules, cut)
+        if not rules.by_pchance:
+            node.bar = max(node.bar, cut.gain)
         n_tried += 1
         if n_tried == rules.max_features:
             break
@@ -71,14 +78,47 @@ def choose(
     members, marked = columns.members[node.start : node.stop], -1
     while True:
         leader = _leader(cuts, champion)
-        cut = cuts[leader]
-        if leader != marked:
+        turn = _unaudited_witness(cuts, leader) if cuts[leader].audited else leader
+        cut = cuts[turn]
+        if turn != marked:
             keys = columns.keys[cut.column, node.start : node.stop]
             mark(keys, cut.head, cut.tail, work.rows.goes_left)
-            marked = leader
+            marked = turn
         if cut.audited:
             return leader
         audit(members, work.rows, work.sums, node, rules, cut)
+
+
+@inlined
+def joint_bound(cuts: np.ndarray, leader: int) -> float:
+    """Return the leader's log bound, lowered if other columns do nearly as well.
+
+    This is Simes's test: the bound of the k-th best column counts at a k-th. So columns
+    that say the same thing do not each raise the bar.
+    """
+    lowest, limit = cuts[leader].log_bound, _witness_limit(cuts, leader)
+    for cut in cuts:
+        if cut.log_bound < limit:
+            rank = 0
+            for other in cuts:
+                rank += other.log_bound <= cut.log_bound
+            lowest = min(lowest, cut.log_bound - math.log(rank))
+    return lowest
+
+
+@inlined
+def _unaudited_witness(cuts: np.ndarray, leader: int) -> int:
+    """Return a cut that ``joint_bound`` needs audited, or else the leader."""
+    limit = _witness_limit(cuts, leader)
+    for i in range(len(cuts)):
+        if cuts[i].log_bound < limit and not cuts[i].audited:
+            return i
+    return leader
+
+
+@inlined
+def _witness_limit(cuts: np.ndarray, leader: int) -> float:
+    return min(cuts[leader].log_bound + math.log(len(cuts)), _WEAKEST_WITNESS)
 
 
 @spliced

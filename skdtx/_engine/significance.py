@@ -15,6 +15,7 @@ from skdtx._engine.chance import log_bound, log_one_arrangement
 from skdtx._engine.jit import inlined, kernel
 from skdtx._engine.layout import (
     ENTROPY,
+    MAX_LISTED,
     SQUARED_ERROR,
     SQUARES,
     SUM,
@@ -30,6 +31,8 @@ from skdtx._engine.layout import (
 from skdtx._engine.nodes import add_rows, kish_square
 from skdtx._engine.thresholds import allowed_cuts
 
+_MAX_LISTED_CATEGORIES = 16
+
 
 @kernel
 def gauge(sums: Sums, node: Record, rules: Record) -> None:
@@ -39,8 +42,8 @@ def gauge(sums: Sums, node: Record, rules: Record) -> None:
     or the other, and neither is a surprise. The two curves follow the mean and the tail
     of a class's term of the statistic, under the binomial law of its rows.
     """
-    node.dof, node.shift, node.evidence = 1.0, 0.0, 0.0
-    node.reach[0] = node.reach[1] = np.inf
+    node.dof = 1.0
+    node.shift = node.evidence = node.n_observed = 0.0
     if not rules.classify:
         return
     n = mean = dof = commonest = 0.0
@@ -55,8 +58,8 @@ def gauge(sums: Sums, node: Record, rules: Record) -> None:
             even &= sums.scale[k] == 1.0
     node.dof = max(dof - 1.0, 1.0)
     node.shift = max(mean - 1.0 - node.dof, 0.0)
-    node.reach[0] = 2.0 * n * math.log(n / rarest)
-    node.reach[1] = 2.0 * n * math.log(n / commonest)
+    node.n_observed = n
+    node.extremes[0], node.extremes[1] = rarest / n, commonest / n
     node.evidence = 2.0 * math.log(2.0) * even
 
 
@@ -74,7 +77,14 @@ def count_cuts(
         for i in range(len(allowed) - 1):
             n_cuts -= not is_cut(allowed, i)
     cut.n_cuts = n_cuts
-    if cut.nominal or n_cuts < 2:
+    if cut.nominal:
+        cut.listed = 1 < n_cuts < _MAX_LISTED_CATEGORIES
+    else:
+        cut.listed = 1 < n_cuts <= MAX_LISTED and n_cuts < node.repeats - 1
+    if cut.listed:
+        _list_shares(keys, first, last, rows, node, rules, cut)
+        cut.first_share, cut.last_share = cut.shares[0], cut.shares[n_cuts - 1]
+    if cut.listed or cut.nominal or n_cuts < 2:
         return
     while not is_cut(keys, first - 1):
         first += 1
@@ -82,6 +92,24 @@ def count_cuts(
         last -= 1
     cut.first_share = _repeats(keys[:first], rows, rules) / node.repeats
     cut.last_share = 1.0 - _repeats(keys[last:], rows, rules) / node.repeats
+
+
+@inlined
+def _list_shares(
+    keys: np.ndarray,
+    first: int,
+    last: int,
+    rows: Rows,
+    node: Record,
+    rules: Record,
+    cut: Record,
+) -> None:
+    n_listed, start, left = 0, 0, 0.0
+    for i in range(first - 1, last):
+        if is_cut(keys, i):
+            left += _repeats(keys[start : i + 1], rows, rules)
+            cut.shares[n_listed] = left / node.repeats
+            n_listed, start = n_listed + 1, i + 1
 
 
 @inlined

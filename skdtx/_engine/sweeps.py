@@ -35,7 +35,7 @@ def sweep_means(
     weight, centred, total = room[0].rows.weight, room[0].rows.centred, node.weight
     factor = 2.0 * total if rules.classify else total
     unit, negligible = rules.unit_weights, _NEGLIGIBLE * total
-    best, bar, head = -np.inf, -1.0, 0
+    best, bar, head = -np.inf, max(node.bar / factor, -1.0), 0
     left = deviation = 0.0
     for i in range(last):
         row = row_of(keys[i])
@@ -59,7 +59,7 @@ def sweep_gini(
     for count in total:
         right_squares += count * count
     parent = right_squares / node.weight
-    best, bar, head = -np.inf, -np.inf, 0
+    best, bar, head = -np.inf, node.bar + parent, 0
     for i in range(last):
         row = row_of(keys[i])
         label, w = rows.label[row], rows.weight[row]
@@ -86,7 +86,7 @@ def sweep_counts(
         left[k], right[k] = 0, total[k]
     n_left, n_right = np.uint64(0), np.uint64(node.weight)
     cells = xlogx[n_right]
-    best, bar, head = -np.inf, -np.inf, 0
+    best, bar, head = -np.inf, node.bar, 0
     for i in range(last):
         row = row_of(keys[i])
         k, w = label[row], np.uint64(counts.weight[row])

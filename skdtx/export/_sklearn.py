@@ -13,7 +13,7 @@ from skdtx._core.column import Column
 from skdtx._core.foreign import to_sklearn_tree
 from skdtx._core.frames import as_array_or_frame
 from skdtx._core.tree import Tree
-from skdtx._engine.assembly import _between
+from skdtx._engine.assembly import midpoints
 from skdtx.export._conditions import Condition, branch, merged_paths
 from skdtx.export._model import FittedTree, find_tree
 
@@ -159,7 +159,7 @@ def _narrowed(tree: Tree, thresholds: np.ndarray) -> np.ndarray:
         )
     # Where fit would cut between two neighbouring float32, it may have met those two.
     below = np.nextafter(nearest, np.float32(-np.inf)).astype(np.float64)
-    halfway = _between(below, nearest.astype(np.float64)) == thresholds
+    halfway = midpoints(below, nearest.astype(np.float64)) == thresholds
     return np.where(halfway, below, nearest)
 
 

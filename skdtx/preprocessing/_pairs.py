@@ -15,7 +15,7 @@ from scipy import special
 from skdtx._core.column import Column
 from skdtx._core.table import Table
 from skdtx._engine import GrowthRules, grow, layout
-from skdtx._engine.assembly import _between
+from skdtx._engine.assembly import midpoints
 from skdtx._engine.criterion import GAIN, IMPURITY
 from skdtx._engine.workspace import new_record
 from skdtx.criteria._thresholds import best_cut
@@ -40,7 +40,7 @@ def two_cuts(column: SortedColumn, rules: GrowthRules) -> Cuts:
     else:
         seeds = column.values.searchsorted(one_by_one.thresholds, "right")
         pair, gain = search.zoom(seeds)
-    thresholds = _between(column.values[pair - 1], column.values[pair])
+    thresholds = midpoints(column.values[pair - 1], column.values[pair])
     # Single cuts and middle bins were both searched: each gets half the chance.
     bound = 2.0 * min(-special.log1p(-one_by_one.pchance), search.middle_bound(pair))
     return Cuts(thresholds, gain, -math.expm1(-bound))
