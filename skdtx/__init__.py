@@ -1,5 +1,21 @@
 """Decision trees whose splits you can defend."""
 
+from skdtx.ensemble import (
+    EarlyStoppingXGBClassifier,
+    EarlyStoppingXGBRegressor,
+    PChanceForestClassifier,
+    PChanceForestRegressor,
+    ResidualBoostClassifier,
+    ResidualBoostRegressor,
+    ReweightingBoostClassifier,
+)
+from skdtx.model_selection import HyperoptSearchCV, OOBGridSearch
+from skdtx.preprocessing import (
+    CategoryCollapser,
+    PChanceDiscretizer,
+    SupervisedBinarizer,
+    SupervisedTrinarizer,
+)
 from skdtx.tree import (
     PChanceTreeClassifier,
     PChanceTreeClassifierCV,
@@ -10,8 +26,21 @@ from skdtx.tree import (
 __version__ = "0.1.0"
 
 __all__ = [
+    "CategoryCollapser",
+    "EarlyStoppingXGBClassifier",
+    "EarlyStoppingXGBRegressor",
+    "HyperoptSearchCV",
+    "OOBGridSearch",
+    "PChanceDiscretizer",
+    "PChanceForestClassifier",
+    "PChanceForestRegressor",
     "PChanceTreeClassifier",
     "PChanceTreeClassifierCV",
     "PChanceTreeRegressor",
     "PChanceTreeRegressorCV",
+    "ResidualBoostClassifier",
+    "ResidualBoostRegressor",
+    "ReweightingBoostClassifier",
+    "SupervisedBinarizer",
+    "SupervisedTrinarizer",
 ]

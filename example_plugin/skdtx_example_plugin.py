@@ -1,0 +1,36 @@
+"""A criterion and a pruner that skdtx finds by name once this package is installed."""
+
+import numpy as np
+from scipy.stats import beta
+
+from skdtx.criteria import Criterion
+from skdtx.pruning import Pruner, PruningRows, Tree
+
+
+def root_impurity(counts: np.ndarray) -> float:
+    """Kearns and Mansour's impurity, which pays more heed to a rare class than Gini."""
+    total, impurity = counts.sum(), 0.0
+    for count in counts:
+        impurity += np.sqrt(count * max(total - count, 0.0)) / total
+    return impurity
+
+
+kearns_mansour = Criterion("kearns_mansour", root_impurity)
+
+
+class PessimisticPruner(Pruner):
+    """C4.5's pruning: charge each leaf the upper confidence limit of its error rate.
+
+    A lower ``confidence`` prunes more.
+    """
+
+    def __init__(self, confidence: float = 0.25):
+        self.confidence = confidence
+
+    def select(self, tree: Tree, rows: PruningRows) -> np.ndarray:
+        if tree.numeric_target:
+            raise ValueError("it counts wrong labels, so it is for classification")
+        size = tree.effective_n_node_samples
+        wrong = size * (1.0 - tree.value.max(axis=(1, 2)))
+        limit = beta.ppf(1.0 - self.confidence, wrong + 1.0, size - wrong)
+        return tree.cheapest_pruning(size * limit)

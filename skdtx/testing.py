@@ -1,0 +1,168 @@
+"""Checks that a plugin keeps its contract, for its author's test suite."""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+
+from skdtx._engine.criterion import Criterion, Task
+from skdtx.criteria._registry import resolve_criterion
+from skdtx.pruning import PruningRows
+from skdtx.pruning._base import resolve_pruner, selected_nodes
+from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
+
+__all__ = ["check_criterion", "check_pruner"]
+
+_TREES = {"classification": PChanceTreeClassifier, "regression": PChanceTreeRegressor}
+
+
+def check_criterion(criterion: Any, task: Task | None = None) -> None:
+    """Check that a split criterion keeps the contract.
+
+    It must compile and give the same finite scores as it does in Python, also where a
+    class is absent; ignore the scale of the weights; treat left and right alike; find
+    an obvious cut; and survive ``clone`` and ``pickle``.
+
+    Parameters
+    ----------
+    criterion : str, Criterion or callable
+        The criterion, its name, or just its impurity function.
+    task : {"classification", "regression"}, default=None
+        What a bare function is for. By default classification.
+
+    Raises
+    ------
+    AssertionError
+        Naming the criterion and the rule that it breaks.
+
+    Examples
+    --------
+    >>> from skdtx.testing import check_criterion
+    >>> check_criterion("gain_ratio")
+    >>> def unscaled(counts):
+    ...     return counts.sum() - counts.max()
+    >>> check_criterion(unscaled)
+    Traceback (most recent call last):
+    AssertionError: Criterion 'unscaled' must ignore the scale of the weights.
+    """
+    found = resolve_criterion(criterion, task)
+    subject = f"Criterion {found.name!r}"
+    with _rule(subject, "compile with numba"):
+        found._compiled()
+    for left, right in _pairs_of_statistics(found.task):
+        _check_scores(subject, found, left, right)
+
+    model = _TREES[found.task](criterion=criterion, select_by="criterion")
+    with _rule(subject, "score an obvious cut highest"):
+        x = np.arange(40.0)
+        stump = clone(model).fit(np.column_stack([x % 2, x]), 1 * (x >= 20)).tree_
+        assert (stump.feature[0], stump.threshold[0]) == (1, 19.5)
+    _check_model(subject, model.set_params(maxpchance=1.0), found.task)
+
+
+def check_pruner(
+    pruner: Any, tasks: Sequence[Task] = ("classification", "regression")
+) -> None:
+    """Check that a pruner keeps the contract.
+
+    It must return a boolean for each node, also of a tree that is a single leaf; choose
+    the same nodes each time; leave itself and the rows unchanged; and survive ``clone``
+    and ``pickle``.
+
+    Parameters
+    ----------
+    pruner : str or Pruner
+        The pruner, or its name.
+    tasks : sequence of str, default=("classification", "regression")
+        The kinds of tree that it is meant for.
+
+    Raises
+    ------
+    AssertionError
+        Naming the pruner and the rule that it breaks.
+
+    Examples
+    --------
+    >>> from skdtx.pruning import CostComplexityPruner
+    >>> from skdtx.testing import check_pruner
+    >>> check_pruner(CostComplexityPruner(ccp_alpha=0.02))
+    """
+    subject = f"Pruner {pruner if isinstance(pruner, str) else type(pruner).__name__!r}"
+    with _rule(subject, "be a Pruner that can be cloned"):
+        fresh = resolve_pruner(pruner)
+    for task in tasks:
+        X, y = _raw_table(task)
+        for maxpchance in 1.0, 0.0:
+            model = _TREES[task](maxpchance=maxpchance).fit(X, y)
+            rows = PruningRows(model.apply(X), y, np.ones(len(y)))
+            before = joblib.hash((vars(fresh), rows))
+            with _rule(subject, f"return a boolean for each node, in {task}"):
+                nodes = selected_nodes(fresh, model.tree_, rows)
+            with _rule(subject, "leave itself and the rows unchanged"):
+                assert joblib.hash((vars(fresh), rows)) == before
+            with _rule(subject, "choose the same nodes each time"):
+                assert_array_equal(selected_nodes(fresh, model.tree_, rows), nodes)
+        model = _TREES[task](maxpchance=1.0, pruner=pruner, random_state=0)
+        _check_model(subject, model, task)
+
+
+@contextmanager
+def _rule(subject: str, rule: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise AssertionError(f"{subject} must {rule}.") from error
+
+
+def _check_scores(
+    subject: str, criterion: Criterion, left: np.ndarray, right: np.ndarray
+) -> None:
+    def scores(functions: Any, left: np.ndarray, right: np.ndarray) -> list[float]:
+        found = [functions[0](left.copy())]
+        if criterion.gain is not None:
+            found.append(functions[1](left.copy(), right.copy()))
+        return found
+
+    compiled, plain = criterion._compiled(), (criterion.impurity, criterion.gain)
+    with _rule(subject, f"give finite scores, as for the statistics {left}, {right}"):
+        expected = scores(compiled, left, right)
+        assert np.isfinite(expected).all()
+    with _rule(subject, "give the same scores compiled as in Python"):
+        assert_allclose(scores(plain, left, right), expected, atol=1e-12)
+    with _rule(subject, "ignore the scale of the weights"):
+        scale = 0.01 if criterion.task == "classification" else np.array([0.01, 1, 1])
+        scaled = scores(compiled, left * scale, right * scale)
+        assert_allclose(scaled, expected, atol=1e-12)
+    with _rule(subject, "give the same gain when left and right are swapped"):
+        assert_allclose(scores(compiled, right, left)[1:], expected[1:], atol=1e-12)
+
+
+def _pairs_of_statistics(task: Task) -> np.ndarray:
+    if task == "regression":
+        return np.array([[[9, 2, 1.5], [4, -1, 0.3]], [[1, 0, 0], [7, 3, 2]]], float)
+    return np.array([[[5, 2, 1], [1, 4, 6]], [[3, 0, 0], [1, 2, 0]]], float)
+
+
+def _check_model(subject: str, model: Any, task: Task) -> None:
+    X, y = _raw_table(task)
+    with _rule(subject, "fit a table with categories and missing cells"):
+        leaves = model.fit(X, y).apply(X)
+    with _rule(subject, "give the same tree after clone"):
+        assert_array_equal(clone(model).fit(X, y).apply(X), leaves)
+    with _rule(subject, "survive pickle, so be defined at the top level of a module"):
+        assert_array_equal(pickle.loads(pickle.dumps(model)).fit(X, y).apply(X), leaves)
+
+
+def _raw_table(task: Task) -> tuple[pd.DataFrame, np.ndarray]:
+    rng = np.random.default_rng(0)
+    size, shade = rng.normal(size=200), rng.choice(list("abcde"), size=200)
+    y = size + (shade < "c") + rng.normal(size=200)
+    size[::9] = np.nan
+    X = pd.DataFrame({"size": size, "shade": shade})
+    return X, y if task == "regression" else np.digitize(y, [0.0, 1.0])
