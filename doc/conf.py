@@ -12,14 +12,19 @@ from jinja2 import Template
 import skdtx
 
 HERE = Path(__file__).parent
-MODULES = [
-    "tree",
-    "criteria",
-    "pruning",
-    "preprocessing",
-    "ensemble",
-    "model_selection",
-]
+# The public modules in reading order, each with its pages of the guide. A module or a
+# benchmark that is not listed here comes last.
+GUIDES = {
+    "skdtx.tree": ["trees", "method", "input"],
+    "skdtx.criteria": ["trees", "plugins"],
+    "skdtx.pruning": ["trees", "plugins"],
+    "skdtx.preprocessing": ["preprocessing"],
+    "skdtx.ensemble": ["ensembles", "xgboost"],
+    "skdtx.model_selection": ["search", "scaling"],
+    "skdtx.export": ["export", "storage"],
+    "skdtx.plotting": ["plotting"],
+    "skdtx.testing": ["plugins"],
+}
 BENCHMARKS = ["trees", "preprocessing", "ensembles", "xgboost", "search"]
 OKABE_ITO = [
     "#0072B2",
@@ -62,6 +67,7 @@ exclude_patterns = ["_build", "_templates"]
 templates_path = ["_templates"]
 default_role = "literal"
 nitpicky = True
+smartquotes = False  # they would spoil default="text"
 
 html_theme = "pydata_sphinx_theme"
 html_title = f"skdtx {version}"
@@ -82,6 +88,7 @@ copybutton_exclude = ".linenos, .gp, .go"
 
 autodoc_member_order = "groupwise"
 autodoc_typehints = "none"
+autosummary_context = {"guides": GUIDES}
 numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
 
@@ -113,10 +120,10 @@ def in_order(names, first):
 
 def public_names():
     """Map each public module to its names, less those that an earlier one has."""
-    found = [m.name for m in pkgutil.iter_modules(skdtx.__path__) if m.name[0] != "_"]
+    found = [module.name for module in pkgutil.iter_modules(skdtx.__path__, "skdtx.")]
+    public = in_order([name for name in found if "._" not in name], GUIDES)
     modules, seen = {}, set()
-    for stem in in_order(found, MODULES):
-        module = importlib.import_module(f"skdtx.{stem}")
+    for module in map(importlib.import_module, public):
         modules[module] = [name for name in module.__all__ if name not in seen]
         seen.update(module.__all__)
     return modules
@@ -150,6 +157,13 @@ def add_aliases(app, env):
             objects.setdefault(f"{module.__name__}.{name}", entry)
 
 
+def skip_boilerplate(app, what, name, member, skip, options):
+    """Leave out scikit-learn's metadata routing, and a named tuple's bare fields."""
+    routing = re.fullmatch(r"set_\w+_request|get_metadata_routing", name)
+    field = str(member.__doc__).startswith("Alias for field")
+    return True if routing or field else None
+
+
 def link_to_scikit_learn(app, env, node, text):
     """Resolve scikit-learn's names, and its docstrings' links, with no inventory."""
     target = node["reftarget"]
@@ -167,5 +181,6 @@ def link_to_scikit_learn(app, env, node, text):
 def setup(app):
     app.connect("config-inited", write_module_pages)
     app.connect("source-read", fill_in_lists)
+    app.connect("autodoc-skip-member", skip_boilerplate)
     app.connect("env-updated", add_aliases)
     app.connect("missing-reference", link_to_scikit_learn)
