@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skdtx._core.state import VersionedRecord
-from skdtx._core.suspects import warn_if_misspelt, warn_if_numbers
+from skdtx._core.suspects import inspect_text, warn_if_misspelt
 
 Kind = Literal["number", "date", "duration", "ordinal", "nominal"]
 
@@ -50,18 +50,18 @@ class Column(VersionedRecord):
         name, dtype = str(cells.name), cells.dtype
         if dtype.kind == "c":
             raise ValueError(f"Complex data not supported, in column {name!r}.")
-        if categorical is None and isinstance(dtype, pd.CategoricalDtype):
+        if isinstance(dtype, pd.CategoricalDtype) and not categorical:
             if dtype.ordered:
                 return cls(name, "ordinal", _portable(_plain(dtype.categories)))
-            return cls(name, "nominal", _sorted_levels(cells))
-        if categorical is False and isinstance(dtype, pd.CategoricalDtype):
+            if categorical is None:
+                return cls(name, "nominal", _sorted_levels(cells))
             cells = cells.astype(object)
         kind = _kind_of(cells)
         if categorical is False and pd.api.types.infer_dtype(cells) == "boolean":
             return cls(name)
         if categorical or kind == "nominal":
             if not categorical:
-                warn_if_numbers(name, *_factorize(cells))
+                inspect_text(name, *_factorize(cells))
             return cls(name, "nominal", _sorted_levels(cells))
         zone = _as_dates(cells).dt.tz if kind == "date" else None
         return cls(name, kind, time_zone=None if zone is None else zone_name(zone))
@@ -72,8 +72,8 @@ class Column(VersionedRecord):
             return np.full(len(cells), np.nan)
         if self.kind in ("nominal", "ordinal"):
             return self._encode_levels(cells)
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            cells = cells.astype(object)
+        if cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.PeriodDtype):
+            cells = cells.astype(object)  # categories, and Arrow's decimals
         found = _kind_of(cells)
         if found not in (self.kind, "nominal"):
             raise self._changed(self.kind, f"{found}s")
@@ -138,8 +138,15 @@ def _as_dates(cells: pd.Series) -> pd.Series:
         return cells.dt.start_time
     if isinstance(cells.dtype, pd.ArrowDtype):
         cells = cells.astype(object)
+    zones = set()
+    if cells.dtype == object:
+        zones = {str(getattr(cell, "tzinfo", None)) for cell in cells.dropna()}
+    if len(zones) > 1 and "None" in zones:
+        raise ValueError(
+            f"Column {cells.name!r} mixes dates with and without a time zone."
+        )
     # Only ISO text is read: 01/02/2024 could be either of two days.
-    return pd.to_datetime(cells, format="ISO8601")
+    return pd.to_datetime(cells, format="ISO8601", utc=len(zones) > 1)
 
 
 def _factorize(cells: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:

@@ -17,6 +17,8 @@ def as_array_or_frame(X: Any) -> np.ndarray | pd.DataFrame:
         check_size(*X.shape, sparse=sparse.issparse(X))
     if nw.dependencies.is_into_dataframe(X):
         return _as_frame(X)
+    if hasattr(X, "collect"):
+        raise TypeError("X is a lazy frame. Call its collect() first.")
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
         X = np.asarray(X, dtype=object)  # or numbers beside text would become text
     if isinstance(X, np.ma.MaskedArray):

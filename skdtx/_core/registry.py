@@ -31,7 +31,8 @@ class Registry:
         if name not in installed.names:
             raise ValueError(
                 f"Unknown {self.noun} {name!r}; the known ones are "
-                f"{sorted({*self._plugins, *installed.names})}."
+                f"{sorted({*self._plugins, *installed.names})}. A worker process "
+                "knows only those that are built in or installed."
             )
         try:
             return self._plugins.setdefault(name, installed[name].load())

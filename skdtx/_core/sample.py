@@ -10,6 +10,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from skdtx._core.limits import MAX_CLASSES, MAX_TARGET
+from skdtx._core.suspects import inspect_labels
 
 
 @dataclass(frozen=True)
@@ -107,13 +108,17 @@ def _read_target(y: Any, n_rows: int) -> np.ndarray:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     # Asked first, as conversion would turn a NaN in a list of text into "nan".
-    missing = pd.isna(np.asarray(y, dtype=object if isinstance(y, list) else None))
+    cells = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    missing = pd.isna(cells) | np.ma.getmask(y if np.ma.isMA(y) else cells)
     if missing.any():
         raise ValueError(
             f"y contains NaN or another missing value in {missing.sum()} row(s), first "
             f"in row {np.argwhere(missing)[0, 0]}. Drop those rows, or fill them in."
         )
-    y = column_or_1d(np.asarray(y), warn=True)
+    y = np.asarray(y)
+    if y.dtype.kind == "U" and pd.api.types.infer_dtype(cells.ravel()) != "string":
+        y = cells  # or the numbers in a list would become text
+    y = column_or_1d(y, warn=True)
     if len(y) != n_rows:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}."
@@ -122,6 +127,8 @@ def _read_target(y: Any, n_rows: int) -> np.ndarray:
 
 
 def _read_numbers(y: np.ndarray) -> np.ndarray:
+    if y.dtype.kind in "mM":
+        raise ValueError("y holds dates or durations. Convert it to a unit of time.")
     try:
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
     except (TypeError, ValueError) as error:
@@ -146,5 +153,6 @@ def _read_labels(y: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.nda
             "If it is a quantity, use a regressor."
         )
     classes = np.sort(distinct)
+    inspect_labels(classes)
     codes = pd.Index(classes).get_indexer(pd.Index(y))
     return np.maximum(codes, 0), classes

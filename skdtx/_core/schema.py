@@ -9,6 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from skdtx._core.column import Column
 from skdtx._core.frames import as_array_or_frame, default_names
+from skdtx._core.suspects import inspect_frame
 
 Schema = tuple[Column, ...]
 
@@ -39,6 +40,7 @@ def learn_columns(
             Column.infer(cells, listed)
             for (_, cells), listed in zip(data.items(), flags, strict=True)
         )
+        inspect_frame(data)
     return _encode(data, schema), schema
 
 

@@ -213,7 +213,7 @@ class Tree(VersionedRecord):
         collapse = np.zeros(self.node_count, dtype=bool)
         for node in np.flatnonzero(~self.is_leaf)[::-1].tolist():
             below = best[node + 1] + best[right[node]]
-            collapse[node] = best[node] <= below + 1e-12 * abs(below)
+            collapse[node] = best[node] <= below + 1e-10 * abs(below)
             best[node] = min(best[node], below)
         return collapse
 

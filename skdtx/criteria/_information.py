@@ -103,10 +103,15 @@ def information_gain(
     >>> round(information_gain(X["windy"], y), 3)
     0.048
     """
-    cells = pd.Series(np.asarray(x, dtype=object)).infer_objects()
+    if np.ndim(x) != 1:
+        raise ValueError(f"x must be one column; got the shape {np.shape(x)}.")
+    cells = pd.Series(x).infer_objects().reset_index(drop=True)
     labels = read_sample(y, None, len(cells), classify=True).y
     if threshold is not None:
-        cells = (cells.dropna() <= threshold).reindex(cells.index)
+        try:
+            cells = (cells.dropna() <= threshold).reindex(cells.index)
+        except TypeError as error:
+            raise ValueError(f"x cannot be cut at {threshold!r}: {error}") from error
     branches = pd.factorize(cells, use_na_sentinel=False)[0]
     table = pd.crosstab(branches, labels).to_numpy()
     within = np.average([entropy(row) for row in table], weights=table.sum(axis=1))
@@ -114,11 +119,14 @@ def information_gain(
 
 
 def _read_distribution(distribution: ArrayLike) -> np.ndarray:
-    counts = np.asarray(distribution, dtype=np.float64)
+    try:
+        counts = np.asarray(distribution, dtype=np.float64)
+    except (TypeError, ValueError):
+        counts = np.empty(0)
     valid = counts.ndim == 1 and np.isfinite(counts).all() and (counts >= 0).all()
     if not (valid and counts.any()):
         raise ValueError(
             "A distribution is a list of finite counts or probabilities, none negative "
-            f"and not all zero; got {counts}."
+            f"and not all zero; got {distribution!r:.200}."
         )
     return counts / counts.sum()

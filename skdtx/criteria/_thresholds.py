@@ -76,7 +76,7 @@ def best_thresholds(
     for j, column in enumerate(table.schema):
         cut = best_cut(table.column(j), sample, rules, n_thresholds)
         rows.append(cut._replace(threshold=column.decode(cut.threshold)))
-    names = getattr(X, "columns", [column.name for column in table.schema])
+    names = X.columns if isinstance(X, pd.DataFrame) else [c.name for c in table.schema]
     return pd.DataFrame(rows, index=pd.Index(names, name="feature"))
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils import check_random_state
 
 from skdtx._core.registry import Registry
 from skdtx._core.state import VersionedEstimator
@@ -157,6 +158,17 @@ def resolve_pruner(pruner: Any) -> Pruner:
 def apply_pruner(pruner: Pruner, tree: Tree, rows: PruningRows) -> Tree:
     """Return the tree with a pruner's choice of nodes collapsed."""
     return tree.collapse(selected_nodes(pruner, tree, rows))
+
+
+def held_out_rows(pruner: Pruner, strata: np.ndarray, random_state: Any) -> np.ndarray:
+    """Return the rows that a pruner holds out, or an error that names the pruner."""
+    held = np.asarray(pruner.hold_out(strata, check_random_state(random_state)))
+    if held.dtype != bool or held.shape != strata.shape or held.all():
+        raise ValueError(
+            f"Pruner {pruner!r} must return from hold_out a boolean for each of "
+            f"{len(strata)} rows, and leave some to grow from."
+        )
+    return held
 
 
 def selected_nodes(pruner: Pruner, tree: Tree, rows: PruningRows) -> np.ndarray:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.column import Column
@@ -22,7 +21,7 @@ from skdtx._core.sklearn_private import SklearnTree, validate_params
 from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import replay, route
-from skdtx.pruning._base import PruningRows, apply_pruner, resolve_pruner
+from skdtx.pruning._base import PruningRows, apply_pruner, held_out_rows, resolve_pruner
 from skdtx.pruning._pchance import survival_levels
 
 
@@ -94,12 +93,12 @@ def prune(
     sample = _read_sample(pruned, y, sample_weight, len(table.values))
     pruner = None if pruner is None else resolve_pruner(pruner)
     held_out = None
+    if (X_val is None) != (y_val is None):
+        raise ValueError("Pass both X_val and y_val, or neither.")
     if X_val is not None:
         values = _read_values(pruned, members[0], X_val, schema)
         held_out = values, _read_sample(pruned, y_val, None, len(values))
-    elif (
-        pruner and pruner.hold_out(np.zeros(len(sample.y)), check_random_state(0)).any()
-    ):
+    elif pruner and held_out_rows(pruner, np.zeros(len(sample.y), int), 0).any():
         raise ValueError(f"{pruner!r} judges by held-out rows: pass X_val and y_val.")
 
     for member, its_sample in zip(members, _samples(pruned, sample), strict=True):
@@ -182,6 +181,11 @@ def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) ->
     tree = member.tree_
     if not isinstance(tree, Tree):
         tree = from_sklearn_tree(tree, table.schema, sample.classes is None)
+        if tree.n_node_samples[0] != (n_rows := np.count_nonzero(sample.weight)):
+            raise ValueError(
+                f"The tree grew from {tree.n_node_samples[0]} rows, but got {n_rows}. "
+                "prune needs the training rows, and their sample_weight if any."
+            )
     elif test in (None, member.pchance_test):
         return tree
     return replay(

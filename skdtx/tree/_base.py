@@ -18,6 +18,7 @@ from skdtx._core.parameters import (
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.state import VersionedEstimator
+from skdtx._core.suspects import warn_if_mislabelled
 from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules, grow, route
@@ -25,7 +26,7 @@ from skdtx._engine.criterion import Task
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.export._html import tree_html
 from skdtx.pruning import PruningRows
-from skdtx.pruning._base import resolve_pruner
+from skdtx.pruning._base import held_out_rows, resolve_pruner
 from skdtx.tree._full import FullTree
 
 
@@ -184,7 +185,7 @@ class BaseTree(VersionedEstimator):
 
         pruner, judged = resolve_pruner(self.pruner), np.flatnonzero(sample.weight)
         strata = sample.y[judged] if is_classifier(self) else np.zeros(len(judged), int)
-        held = judged[pruner.hold_out(strata, check_random_state(self.random_state))]
+        held = judged[held_out_rows(pruner, strata, self.random_state)]
         growing = sample.reweighted(~np.isin(np.arange(len(sample.y)), held))
         rules = self._rules(table, growing, highest, shuffle)
         growth = grow(table, growing, rules, self.n_jobs)
@@ -270,6 +271,29 @@ class TreeClassifierMixin(ClassifierMixin, BaseTree):
         """
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
+
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the share of rows whose class is predicted.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+        y : array-like of shape (n_samples,)
+            Their labels. One that is a class but for its spelling gets a warning.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        check_is_fitted(self)
+        warn_if_mislabelled(y, self.classes_)
+        return super().score(X, y, sample_weight)
 
 
 class TreeRegressorMixin(RegressorMixin, BaseTree):

@@ -1,6 +1,8 @@
 """Trees that choose ``maxpchance`` by cross-validation, growing one tree a fold."""
 
 import copy
+from collections.abc import Iterable
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -69,12 +71,12 @@ class _SearchedTree(BaseTree):
         """
         grid = self._grid()
         table, sample = self._read(X, y, sample_weight, single_use=False)
-        splits = self._splitter(sample).split(table.values, sample.y, groups)
-        worker = copy.copy(self).set_params(n_jobs=None)
         folds = Parallel(self.n_jobs, require="sharedmem")(
-            delayed(worker._score_fold)(X, table, sample, train, test, grid)
-            for train, test in splits
+            delayed(self._worker()._score_fold)(X, table, sample, train, test, grid)
+            for train, test in self._splits(table, sample, groups)
         )
+        if not folds:
+            raise ValueError(f"cv gave no folds: {self.cv!r} is empty or used up.")
         scores, n_leaves = np.transpose(folds, (1, 0, 2))
         self._choose(grid, scores, n_leaves)
         full = self._grow(table, sample, self.maxpchance_)
@@ -87,6 +89,20 @@ class _SearchedTree(BaseTree):
         if not (len(grid) and grid[0] >= 0 and grid[-1] <= 1):
             raise ValueError(f"maxpchances must be values from 0 to 1; got {values!r}.")
         return grid
+
+    def _worker(self) -> Self:
+        """Return a copy for one fold, whose draws no other thread can disturb."""
+        random_state = copy.deepcopy(self.random_state)
+        return copy.copy(self).set_params(n_jobs=None, random_state=random_state)
+
+    def _splits(self, table: Table, sample: Sample, groups: Any) -> Iterable[Any]:
+        splitter = self._splitter(sample)
+        if not isinstance(self.cv, Integral | None):
+            return splitter.split(table.values, sample.y, groups)
+        rows = np.flatnonzero(sample.weight)  # absent rows must not shift the folds
+        groups = None if groups is None else np.asarray(groups)[rows]
+        splits = splitter.split(rows, sample.y[rows], groups)
+        return ((rows[train], rows[test]) for train, test in splits)
 
     def _splitter(self, sample: Sample) -> Any:
         if self.cv is not None:
@@ -109,6 +125,8 @@ class _SearchedTree(BaseTree):
         training = sample.reweighted(
             np.bincount(np.arange(len(sample.y))[train], minlength=len(sample.y))
         )
+        if not training.weight.any():
+            raise ValueError("A fold of cv has no training row of positive weight.")
         full = self._grow(table, training, grid[-1])
         trees = [full.pruned_at(maxpchance) for maxpchance in grid]
         test = np.arange(len(sample.y))[test]
@@ -124,7 +142,7 @@ class _SearchedTree(BaseTree):
             scorer, model = check_scoring(self, self.scoring), copy.copy(self)
             X_test = _safe_indexing(indexable(X)[0], test)
             y = y if sample.classes is None else sample.classes[y]
-            weights = {} if (weight == 1).all() else {"sample_weight": weight}
+            weights = {} if (weight == weight[0]).all() else {"sample_weight": weight}
             scores = []
             for tree in trees:
                 model._adopt(tree, sample.classes)
@@ -137,6 +155,8 @@ class _SearchedTree(BaseTree):
         """Return accuracy or R². A scorer's checks would outlast the growing."""
         if is_classifier(self):
             return float(np.average(y == guess, weights=weight))
+        if len(y) < 2:
+            return np.nan
         error = np.average((y - guess) ** 2, weights=weight)
         variance = np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
         return float(1.0 - error / variance if variance else error == 0)
@@ -147,7 +167,8 @@ class _SearchedTree(BaseTree):
         scored = scores[~np.isnan(scores).any(axis=1)]
         if not len(scored):
             raise ValueError(
-                "No fold could be scored: each one gave NaN, or had no rows."
+                "No fold could be scored: each one gave NaN, or had no rows. R² needs "
+                "two rows a fold; with fewer, set scoring='neg_mean_squared_error'."
             )
         mean, std = scored.mean(axis=0), scored.std(axis=0)
         margin = 1e-12 * abs(mean.max())
