@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import timezone, tzinfo
+from functools import cached_property
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,12 @@ import numpy as np
 import pandas as pd
 
 from skdtx._core.state import VersionedRecord
-from skdtx._core.suspects import inspect_text, warn_if_misspelt
+from skdtx._core.suspects import (
+    inspect_integers,
+    inspect_text,
+    spellings,
+    warn_if_misspelt,
+)
 
 Kind = Literal["number", "date", "duration", "ordinal", "nominal"]
 
@@ -47,7 +53,12 @@ class Column(VersionedRecord):
     @classmethod
     def infer(cls, cells: pd.Series, categorical: bool | None = None) -> "Column":
         """Describe a column. ``categorical`` overrules its type, where that can be."""
-        name, dtype = str(cells.name), cells.dtype
+        name = str(cells.name)
+        if hasattr(
+            getattr(cells.dtype, "pyarrow_dtype", None), "ordered"
+        ):  # categories
+            cells = cells.array.__arrow_array__().to_pandas().rename(name)
+        dtype = cells.dtype
         if dtype.kind == "c":
             raise ValueError(f"Complex data not supported, in column {name!r}.")
         if isinstance(dtype, pd.CategoricalDtype) and not categorical:
@@ -63,6 +74,8 @@ class Column(VersionedRecord):
             if not categorical:
                 inspect_text(name, *_factorize(cells))
             return cls(name, "nominal", _sorted_levels(cells))
+        if dtype.kind in "iu":
+            inspect_integers(name, cells)
         zone = _as_dates(cells).dt.tz if kind == "date" else None
         return cls(name, kind, time_zone=None if zone is None else zone_name(zone))
 
@@ -83,7 +96,7 @@ class Column(VersionedRecord):
             if self.kind == "duration":
                 return pd.to_timedelta(cells).to_numpy("m8[us]") / _MICROSECOND
             dates = _as_dates(cells)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise self._changed(self.kind, f"something else ({error})") from error
         if (dates.dt.tz is None) != (self.time_zone is None):
             raise self._changed(
@@ -106,18 +119,26 @@ class Column(VersionedRecord):
             return instant
         return in_zone(instant.tz_localize("UTC"), self.time_zone)
 
+    @cached_property
+    def _codes(self) -> dict[Any, float]:
+        return {level: float(code) for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _spellings(self) -> dict[str, Any]:
+        return spellings(self.levels)
+
     def _encode_levels(self, cells: pd.Series) -> np.ndarray:
         positions, distinct = _factorize(cells)
-        code_of = {level: float(code) for code, level in enumerate(self.levels)}
-        unseen = [value for value in distinct if value not in code_of]
+        unseen = [value for value in distinct if value not in self._codes]
         if self.levels and len(unseen) == len(distinct):
             was_text, is_text = _has_text(self.levels), _has_text(distinct)
             if was_text != is_text:
                 was = "text value" if was_text else "non-text value"
                 raise self._changed(was, f"values such as {distinct[0]!r}")
-        warn_if_misspelt(self.name, unseen, self.levels)
+        if unseen:
+            warn_if_misspelt(self.name, unseen, self._spellings)
         # A missing cell has position -1, which finds the NaN at the end.
-        codes = [code_of.get(value, np.nan) for value in distinct] + [np.nan]
+        codes = [self._codes.get(value, np.nan) for value in distinct] + [np.nan]
         return np.array(codes)[positions]
 
     def _changed(self, was: str, now: str) -> ValueError:

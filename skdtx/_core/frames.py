@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skdtx._core.limits import check_size
+from skdtx._core.limits import check_size, has_long_integers
 
 
 def as_array_or_frame(X: Any) -> np.ndarray | pd.DataFrame:
@@ -26,7 +26,7 @@ def as_array_or_frame(X: Any) -> np.ndarray | pd.DataFrame:
     X = check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False)
     if sparse.issparse(X):
         return X.astype(np.float64).toarray(order="F")
-    if X.dtype.kind in "fiu":
+    if X.dtype.kind == "f" or (X.dtype.kind in "iu" and not has_long_integers(X)):
         return X.astype(np.float64, copy=False)
     return pd.DataFrame(X, columns=default_names(X.shape[1]))
 
@@ -53,6 +53,8 @@ def _as_series(column: nw.Series) -> pd.Series:
     dtype = column.dtype
     if dtype.is_numeric():
         return pd.Series(column.to_numpy())
+    if dtype == nw.Categorical and column.implementation.is_pyarrow():
+        return column.to_native().to_pandas()  # which keeps any order
     if isinstance(dtype, nw.Enum):
         levels = list(dtype.categories)
         return pd.Series(pd.Categorical(column.to_list(), levels, ordered=True))

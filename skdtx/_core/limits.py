@@ -1,10 +1,14 @@
 """Size limits, checked from shapes alone before anything is allocated."""
 
+from typing import Any
+
 MAX_ROWS = 1_000_000_000  # node numbers, two for each row, must fit in 32 bits
 MAX_CELLS = 4_000_000_000  # a fit needs up to 16 bytes for each
 MAX_SPARSE_CELLS = 500_000_000  # zeros included: sparse input is made dense
 MAX_CLASSES = 10_000  # every node stores a share for each
 MAX_TARGET = 1e100  # squares of sums of targets must stay finite
+MAX_WEIGHT = 1e100  # and so must those of weights
+MAX_EXACT = 2**53  # float64 holds every whole number up to here
 
 
 def check_size(n_rows: int, n_columns: int, *, sparse: bool) -> None:
@@ -18,3 +22,10 @@ def check_size(n_rows: int, n_columns: int, *, sparse: bool) -> None:
             f"X has {n_rows:,} x {n_columns:,} cells, and the limit is {limit:,}{note}."
             " Select fewer columns or pass fewer rows."
         )
+
+
+def has_long_integers(integers: Any) -> bool:
+    """Say whether float64 might round any of some integers."""
+    return (
+        len(integers) > 0 and max(int(integers.max()), -int(integers.min())) > MAX_EXACT
+    )

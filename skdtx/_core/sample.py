@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from skdtx._core.limits import MAX_CLASSES, MAX_TARGET
+from skdtx._core.limits import MAX_CLASSES, MAX_TARGET, MAX_WEIGHT
 from skdtx._core.suspects import inspect_labels
 
 
@@ -46,9 +45,7 @@ class Sample:
             share = totals.sum() / np.count_nonzero(totals)
             factors = share / np.where(totals > 0, totals, np.inf)
         else:
-            factors = compute_class_weight(
-                class_weight, classes=self.classes, y=self.classes
-            )
+            factors = _class_factors(class_weight, self.classes.tolist())
         weighted = self.reweighted(factors[self.y])
         _check_weights(weighted.weight, "class_weight")
         return weighted
@@ -92,6 +89,17 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     return weight
 
 
+def _class_factors(class_weight: dict[Any, float], labels: list[Any]) -> np.ndarray:
+    """Return each class's weight. A stray key is no fault if every class has one."""
+    strays = [key for key in class_weight if key not in labels]
+    if strays and (left_out := [name for name in labels if name not in class_weight]):
+        raise ValueError(
+            f"The classes {left_out} are not in class_weight, and its keys {strays} "
+            "are not in y."
+        )
+    return np.array([class_weight.get(label, 1.0) for label in labels], dtype=float)
+
+
 def _check_weights(weight: np.ndarray, source: str) -> None:
     bad = ~(np.isfinite(weight) & (weight >= 0))
     if bad.any():
@@ -100,6 +108,8 @@ def _check_weights(weight: np.ndarray, source: str) -> None:
             f"{source} gives row {row} the weight {weight[row]}. Weights must be "
             "finite: not negative, NaN or infinity."
         )
+    if weight.max(initial=0) > MAX_WEIGHT:
+        raise ValueError(f"{source} gives a weight beyond {MAX_WEIGHT:g}; rescale it.")
     if not weight.any():
         raise ValueError(f"{source} leaves every weight at zero: no row is left.")
 
@@ -116,6 +126,8 @@ def _read_target(y: Any, n_rows: int) -> np.ndarray:
             f"in row {np.argwhere(missing)[0, 0]}. Drop those rows, or fill them in."
         )
     y = np.asarray(y)
+    if y.dtype.kind == "T":  # NumPy's variable-width text, which scikit-learn refuses
+        y = y.astype(object)
     if y.dtype.kind == "U" and pd.api.types.infer_dtype(cells.ravel()) != "string":
         y = cells  # or the numbers in a list would become text
     y = column_or_1d(y, warn=True)

@@ -1,5 +1,8 @@
 """Every private scikit-learn name that skdtx uses, so that an upgrade has one stop."""
 
+from inspect import signature
+from typing import Any
+
 from sklearn.base import _fit_context as fit_context
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.model_selection._validation import _fit_and_score as fit_and_score
@@ -29,5 +32,13 @@ __all__ = [
     "fit_context",
     "get_output_config",
     "num_samples",
+    "takes_weights",
     "validate_params",
 ]
+
+
+def takes_weights(scorer: Any) -> bool:
+    """Say whether a scorer can be given ``sample_weight``."""
+    if hasattr(scorer, "_accept_sample_weight"):
+        return scorer._accept_sample_weight()
+    return "sample_weight" in signature(scorer).parameters

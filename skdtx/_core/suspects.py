@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skdtx._core.limits import has_long_integers
+
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 # Decimal commas, digit groups, brackets for minus, and a currency or percent sign.
 _STYLED_NUMBER = re.compile(
@@ -39,7 +41,7 @@ def inspect_text(name: str, positions: np.ndarray, distinct: Sequence[Any]) -> N
     if _nearly_all(dates, counts):
         warn(
             f"Column {name!r} is dates written as text (see the cell "
-            f"{distinct[dates.argmax()]!r}), so each is read as a category. Convert it "
+            f"{texts[int(dates.argmax())]!r}), so each is read as a category. Convert it "
             "with pandas.to_datetime, or give it the category type."
         )
     elif _nearly_all(numeric, counts):
@@ -54,6 +56,16 @@ def inspect_text(name: str, positions: np.ndarray, distinct: Sequence[Any]) -> N
         warn(
             f"Column {name!r} holds both {twins[0]!r} and {twins[1]!r}, which count as "
             "two categories. Spell them alike, or give the column the category type."
+        )
+
+
+def inspect_integers(name: str, cells: pd.Series) -> None:
+    """Warn if float64 merges some of a column's integers."""
+    known = cells.dropna()
+    if has_long_integers(known) and known.nunique() > len(np.unique(np.float64(known))):
+        warn(
+            f"Column {name!r} holds integers of 16 digits or more, and some differ too "
+            "little to be told apart. Subtract an offset, or give it the category type."
         )
 
 
@@ -72,9 +84,14 @@ def inspect_labels(classes: np.ndarray) -> None:
         )
 
 
-def warn_if_misspelt(name: str, unseen: Sequence[Any], levels: Sequence[Any]) -> None:
-    """Warn if an unseen category is a known one but for case or spaces."""
-    if pair := _near_miss(unseen, levels):
+def spellings(values: Iterable[Any]) -> dict[str, Any]:
+    """Return values by their text, less its case, spaces and final dot."""
+    return {_folded(value): value for value in values}
+
+
+def warn_if_misspelt(name: str, unseen: Sequence[Any], known: dict[str, Any]) -> None:
+    """Warn if an unseen category is among the ``spellings`` of the known ones."""
+    if pair := _near_miss(unseen, known):
         warn(
             f"Column {name!r} holds {pair[0]!r}, which differs from the known category "
             f"{pair[1]!r} only by case, spaces, a final dot or type. It counts as "
@@ -86,7 +103,7 @@ def warn_if_mislabelled(y: Any, classes: np.ndarray) -> None:
     """Warn if a label to be scored is a known class but for its spelling."""
     known = classes.tolist()
     unseen = set(pd.unique(np.asarray(y).ravel()).tolist()).difference(known)
-    if pair := _near_miss(sorted(unseen, key=str), known):
+    if pair := _near_miss(sorted(unseen, key=str), spellings(known)):
         warn(
             f"y holds {pair[0]!r}, which differs from the class {pair[1]!r} only by "
             "case, spaces, a final dot or type. Its rows count as misclassified."
@@ -129,9 +146,8 @@ def _folded(value: Any) -> str:
     return "".join(str(value).split()).casefold().removesuffix(".")
 
 
-def _near_miss(unseen: Sequence[Any], known: Iterable[Any]) -> tuple[Any, Any] | None:
-    spelling = {_folded(value): value for value in known} if unseen else {}
-    pairs = ((v, spelling[_folded(v)]) for v in unseen if _folded(v) in spelling)
+def _near_miss(unseen: Sequence[Any], known: dict[str, Any]) -> tuple[Any, Any] | None:
+    pairs = ((v, known[_folded(v)]) for v in unseen if _folded(v) in known)
     return next(pairs, None)
 
 

@@ -27,7 +27,8 @@ from skdtx.pruning._pchance import survival_levels
 
 @validate_params(
     {
-        **constraints("maxpchance", "prune_direction", "pruner"),
+        **constraints("maxpchance", "pruner"),
+        "prune_direction": [*CONSTRAINTS["prune_direction"], None],
         "pchance_test": [*CONSTRAINTS["pchance_test"], None],
     },
     prefer_skip_nested_validation=True,
@@ -39,7 +40,7 @@ def prune(
     *,
     maxpchance: float = 0.05,
     pchance_test: str | None = None,
-    prune_direction: str = "top_down",
+    prune_direction: str | None = None,
     pruner: Any = None,
     sample_weight: ArrayLike | None = None,
     X_val: Any = None,
@@ -60,8 +61,9 @@ def prune(
         Splits whose pchance is above it are deleted.
     pchance_test : {"corrected", "textbook"}, default=None
         By default an skdtx tree's own test, and the corrected one for other trees.
-    prune_direction : {"top_down", "bottom_up"}, default="top_down"
-        As in :class:`~skdtx.tree.PChanceTreeClassifier`.
+    prune_direction : {"top_down", "bottom_up"}, default=None
+        By default an skdtx tree's own, and from the top for other trees. From the top,
+        a tree whose root drew only useless columns (``max_features``) becomes a leaf.
     pruner : str or Pruner, default=None
         A further pruner, applied after ``maxpchance``.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -91,6 +93,7 @@ def prune(
     members, schema = _members(pruned)
     table = Table.sort(_read_values(pruned, members[0], X, schema), schema)
     sample = _read_sample(pruned, y, sample_weight, len(table.values))
+    direction = prune_direction or vars(members[0]).get("prune_direction", "top_down")
     pruner = None if pruner is None else resolve_pruner(pruner)
     held_out = None
     if (X_val is None) != (y_val is None):
@@ -103,14 +106,14 @@ def prune(
 
     for member, its_sample in zip(members, _samples(pruned, sample), strict=True):
         tree = _tested_tree(member, table, its_sample, pchance_test)
-        tree = tree.collapse(survival_levels(tree, prune_direction) > maxpchance)
+        tree = tree.collapse(survival_levels(tree, direction) > maxpchance)
         if pruner is not None:
             values, judge = held_out or (table.values, its_sample)
             rows = PruningRows(route(tree, values), judge.y, judge.weight)
             tree = apply_pruner(pruner, tree, rows)
         member.tree_ = tree if isinstance(member.tree_, Tree) else to_sklearn_tree(tree)
     for model in {id(model): model for model in [pruned, *members]}.values():
-        _describe_as_pruned(model, maxpchance, pchance_test, prune_direction)
+        _describe_as_pruned(model, maxpchance, pchance_test, direction)
     return pruned
 
 
@@ -181,13 +184,13 @@ def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) ->
     tree = member.tree_
     if not isinstance(tree, Tree):
         tree = from_sklearn_tree(tree, table.schema, sample.classes is None)
-        if tree.n_node_samples[0] != (n_rows := np.count_nonzero(sample.weight)):
-            raise ValueError(
-                f"The tree grew from {tree.n_node_samples[0]} rows, but got {n_rows}. "
-                "prune needs the training rows, and their sample_weight if any."
-            )
     elif test in (None, member.pchance_test):
         return tree
+    if tree.n_node_samples[0] != (n_rows := np.count_nonzero(sample.weight)):
+        raise ValueError(
+            f"The tree grew from {tree.n_node_samples[0]} rows, but got {n_rows}. To "
+            "test its splits, prune needs just those, and their sample_weight if any."
+        )
     return replay(
         tree,
         table,

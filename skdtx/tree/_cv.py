@@ -16,7 +16,8 @@ from sklearn.utils import _safe_indexing, indexable
 
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
-from skdtx._core.sklearn_private import fit_context
+from skdtx._core.sklearn_private import fit_context, takes_weights
+from skdtx._core.suspects import warn
 from skdtx._core.table import Table
 from skdtx._engine import route
 from skdtx.tree import _docs
@@ -71,6 +72,8 @@ class _SearchedTree(BaseTree):
         """
         grid = self._grid()
         table, sample = self._read(X, y, sample_weight, single_use=False)
+        if np.ptp(sample.weight[sample.weight > 0]) and not self._scores_weights():
+            warn("scoring takes no sample_weight, so the folds are scored without it.")
         folds = Parallel(self.n_jobs, require="sharedmem")(
             delayed(self._worker()._score_fold)(X, table, sample, train, test, grid)
             for train, test in self._splits(table, sample, groups)
@@ -89,6 +92,9 @@ class _SearchedTree(BaseTree):
         if not (len(grid) and grid[0] >= 0 and grid[-1] <= 1):
             raise ValueError(f"maxpchances must be values from 0 to 1; got {values!r}.")
         return grid
+
+    def _scores_weights(self) -> bool:
+        return self.scoring is None or takes_weights(check_scoring(self, self.scoring))
 
     def _worker(self) -> Self:
         """Return a copy for one fold, whose draws no other thread can disturb."""
@@ -142,7 +148,8 @@ class _SearchedTree(BaseTree):
             scorer, model = check_scoring(self, self.scoring), copy.copy(self)
             X_test = _safe_indexing(indexable(X)[0], test)
             y = y if sample.classes is None else sample.classes[y]
-            weights = {} if (weight == weight[0]).all() else {"sample_weight": weight}
+            weighted = np.ptp(weight) and self._scores_weights()
+            weights = {"sample_weight": weight} if weighted else {}
             scores = []
             for tree in trees:
                 model._adopt(tree, sample.classes)

@@ -91,6 +91,7 @@ def test_bad_y(Tree, y, message):
         ([1, -1, 1], "row 1 the weight -1"),
         ([1, 1, np.nan], "row 2 the weight nan"),
         ([np.inf, 1, 1], "row 0 the weight inf"),
+        ([1e308, 1e308, 1], "rescale"),
         ([0, 0, 0], "every weight at zero"),
         ([1, 1], r"shape \(2,\), but X has 3 rows"),
         (["a", "b", "c"], "must hold numbers"),

@@ -200,6 +200,23 @@ def test_an_ordered_category_is_cut_in_its_own_order():
     assert model.predict(in_pandas(["huge", "small"], object)).tolist() == [1, 0]
 
 
+def test_an_arrow_dictionary_keeps_its_order():
+    X = pa.table(
+        {"x": pa.DictionaryArray.from_arrays([0, 1], ["z", "a"], ordered=True)}
+    )
+    for frame in X, X.to_pandas(types_mapper=pd.ArrowDtype):
+        model = unpruned().fit(frame, [0, 1])
+        column = model.tree_.schema[0]
+        assert (column.name, column.kind, column.levels) == ("x", "ordinal", ("z", "a"))
+        assert model.score(frame, [0, 1]) == 1
+
+
+@pytest.mark.parametrize("dtype", [object, str, np.dtypes.StringDType()])
+def test_class_weights_find_labels_that_are_digits(dtype):
+    model = unpruned(class_weight={"1": 3}).fit([[0], [0]], np.array(["0", "1"], dtype))
+    assert model.predict_proba([[0]]).tolist() == [[0.25, 0.75]]
+
+
 def test_a_date_is_an_instant_whatever_its_unit_or_zone():
     days = pd.date_range("2024-01-01", periods=4, freq="h", tz="Asia/Tokyo")
     model = unpruned().fit(days.to_frame(name="x"), [0, 0, 1, 1])

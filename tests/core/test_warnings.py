@@ -57,6 +57,12 @@ def test_dates_as_text(form):
     assert "'size' is dates written as text" in the_warning(fit, cells)
 
 
+def test_integers_that_float64_merges():
+    X = np.c_[[2**60, 2**60 + 1]]
+    assert "'x0' holds integers" in the_warning(PChanceTreeClassifier().fit, X, [0, 1])
+    assert "'size' holds integers" in the_warning(fit, pd.array([*X[:, 0], None]))
+
+
 @pytest.mark.parametrize("other", ["Male", "male ", " male", "male."])
 def test_two_spellings_in_fit(other):
     message = the_warning(fit, ["male", "female", other])
@@ -110,6 +116,7 @@ def test_a_file_that_was_read_the_wrong_way(text, advice):
         PEOPLE,
         ["1", "2", "3", "4+"],
         ["A/5 21171", "113803", "PC 17599", "373450"],
+        [2**60, 2**61],
         ["a", "A", "b", "B"],
         ["Smith, J.", "Jones, K."],
         pd.Categorical(NUMBERS),

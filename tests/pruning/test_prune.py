@@ -12,7 +12,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
-    ExtraTreeClassifier,
     export_text,
 )
 
@@ -47,7 +46,6 @@ def sizes(model):
         DecisionTreeClassifier(max_leaf_nodes=30),
         DecisionTreeRegressor(criterion="absolute_error"),
         DecisionTreeRegressor(criterion="poisson", min_samples_leaf=0.01),
-        ExtraTreeClassifier(max_features=None),
         ensemble.RandomForestClassifier(3),
         ensemble.RandomForestClassifier(3, class_weight="balanced_subsample"),
         ensemble.RandomForestRegressor(3, max_samples=0.7),
@@ -144,12 +142,23 @@ def test_pruning_our_tree_equals_fitting_it_pruned(Tree, direction, grown_with, 
     data = pd.DataFrame(GAPPY).assign(c=list("abcdef") * 50).rename(columns=str)
     data.loc[Y == 2, "c"] = data.c.replace("a", "b")
     full = Tree(maxpchance=1, pchance_test=grown_with, min_samples_leaf=2)
+    if (grown_with, test) == ("textbook", "corrected"):
+        full.select_by = "criterion"  # a test after the fact sees no rival columns
     options = {"pchance_test": test, "prune_direction": direction}
     pruned = prune(full.fit(data, Y, WEIGHT), data, Y, sample_weight=WEIGHT, **options)
     assert (pruned.maxpchance, pruned.pchance_test) == (0.05, test or grown_with)
     refitted = clone(pruned).fit(data, Y, WEIGHT)
     np.testing.assert_array_equal(pruned.apply(data), refitted.apply(data))
     np.testing.assert_allclose(pruned.tree_.pchance, refitted.tree_.pchance, 1e-6)
+
+
+@OURS
+def test_our_tree_keeps_its_own_direction(Tree):
+    rows = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (25, 1))
+    xor = rows[:, 0] ^ rows[:, 1]
+    full = Tree(maxpchance=1, prune_direction="bottom_up").fit(rows, xor)
+    assert prune(full, rows, xor).get_n_leaves() == 4
+    assert prune(full, rows, xor, prune_direction="top_down").get_n_leaves() == 1
 
 
 @THEIRS

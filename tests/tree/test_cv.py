@@ -93,6 +93,15 @@ def test_a_scorer_gets_rows_of_any_input(Tree, form, mixed, assert_equals_search
     assert_equals_search(Tree, X, y, scoring=lambda model, X, y: model.score(X, y))
 
 
+def test_a_scorer_that_takes_no_weights(Tree, mixed, assert_equals_search):
+    (X, y), w = mixed(100), np.linspace(1, 2, 100)
+    with pytest.warns(UserWarning) as caught:
+        assert_equals_search(
+            Tree, X, y, scoring=lambda model, X, y: model.score(X, y), sample_weight=w
+        )
+    assert sum("takes no sample_weight" in str(each.message) for each in caught) == 1
+
+
 def test_one_se_takes_the_smallest_value_that_is_nearly_best(TreeCV, mixed):
     X, y = mixed()
     model = TreeCV(one_se=True, cv=4).fit(X, y)

@@ -247,7 +247,7 @@ def test_textbook_pchance_equals_scipys(Tree, mixed):
     for node in np.flatnonzero(~tree.is_leaf):
         target, left = y[visits[node]], visits[node + 1][visits[node]]
         if tree.numeric_target:
-            expected = stats.ttest_ind(target[left], target[~left]).pvalue  # F is t²
+            expected = stats.f_oneway(target[left], target[~left]).pvalue
         else:
             table = stats.contingency.crosstab(left, target).count
             expected = stats.chi2_contingency(table, correction=False).pvalue
