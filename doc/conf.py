@@ -26,15 +26,7 @@ GUIDES = {
     "skdtx.testing": ["plugins"],
 }
 BENCHMARKS = ["trees", "preprocessing", "ensembles", "xgboost", "search"]
-OKABE_ITO = [
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#000000",
-]
+OKABE_ITO = "#0072B2 #E69F00 #009E73 #CC79A7 #56B4E9 #D55E00 #000000 #F0E442"
 # What the docstrings that we inherit from scikit-learn refer to.
 SCIKIT_LEARN_PAGES = {
     "accuracy_score": "modules/model_evaluation.html#accuracy-score",
@@ -107,7 +99,7 @@ sphinx_gallery_conf = {
 }
 matplotlib.rcParams.update(
     {
-        "axes.prop_cycle": matplotlib.cycler(color=OKABE_ITO),
+        "axes.prop_cycle": matplotlib.cycler(color=OKABE_ITO.split()),
         "axes.spines.right": False,
         "axes.spines.top": False,
     }
