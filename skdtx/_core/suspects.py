@@ -41,8 +41,8 @@ def inspect_text(name: str, positions: np.ndarray, distinct: Sequence[Any]) -> N
     if _nearly_all(dates, counts):
         warn(
             f"Column {name!r} is dates written as text (see the cell "
-            f"{texts[int(dates.argmax())]!r}), so each is read as a category. Convert it "
-            "with pandas.to_datetime, or give it the category type."
+            f"{texts[int(dates.argmax())]!r}), so each is read as a category. Convert "
+            "it with pandas.to_datetime, or give it the category type."
         )
     elif _nearly_all(numeric, counts):
         offender = distinct[int(np.argmin(plain.astype(int) + numeric))]
