@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from skdtx._core.sample import Sample
+from skdtx._core.tree import Tree
 from skdtx._engine import Growth
 
 _RAREST = np.finfo(np.float64).eps  # keeps the score of a weightless class finite
@@ -37,6 +38,10 @@ class Loss(ABC):
     ) -> np.ndarray:
         """Return each leaf's value; the tree grew from the residuals in ``fitted``."""
         return growth.tree.prediction[growth.tree.is_leaf]
+
+    def found_nothing(self, tree: Tree) -> bool:
+        """Say whether a pruned tree of the residuals gives no cause to go on."""
+        return tree.node_count == 1
 
     def mean(self, sample: Sample, scores: np.ndarray) -> float:
         """Return the weighted mean loss."""
@@ -113,6 +118,13 @@ class LogLoss(Loss):
         curvature[curvature < _FLAT] = np.inf
         damping = 1.0 if self.binary else 1 - 1 / self.n_classes
         return damping * tree.prediction[tree.is_leaf] / curvature
+
+    def found_nothing(self, tree: Tree) -> bool:
+        """A separable class leaves a pattern for ever: stop once less than one row's
+        worth of error is left in it.
+        """
+        left = tree.target_std[0] * tree.effective_n_node_samples[0]
+        return tree.node_count == 1 or left < 1
 
 
 def _leaf_starts(growth: Growth) -> np.ndarray:

@@ -140,7 +140,8 @@ class BaseResidualBooster(BaseBooster):
         return members
 
     def _only_noise(self, members: Members) -> bool:
-        return self.maxpchance < 1 and all(m.tree_.node_count == 1 for m in members)
+        trees, loss = (member.tree_ for member in members), self._loss()
+        return self.maxpchance < 1 and all(map(loss.found_nothing, trees))
 
     def _start(self, values: np.ndarray) -> np.ndarray:
         return np.repeat(self.baseline_[:, np.newaxis], len(values), axis=1)

@@ -117,6 +117,13 @@ def test_boosting_stops_by_itself_once_only_noise_is_left(settings):
     assert len(model.validation_score_) == 0
 
 
+def test_boosting_stops_by_itself_on_separable_classes():
+    y = np.digitize(X[:, 0], [0.3, 0.6])
+    model = Classifier(n_estimators=300, maxpchance=0.05).fit(X, y)
+    assert model.n_estimators_ < 100
+    assert model.predict_proba(X)[np.arange(len(y)), y].min() > 0.99
+
+
 @pytest.mark.parametrize("make", [Classifier, Regressor])
 def test_pure_noise_is_seldom_boosted(make):
     random, split = np.random.default_rng(0), []
