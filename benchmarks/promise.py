@@ -1,6 +1,7 @@
 """How often the root splits on pure noise, at ``maxpchance=0.05``."""
 
 import argparse
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -74,12 +75,11 @@ def split_rate(rows, columns, kind, weights, target, runs):
         return np.nan
     else:
         model = PChanceTreeRegressor(**options)
-    rng, splits = np.random.default_rng(0), 0
+    seed = zlib.crc32(repr((rows, columns, kind, weights, target)).encode())
+    rng, splits = np.random.default_rng(seed), 0
     for _ in range(runs):
-        X, y = (
-            COLUMNS[kind](rng, (rows, columns)),
-            (CLASSES | NUMBERS)[target](rng, rows),
-        )
+        X = COLUMNS[kind](rng, (rows, columns))
+        y = (CLASSES | NUMBERS)[target](rng, rows)
         splits += model.fit(X, y, WEIGHTS[weights](rng, X, rows)).get_n_leaves() > 1
     return 100 * splits / runs
 

@@ -25,7 +25,7 @@ def summarise(members: np.ndarray, rows: Rows, node: Record, atoms: np.ndarray) 
         row = row_of(member)
         deviation = rows.target[row] - node.mean
         side, reach = (1, node.highest) if deviation > 0.0 else (-1, node.lowest)
-        place = KNOTS**2 * deviation / reach if deviation else 0.0
+        place = KNOTS**2 * min(deviation / reach, 1.0) if deviation * reach > 0 else 0.0
         knot = min(int(math.sqrt(place)), KNOTS - 1)
         outer = rows.weight[row] * (place - knot * knot) / (2 * knot + 1)
         atoms[KNOTS + side * knot, 1] += rows.weight[row] - outer

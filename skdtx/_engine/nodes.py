@@ -38,7 +38,8 @@ def describe(
             scale[rows.label[row]] += square
     node.weight, node.repeats = weight, repeats
     node.effective_n = weight * weight / squares
-    node.mean = origin + weighted_target / weight
+    shift = weighted_target / weight
+    node.mean = origin + shift
     node.n_classes = node.n_atoms = 0
     if rules.classify:
         # Kish's effective size, class by class: class weights then cancel exactly.
@@ -48,7 +49,7 @@ def describe(
                 node.n_classes += 1
         node.pure = node.n_classes == 1
     if not rules.classify or (len(total) == 2 and rules.sweep == GINI):
-        _centre(members, rows, sums, node, rules)
+        _centre(members, shift, rows, sums, node, rules)
 
 
 @inlined
@@ -64,13 +65,19 @@ def _per_repeat(amount: float, rows: Rows, row: int, rules: Record) -> float:
 
 @inlined
 def _centre(
-    members: np.ndarray, rows: Rows, sums: Sums, node: Record, rules: Record
+    members: np.ndarray,
+    shift: float,
+    rows: Rows,
+    sums: Sums,
+    node: Record,
+    rules: Record,
 ) -> None:
-    lowest, highest = np.inf, -np.inf
+    """Centre on the first row's target plus ``shift``: their sum would be rounded."""
+    origin, lowest, highest = rows.target[members[0]], np.inf, -np.inf
     first = second = noise = 0.0
     for member in members:
         row = row_of(member)
-        deviation = rows.target[row] - node.mean
+        deviation = (rows.target[row] - origin) - shift
         centred = rows.weight[row] * deviation
         rows.centred[row] = centred
         lowest, highest = min(lowest, deviation), max(highest, deviation)

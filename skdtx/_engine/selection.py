@@ -43,8 +43,8 @@ def search_columns(
         cut = cuts[n_tried]
         cut.column, cut.nominal, cut.audited = j, columns.nominal[j], False
         cut.gain, cut.head, cut.tail = -np.inf, 0, 0
-        if len(keys) == 2 and n_tried:
-            pass  # every column parts two rows alike
+        if n_tried and len(keys) == 2 and (node.repeats <= 2 or not rules.by_pchance):
+            pass  # every column parts two rows alike, and none is worth a witness
         elif cut.nominal:
             search_subset(sweep, keys, spare, room, node, rules, cut)
         else:

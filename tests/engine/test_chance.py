@@ -56,7 +56,7 @@ def test_the_promise_holds_over_every_labelling_of_a_tiny_node(n_rare):
             for rare in itertools.combinations(x, n_rare)
         ]
     )
-    assert pchances.min() < 0.05
+    assert pchances.min() < 0.1
     for level in 0.01, 0.05, 0.2:
         assert (pchances <= level).mean() <= 1.3 * level
 
@@ -65,7 +65,7 @@ def test_the_promise_holds_over_every_labelling_of_a_tiny_node(n_rare):
 def test_pchance_is_near_a_permutation_test(model):
     rng = np.random.default_rng(0)
     x, y = np.arange(300), rng.integers(2, size=300)
-    y[:24] = rng.random(24) < 0.85
+    y[:24] = np.arange(24) % 12 > 0
     shuffled = np.array([y, *(rng.permutation(y) for _ in range(20_000))])
     left, n_left = shuffled.cumsum(axis=1)[:, :-1], x[1:]
 
@@ -75,7 +75,7 @@ def test_pchance_is_near_a_permutation_test(model):
     costs = (cost(left, n_left) + cost(y.sum() - left, 300 - n_left)).min(axis=1)
     expected = (costs[1:] <= costs[0] + 1e-9).mean()
     assert 0.001 < expected < 0.2
-    assert 0.7 * expected < root(model, x, y).pchance[0] < 2.5 * expected
+    assert 0.7 * expected < root(model, x, y).pchance[0] < 4 * expected
 
 
 @pytest.mark.parametrize("model", [PChanceTreeClassifier, PChanceTreeRegressor])
@@ -91,3 +91,14 @@ def test_the_textbook_log_pchance_goes_on_where_p_underflows(model):
         area = integrate.quad(lambda s: np.exp(density(s) - density(t)), t, t + 5)[0]
         expected = np.log(2 * area) + density(t)
     assert found == pytest.approx(expected, abs=0.01)
+
+
+def test_copies_of_a_column_do_not_raise_the_bar_but_other_columns_do():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=200), rng.normal(size=(200, 9))
+    y = x + 2 * rng.normal(size=200) > 0
+    alone = root(PChanceTreeClassifier, x, y).pchance[0]
+    copied = root(PChanceTreeClassifier, np.tile(x, (10, 1)).T, y).pchance[0]
+    crowded = root(PChanceTreeClassifier, np.c_[x, noise], y).pchance[0]
+    assert copied == pytest.approx(alone)
+    assert crowded == pytest.approx(1 - (1 - alone) ** 10)

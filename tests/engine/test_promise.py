@@ -75,6 +75,11 @@ def test_class_weights():
     assert splits <= MOST
 
 
+def test_a_large_smallest_leaf():
+    splits = count_splits("normal", "continuous", (400, 1), min_samples_leaf=0.45)
+    assert FEWEST <= splits <= MOST
+
+
 def test_the_textbook_test_makes_no_such_promise():
     splits = count_splits("balanced", "continuous", (200, 10), pchance_test="textbook")
     assert splits > 0.9 * RUNS
