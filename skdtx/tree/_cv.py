@@ -141,7 +141,9 @@ class _SearchedTree(BaseTree):
             return [np.nan] * len(grid), [tree.n_leaves for tree in trees]
         y, weight = sample.y[test], sample.weight[test]
         if self.scoring is None:
-            values = table.values[test]
+            steered = sample.class_weighted(getattr(self, "class_weight", None))
+            values, weight = table.values[test], steered.weight[test]
+            weight = weight if weight.any() else sample.weight[test]
             predictions = (tree.prediction[route(tree, values)] for tree in trees)
             scores = [self._default_score(y, guess, weight) for guess in predictions]
         else:

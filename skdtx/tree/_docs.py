@@ -11,7 +11,8 @@ SEARCH = """maxpchances : array-like of float, default=None
         The folds, as in :class:`~sklearn.model_selection.GridSearchCV`. By default five
         shuffled ones, which are the same in every fit unless ``random_state`` differs.
     scoring : str or callable, default=None
-        The score to maximise. By default accuracy, or R² in regression.
+        The score to maximise. By default accuracy, in which ``class_weight`` counts,
+        or R² in regression.
     one_se : bool, default=False
         Take the smallest value whose score is within one standard error of the best."""
 
