@@ -4,7 +4,8 @@ import numpy as np
 from scipy.stats import beta
 
 from skdtx.criteria import Criterion
-from skdtx.pruning import Pruner, PruningRows, Tree
+from skdtx.pruning import Pruner, PruningRows
+from skdtx.tree import Tree
 
 
 def root_impurity(counts: np.ndarray) -> float:

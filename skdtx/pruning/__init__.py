@@ -1,6 +1,5 @@
 """How trees are cut back: by significance or by error, with pruners as plugins."""
 
-from skdtx._core.tree import Tree
 from skdtx.pruning._base import Pruner, PruningRows, register_pruner
 from skdtx.pruning._error import CostComplexityPruner, ReducedErrorPruner
 from skdtx.pruning._pchance import PChancePruner, pchance
@@ -12,7 +11,6 @@ __all__ = [
     "Pruner",
     "PruningRows",
     "ReducedErrorPruner",
-    "Tree",
     "pchance",
     "prune",
     "register_pruner",

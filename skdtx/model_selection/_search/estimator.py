@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_random_state, get_tags, indexable
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.parallel import Parallel
 
 from skdtx._core.sklearn_private import (
@@ -254,6 +255,8 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
             )
         scorer, _ = self._get_scorers()
         X, y = indexable(X, y)
+        if y is not None and self.scoring is None and is_classifier(self.estimator):
+            type_of_target(y, "y", raise_unknown=True)  # no trial could be scored
         routed = self._get_routed_params_for_fit(check_method_params(X, params))
         problem = Problem(
             clone(self.estimator),
