@@ -135,6 +135,14 @@ def test_units_of_the_target(criterion, scale, shift, mixed):
     np.testing.assert_array_equal(model.fit(X, y * scale + shift).apply(X), leaves)
 
 
+def test_an_offset_in_the_target_breaks_no_tie(mixed):
+    X, y = mixed()
+    w = np.random.default_rng(0).integers(1, 4, len(y))
+    model = PChanceTreeRegressor(maxpchance=1, select_by="criterion")
+    columns = model.fit(X, y, w).tree_.feature
+    np.testing.assert_array_equal(model.fit(X, y + 1e9, w).tree_.feature, columns)
+
+
 def test_fit_leaves_its_arguments_alone(Tree, mixed):
     X, y = mixed()
     arguments = X[["smooth", "gappy"]].to_numpy(), y * 1.0, np.linspace(0, 2, len(y))
