@@ -1,0 +1,43 @@
+Ensembles
+---------
+
+``python benchmarks/ensemble_accuracy.py DATA`` (about 20 minutes) gives the mean five-fold
+score in points, at default settings. skdtx reads each table as it is; scikit-learn gets it
+one-hot encoded, and its boosters get medians in the gaps.
+
+========================================== ===== ============
+Model and score                            skdtx scikit-learn
+========================================== ===== ============
+Boosted stumps, accuracy on 14 tables      84.66 84.81
+Gradient boosting, accuracy on 14 tables   92.29 92.26
+Forest, accuracy on 14 tables              92.78 92.65
+Gradient boosting, R² on 6 tables          74.31 74.07
+Forest, R² on 6 tables                     77.35 77.44
+========================================== ===== ============
+
+``python benchmarks/ensemble_stopping.py DATA`` (about 6 minutes) compares ways to stop
+gradient boosting, of 1,000 rounds at most. These are the mean score and the mean rounds;
+the classification means leave out letter, segment and titanic. Stopping by significance
+gives smaller models, and costs accuracy.
+
+======================= =================== ============
+Rule                    Accuracy, 11 tables R², 6 tables
+======================= =================== ============
+``n_iter_no_change=10`` 92.75 in 115        75.04 in 186
+``maxpchance=0.5``      92.19 in 63         73.36 in 78
+``maxpchance=0.05``     91.69 in 51         72.13 in 64
+======================= =================== ============
+
+``python benchmarks/ensemble_election.py DATA`` searches 400, 600 and 800 trees and four
+values of ``max_features`` out of bag, on the county election data of Harvard's CS109A.
+
+========================== ============= ======= ============
+Forest                     Out-of-bag R² Test R² Top column
+========================== ============= ======= ============
+``PChanceForestRegressor`` 0.772         0.787   ``minority``
+``RandomForestRegressor``  0.771         0.787   ``minority``
+========================== ============= ======= ============
+
+``python benchmarks/ensemble_speed.py`` times fits and predictions on 100,000 rows of 20
+columns, beside scikit-learn and xgboost. On one AMD EPYC core, 100 boosted stumps fit 29
+times as fast as ``AdaBoostClassifier``'s, and predict 5.8 times as fast.
