@@ -14,7 +14,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "maxpchance": [Interval(Real, 0.0, 1.0, closed="both")],
     "pchance_test": [StrOptions({"corrected", "textbook"})],
     "prune_direction": [StrOptions({"top_down", "bottom_up"})],
-    "select_by": [StrOptions({"pchance", "criterion"})],
+    "select_by": [StrOptions({"pchance", "criterion", "auto"})],
     "criterion": [str, callable, HasMethods(["impurity"])],
     "pruner": [str, HasMethods(["select"]), None],
     "categorical_features": [StrOptions({"from_dtype"}), "array-like", None],

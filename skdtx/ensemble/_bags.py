@@ -1,6 +1,5 @@
 """The rows that each tree of a forest grows from, and what the other rows say of it."""
 
-import warnings
 from dataclasses import dataclass
 from inspect import signature
 from numbers import Integral
@@ -12,6 +11,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from skdtx._core.sample import Sample
 from skdtx._core.state import VersionedRecord
+from skdtx._core.suspects import warn
 
 _MOST_DRAWS = 2**31 - 1  # what NumPy can count on every platform
 
@@ -95,10 +95,9 @@ def oob_attributes(
     """Return a forest's out-of-bag attributes, scoring the rows that have a mean."""
     unseen = np.isnan(means[:, 0])
     if unseen.any():
-        warnings.warn(
+        warn(
             f"{unseen.sum()} of {len(y)} rows were never out of bag. Their predictions "
-            "are NaN, and the score leaves them out; more trees would cover them.",
-            stacklevel=2,
+            "are NaN, and the score leaves them out; more trees would cover them."
         )
     rows = ~unseen & (weight > 0)
     if is_classifier(forest):

@@ -1,6 +1,5 @@
 """What all ensembles share: reading X once, for every member."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
@@ -16,30 +15,27 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._core.parameters import accepting_raw_input, constraints
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns, learn_columns
-from skdtx._core.sklearn_private import Interval, StrOptions
+from skdtx._core.sklearn_private import Interval
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.table import Table
 from skdtx._engine import Growth
 
 MAX_SEED = 2**31 - 1
 _ROWS_A_THREAD = 2000  # with fewer, starting threads costs more than they save
-_FEW_LEVELS = 10
 
 # The parameters that forests and gradient boosters hand on to their trees.
-TREE_CONSTRAINTS = {
-    **constraints(
-        "maxpchance",
-        "pchance_test",
-        "prune_direction",
-        "max_depth",
-        "min_samples_split",
-        "min_samples_leaf",
-        "max_features",
-        "categorical_features",
-        "weight_kind",
-    ),
-    "select_by": [StrOptions({"auto", "criterion", "pchance"})],
-}
+TREE_CONSTRAINTS = constraints(
+    "maxpchance",
+    "pchance_test",
+    "prune_direction",
+    "select_by",
+    "max_depth",
+    "min_samples_split",
+    "min_samples_leaf",
+    "max_features",
+    "categorical_features",
+    "weight_kind",
+)
 
 
 class Rows(NamedTuple):
@@ -105,13 +101,8 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator):
     def _sort(self, rows: Rows) -> Table:
         return Table.sort(rows.values, self._schema, n_jobs=self.n_jobs)
 
-    def _tree_settings(self, sample: Sample) -> dict[str, Any]:
-        """Return the parameters of the trees that will grow from a sample."""
-        settings = {name: getattr(self, name) for name in TREE_CONSTRAINTS}
-        if settings["select_by"] == "auto":
-            unfair = many_valued(self._schema, sample)
-            settings["select_by"] = "pchance" if unfair else "criterion"
-        return settings
+    def _tree_settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in TREE_CONSTRAINTS}
 
     def _fit_tree(
         self, member: Any, table: Table, sample: Sample, *, shuffle: bool = False
@@ -131,12 +122,6 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator):
         blocks = np.array_split(values, n_threads)
         threads = Parallel(n_threads, require="sharedmem")
         return np.concatenate(threads(map(delayed(predict), blocks)))
-
-
-def many_valued(schema: Schema, sample: Sample) -> list[str]:
-    """Name the columns of so many categories that, by score, they win on noise."""
-    most = max(math.sqrt(sample.size), _FEW_LEVELS)
-    return [c.name for c in schema if c.kind == "nominal" and len(c.levels) > most]
 
 
 def shares(amounts: np.ndarray) -> np.ndarray:

@@ -139,7 +139,7 @@ class BaseForest(BaseEnsemble):
     ) -> None:
         """Append a tree for each bag, until a callback says to stop."""
         table, sample = self._sort(rows), self._class_weighted(rows.sample)
-        settings = self._tree_settings(sample) | {"criterion": self.criterion}
+        settings = self._tree_settings() | {"criterion": self.criterion}
 
         def grow(bag: Bag) -> Any:
             member = self._member_type(**settings, random_state=bag[1])

@@ -113,7 +113,7 @@ class BaseResidualBooster(BaseBooster):
         loss, seeds = self._loss(), random.randint(MAX_SEED, size=len(scores)).tolist()
         residuals = loss.residuals(sample.y, scores)
         longest = loss.longest_move / rate if rate else np.inf
-        settings = self._tree_settings(sample)
+        settings = self._tree_settings()
 
         def fit_tree(k: int, drawn: Sample) -> PChanceTreeRegressor:
             member = PChanceTreeRegressor(**settings, random_state=seeds[k])

@@ -1,7 +1,6 @@
 """AdaBoost: each member attends to the rows that those before it got wrong."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -15,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.sklearn_private import HasMethods, Interval, fit_context, num_samples
 from skdtx.ensemble import _docs, _voters
-from skdtx.ensemble._base import Rows, many_valued, shares
+from skdtx.ensemble._base import Rows, shares
 from skdtx.ensemble._boosting import BoostedClassifier, Patience
 from skdtx.ensemble._progress import reporting
 from skdtx.tree import PChanceTreeClassifier
@@ -58,8 +57,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
     Attributes
     ----------
     estimator_ : classifier
-        The unfitted member that each round copies. If a column has very many
-        categories, as names do, the default stump has ``select_by="pchance"``.
+        The unfitted member that each round copies.
     estimators_ : list of classifiers
         The fitted members.
     n_estimators_ : int
@@ -143,7 +141,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
         if _voters.grows_from_table(self.estimator):
             self.estimator._validate_params()
         everything = self._read(X, y, sample_weight, self._template())
-        self.estimator_ = self._member_for(everything)
+        self.estimator_ = clone(self._template())
         rows, held = self._split(everything, random)
         trainer = _voters.Trainer(self, X, rows, random)
         rounds = _Rounds(self, X, rows, held, len(everything.values))
@@ -165,19 +163,6 @@ class ReweightingBoostClassifier(BoostedClassifier):
                 weights = np.maximum(shares(weights), _LIGHTEST)
             self.__dict__.update(rounds.state())
         return self
-
-    def _member_for(self, rows: Rows) -> Any:
-        """Return the member to copy, minding columns such as names and IDs."""
-        member, unfair = clone(self._template()), many_valued(self._schema, rows.sample)
-        if unfair and self.estimator is None:
-            member.select_by = "pchance"
-        elif unfair and getattr(member, "select_by", None) == "criterion":
-            warnings.warn(
-                f"Column {unfair[0]!r} has so many categories that it can win every "
-                "split by chance. Drop it, or set estimator__select_by='pchance'.",
-                stacklevel=4,
-            )
-        return member
 
     def _say(self, error: float) -> float:
         """Return the weight of a member's vote: none, unless it beats chance."""
@@ -283,12 +268,8 @@ class _Rounds:
         self, booster: Any, X: Any, rows: Rows, held: Rows | None, n_rows: int
     ) -> None:
         self.finished = False
-        self._booster, self._rows, self._held, self._n_rows = (
-            booster,
-            rows,
-            held,
-            n_rows,
-        )
+        self._booster, self._n_rows = booster, n_rows
+        self._rows, self._held = rows, held
         self._rounds: list[_Round] = []
         self._patience = Patience(booster.n_iter_no_change, booster.tol)
         if held:
@@ -332,5 +313,5 @@ class _Rounds:
 
 def _stump() -> PChanceTreeClassifier:
     return PChanceTreeClassifier(
-        maxpchance=1.0, select_by="criterion", criterion="gini", max_depth=1
+        maxpchance=1.0, select_by="auto", criterion="gini", max_depth=1
     )

@@ -204,7 +204,7 @@ class BaseTree(VersionedEstimator):
             seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         return GrowthRules(
             resolve_criterion(self.criterion, task),
-            by_pchance=self.select_by == "pchance",
+            by_pchance=self._selects_by_pchance(table, sample),
             textbook=self.pchance_test == "textbook",
             stop_above=highest if self.prune_direction == "top_down" else 1.0,
             max_depth=self.max_depth,
@@ -213,6 +213,13 @@ class BaseTree(VersionedEstimator):
             max_features=max_features,
             seed=seed,
         )
+
+    def _selects_by_pchance(self, table: Table, sample: Sample) -> bool:
+        if self.select_by != "auto":
+            return self.select_by == "pchance"
+        # By score, a column of so many categories would win on noise.
+        levels = max(len(c.levels) * (c.kind == "nominal") for c in table.schema)
+        return levels > 10 and levels**2 > sample.size
 
     def _adopt(self, tree: Tree, classes: np.ndarray | None) -> None:
         """Become a fitted estimator of a tree."""

@@ -23,9 +23,11 @@ TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
         From the top, a split goes with all that lies under it. From the bottom, it goes
         only once both its children are leaves: that can keep an interaction such as
         XOR, but gives up the promise about noise.
-    select_by : {"pchance", "criterion"}, default="pchance"
+    select_by : {"pchance", "criterion", "auto"}, default="pchance"
         The criterion picks each column's cut. Columns then compete by corrected
-        pchance, so that none wins by having many values; or by score, as in CART."""
+        pchance, so that none wins by having many values; or by score, as in CART,
+        which is quicker. ``"auto"`` goes by score, unless a column has more categories
+        than 10 and than the square root of the rows."""
 
 CLASSIFICATION_CRITERION = """criterion : str or Criterion, default="entropy"
         ``"entropy"``, ``"gini"``, ``"gain_ratio"``, ``"chi2"``, or a plugin."""

@@ -137,10 +137,11 @@ def test_foreign_members_work_on_text(member):
     assert model.predict(X[::-1]).tolist() == X["city"][::-1].tolist()
 
 
-def test_a_given_tree_that_names_would_fool_is_warned_of():
-    X = pd.DataFrame({"name": [f"person {i}" for i in range(30)]})
-    with pytest.warns(UserWarning, match="'name' has so many categories"):
-        Booster().set_params(estimator__max_depth=2).fit(X, [0, 1] * 15)
+def test_names_do_not_fool_a_stump_whose_parameters_were_set():
+    X = pd.DataFrame({"name": [f"person {i}" for i in range(60)], "age": range(60)})
+    y = (X["age"] >= 30) ^ (X["age"] % 10 == 3)
+    model = Booster(n_estimators=1).set_params(estimator__maxpchance=0.05).fit(X, y)
+    assert model.feature_importances_.tolist() == [0, 1]
 
 
 def test_a_regressor_is_refused():
