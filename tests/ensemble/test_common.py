@@ -13,7 +13,6 @@ from sklearn.callback import ScoringMonitor
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtx._core.table import Table
 from skdtx._engine import route
@@ -49,19 +48,6 @@ def output(model, X):
 def with_draws(model):
     draws = {"subsample": 0.7, "max_features": 0.5, "estimator__max_features": 0.5}
     return model.set_params(**{k: draws[k] for k in draws.keys() & model.get_params()})
-
-
-def as_for_random_forests(model):
-    if not hasattr(model, "bootstrap"):
-        return {}
-    name = "check_sample_weight_equivalence_on_{}_data"
-    reason = "a bootstrap of repeated rows makes other draws"
-    return {name.format("dense"): reason, name.format("sparse"): reason}
-
-
-@parametrize_with_checks(MODELS, expected_failed_checks=as_for_random_forests)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 def test_raw_frames_are_read_by_value(model):

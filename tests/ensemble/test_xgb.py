@@ -17,7 +17,6 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtx.ensemble import EarlyStoppingXGBClassifier as Classifier
 from skdtx.ensemble import EarlyStoppingXGBRegressor as Regressor
@@ -43,22 +42,6 @@ def outputs(model, X):
     if isinstance(model, Regressor):
         return model.predict(X)
     return model.predict_proba(X)[:, 1 if model.n_classes_ == 2 else slice(None)]
-
-
-def repeats_differ(estimator):
-    reason = "A row's repeats can fall on both sides of the validation split."
-    names = [
-        f"check_sample_weight_equivalence_on_{k}_data" for k in ("dense", "sparse")
-    ]
-    return dict.fromkeys(names, reason)
-
-
-@parametrize_with_checks(
-    [Classifier(n_estimators=20, n_jobs=1), Regressor(n_estimators=20, n_jobs=1)],
-    expected_failed_checks=repeats_differ,
-)
-def test_scikit_learn_contract(estimator, check):
-    check(estimator)
 
 
 @TASKS

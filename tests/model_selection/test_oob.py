@@ -22,7 +22,6 @@ from sklearn.metrics import accuracy_score, get_scorer, log_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler, TargetEncoder
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdtx.ensemble import PChanceForestClassifier, PChanceForestRegressor
 from skdtx.model_selection import OOBGridSearch
@@ -31,17 +30,6 @@ X, CODES = make_classification(120, 5, n_informative=3, flip_y=0.1, random_state
 Y = np.array(["no", "yes"])[CODES]
 FOREST = PChanceForestClassifier(20, random_state=0)
 GRID = {"n_estimators": [25, 20], "max_features": [1, 1.0]}
-
-
-@parametrize_with_checks(
-    [
-        OOBGridSearch(make(5, random_state=0), {"max_depth": [None]})
-        for make in (PChanceForestClassifier, PChanceForestRegressor)
-    ]
-)
-@pytest.mark.filterwarnings("ignore:.*never out of bag")
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize(

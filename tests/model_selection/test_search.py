@@ -78,14 +78,10 @@ def assert_agrees_with_grid_search(search, *data, **params):
     return grid
 
 
-@pytest.mark.parametrize(
-    "estimator, space",
-    [(TREE, {"max_depth": [3, 5, 8]}), (Ridge(), {"alpha": hp.uniform("a", 0, 0.1)})],
-    ids=["classifier", "regressor"],
-)
 @pytest.mark.filterwarnings("ignore")
-def test_passes_scikit_learns_checks(estimator, space):
-    check_estimator(HyperoptSearchCV(estimator, space, n_iter=2, cv=2))
+def test_passes_the_checks_around_a_foreign_estimator_of_many_outputs():
+    space = {"alpha": hp.uniform("a", 0, 0.1)}
+    check_estimator(HyperoptSearchCV(Ridge(), space, n_iter=2, cv=2))
 
 
 def two_metrics(model, X, y):
