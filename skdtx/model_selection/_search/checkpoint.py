@@ -3,11 +3,14 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skdtx.model_selection._search.describe import describe, digest
-from skdtx.model_selection._search.folds import as_scores
-from skdtx.model_selection._search.trial import FoldResult, Trial
+from skdtx.model_selection._search.folds import Fold, Problem, as_scores
+from skdtx.model_selection._search.trial import Candidate, FoldResult, Trial
+
+if TYPE_CHECKING:
+    from skdtx.model_selection._search.space import Space
 
 _FORMAT = "skdtx.HyperoptSearchCV"
 _VERSION = 1
@@ -64,10 +67,8 @@ class Checkpoint:
                     trial = _trial(record)
                     self.trials[trial.number] = trial
                 elif (version := record["version"]) == _VERSION:
-                    self.seed, self._search = (
-                        int(record["seed"]),
-                        dict(record["search"]),
-                    )
+                    self.seed = int(record["seed"])
+                    self._search = dict(record["search"])
             except (KeyError, TypeError, ValueError) as error:
                 torn = isinstance(error, json.JSONDecodeError | UnicodeDecodeError)
                 if torn and 1 < number == len(lines):
@@ -85,6 +86,27 @@ class Checkpoint:
             f"The file {str(self.path)!r} {reason}. It has been left as it was. "
             "To start afresh, give checkpoint another path."
         )
+
+
+def identify(
+    problem: Problem,
+    folds: list[Fold],
+    space: "Space",
+    scoring: Any,
+    initial_points: list[Candidate],
+) -> dict[str, Any]:
+    """Describe all that must be the same for stored trials to be valid."""
+    data = {"X": problem.X, "y": problem.y, **problem.fit_params}
+    data |= {f"scorer's {name}": v for name, v in problem.score_params.items()}
+    return {
+        "data": {name: digest(value) for name, value in data.items()},
+        "folds": digest(folds),
+        "estimator": describe(problem.estimator),
+        "space": space.root.describe(),
+        "initial_points": describe(initial_points),
+        "scoring": describe(scoring),
+        "return_train_score": bool(problem.return_train_score),
+    }
 
 
 def _trial(record: dict[str, Any]) -> Trial:

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone, is_classifier
@@ -23,15 +23,17 @@ from skdtx._core.sklearn_private import (
 )
 from skdtx._core.state import VersionedEstimator
 from skdtx.model_selection._search import results
-from skdtx.model_selection._search.checkpoint import Checkpoint
-from skdtx.model_selection._search.describe import describe, digest
-from skdtx.model_selection._search.folds import Fold, Problem, draw_folds, run_trials
+from skdtx.model_selection._search.checkpoint import Checkpoint, identify
+from skdtx.model_selection._search.folds import (
+    Fold,
+    Problem,
+    callback_hooks,
+    draw_folds,
+    run_trials,
+)
 from skdtx.model_selection._search.loop import Loop
 from skdtx.model_selection._search.progress import progress_bar
 from skdtx.model_selection._search.trial import Candidate, History, Scores, Trial
-
-if TYPE_CHECKING:
-    from skdtx.model_selection._search.space import Space
 
 
 class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
@@ -222,9 +224,11 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
         seed = self._seed(checkpoint)
         cv = check_cv(self.cv, problem.y, classifier=is_classifier(self.estimator))
         folds = draw_folds(cv, problem.X, problem.y, split_params, seed)
-        proposer = Proposer(space, self.algo, self._initial_points(), seed)
+        points = self._initial_points()
+        proposer = Proposer(space, self.algo, points, seed)
         if checkpoint:
-            checkpoint.claim(self._identity(problem, folds, space), seed)
+            identity = identify(problem, folds, space, self.scoring, points)
+            checkpoint.claim(identity, seed)
         loop = Loop(
             proposer,
             History(self.objective or self._refit_metric()),
@@ -293,22 +297,6 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
     def _refit_metric(self) -> str | None:
         return self.refit if isinstance(self.refit, str) else None
 
-    def _identity(
-        self, problem: Problem, folds: list[Fold], space: "Space"
-    ) -> dict[str, Any]:
-        """Describe all that must be the same for stored trials to be valid."""
-        data = {"X": problem.X, "y": problem.y, **problem.fit_params}
-        data |= {f"scorer's {name}": v for name, v in problem.score_params.items()}
-        return {
-            "data": {name: digest(value) for name, value in data.items()},
-            "folds": digest(folds),
-            "estimator": describe(self.estimator),
-            "space": space.root.describe(),
-            "initial_points": describe(self.initial_points or []),
-            "scoring": describe(self.scoring),
-            "return_train_score": bool(self.return_train_score),
-        }
-
     def _search(
         self, loop: Loop, problem: Problem, folds: list[Fold], root: Any
     ) -> str:
@@ -324,7 +312,7 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
         )
 
         def fit(batch: list[Trial], trials: Iterable[Trial]) -> Iterator[Trial]:
-            hooks = self._hooks(context, batch, len(folds))
+            hooks = callback_hooks(self, context, batch, len(folds))
             return run_trials(trials, problem, folds, parallel, hooks)
 
         def report(trial: Trial) -> None:
@@ -335,23 +323,6 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
             stop_reason = loop.run(fit, report)
         context.call_on_fit_task_end(estimator=self)
         return stop_reason
-
-    def _hooks(
-        self, context: Any, batch: list[Trial], n_folds: int
-    ) -> dict[tuple[int, int], dict[str, Any]]:
-        """Make the callback contexts now, as none may appear while one is pickled."""
-        if not hasattr(self, "_skl_callbacks"):
-            return {}  # each context would carry all the earlier ones to its worker
-        return {
-            (trial.number, i): {
-                "caller": self,
-                "callback_ctx": context.subcontext(
-                    "candidate-split-evaluation", task_id=trial.number * n_folds + i
-                ),
-            }
-            for trial in batch
-            for i in range(n_folds)
-        }
 
     def _check_metrics(self, scores: Scores | None) -> None:
         """Check after each trial, since a callable shows its metrics only when run."""

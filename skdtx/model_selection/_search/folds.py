@@ -15,6 +15,8 @@ from skdtx._core.sklearn_private import fit_and_score
 from skdtx.model_selection._search.trial import Candidate, FoldResult, Scores, Trial
 
 Fold = tuple[np.ndarray, np.ndarray]
+# The arguments for scikit-learn's callbacks, by trial number and fold.
+Hooks = dict[tuple[int, int], dict[str, Any]]
 
 
 def draw_folds(
@@ -56,12 +58,11 @@ def run_trials(
     problem: Problem,
     folds: list[Fold],
     parallel: Parallel,
-    hooks: dict[tuple[int, int], dict[str, Any]],
+    hooks: Hooks,
 ) -> Iterator[Trial]:
     """Fit each trial on every fold, and yield it as soon as it is finished.
 
-    ``trials`` is read only as workers fall free. ``hooks`` holds the arguments for
-    scikit-learn's callbacks, by trial number and fold.
+    ``trials`` is read only as workers fall free.
     """
     started: dict[int, Trial] = {}
     results: dict[int, dict[int, FoldResult]] = defaultdict(dict)
@@ -79,6 +80,24 @@ def run_trials(
         if len(results[number]) == len(folds):
             started[number].folds = [results[number][i] for i in range(len(folds))]
             yield started[number]
+
+
+def callback_hooks(
+    search: Any, context: Any, batch: list[Trial], n_folds: int
+) -> Hooks:
+    """Make the callback contexts now, as none may appear while one is pickled."""
+    if not hasattr(search, "_skl_callbacks"):
+        return {}  # each context would carry all the earlier ones to its worker
+    return {
+        (trial.number, i): {
+            "caller": search,
+            "callback_ctx": context.subcontext(
+                "candidate-split-evaluation", task_id=trial.number * n_folds + i
+            ),
+        }
+        for trial in batch
+        for i in range(n_folds)
+    }
 
 
 def _run_fold(
