@@ -36,6 +36,10 @@ class Sample:
         """Multiply each row's weight; a boolean mask selects rows."""
         return replace(self, weight=self.weight * factor)
 
+    def take(self, rows: np.ndarray) -> "Sample":
+        """Return the sample of some rows, given by position or by a mask."""
+        return Sample(self.y[rows], self.weight[rows], self.repeats[rows], self.classes)
+
     def class_weighted(self, class_weight: Any) -> "Sample":
         """Apply a ``class_weight`` parameter: None, ``"balanced"`` or a dict."""
         if class_weight is None or self.classes is None:
@@ -64,7 +68,7 @@ def read_sample(
     whole = sample_weight is None or np.array_equal(weight, np.rint(weight))
     counted = weight_kind == "frequency" or (weight_kind == "auto" and whole)
     repeats = np.where(weight > 0, weight, 1.0) if counted else np.ones(n_rows)
-    y = _read_target(y, n_rows)
+    y = read_target(y, n_rows)
     if not classify:
         return Sample(_read_numbers(y), weight, repeats)
     codes, classes = _read_labels(y, weight > 0)
@@ -114,7 +118,8 @@ def _check_weights(weight: np.ndarray, source: str) -> None:
         raise ValueError(f"{source} leaves every weight at zero: no row is left.")
 
 
-def _read_target(y: Any, n_rows: int) -> np.ndarray:
+def read_target(y: Any, n_rows: int) -> np.ndarray:
+    """Return y as a flat array with no missing cell, whatever its kind."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     # Asked first, as conversion would turn a NaN in a list of text into "nan".

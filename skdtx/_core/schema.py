@@ -1,6 +1,6 @@
 """Read X: learn its columns in ``fit``, and encode it by them ever after."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,24 @@ from skdtx._core.frames import as_array_or_frame, default_names
 from skdtx._core.suspects import inspect_frame
 
 Schema = tuple[Column, ...]
+Reads = Callable[[Column], bool]
+
+
+def _every(column: Column) -> bool:
+    return True
 
 
 def learn_columns(
-    estimator: Any, X: Any, categorical_features: Any = "from_dtype"
+    estimator: Any,
+    X: Any,
+    categorical_features: Any = "from_dtype",
+    *,
+    reads: Reads = _every,
 ) -> tuple[np.ndarray, Schema]:
     """Return X encoded as float64, and its schema.
 
     Sets ``n_features_in_`` and ``feature_names_in_`` on the estimator, if one is given.
+    A column for which ``reads`` is false is encoded as zeros, whatever it holds.
     """
     data = as_array_or_frame(X)
     if estimator is not None:
@@ -41,10 +51,12 @@ def learn_columns(
             for (_, cells), listed in zip(data.items(), flags, strict=True)
         )
         inspect_frame(data)
-    return _encode(data, schema), schema
+    return _encode(data, schema, reads), schema
 
 
-def encode_columns(estimator: Any, X: Any, schema: Schema) -> np.ndarray:
+def encode_columns(
+    estimator: Any, X: Any, schema: Schema, *, reads: Reads = _every
+) -> np.ndarray:
     """Return X encoded as float64, after checking that it has the columns of fit."""
     data = as_array_or_frame(X)
     validate_data(estimator, _named(X, data), skip_check_array=True, reset=False)
@@ -52,7 +64,7 @@ def encode_columns(estimator: Any, X: Any, schema: Schema) -> np.ndarray:
         names, known = [str(name) for name in X], [column.name for column in schema]
         if names != known and sorted(names) == sorted(known):
             raise ValueError(f"X has the columns {names}, but fit had them as {known}.")
-    return _encode(data, schema)
+    return _encode(data, schema, reads)
 
 
 def _named(X: Any, data: np.ndarray | pd.DataFrame) -> Any:
@@ -61,13 +73,16 @@ def _named(X: Any, data: np.ndarray | pd.DataFrame) -> Any:
     return np.broadcast_to(0, data.shape) if made_up else data
 
 
-def _encode(data: np.ndarray | pd.DataFrame, schema: Schema) -> np.ndarray:
-    if isinstance(data, np.ndarray) and all(c.kind == "number" for c in schema):
+def _encode(
+    data: np.ndarray | pd.DataFrame, schema: Schema, reads: Reads
+) -> np.ndarray:
+    as_it_is = (column.kind == "number" and reads(column) for column in schema)
+    if isinstance(data, np.ndarray) and all(as_it_is):
         values = data
     else:
         values = np.empty(data.shape, order="F")
         for j, (_, cells) in enumerate(pd.DataFrame(data, copy=False).items()):
-            values[:, j] = schema[j].encode(cells)
+            values[:, j] = schema[j].encode(cells) if reads(schema[j]) else 0.0
     if np.isinf(values).any():
         row, j = np.argwhere(np.isinf(values))[0]
         raise ValueError(

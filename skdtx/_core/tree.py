@@ -183,6 +183,12 @@ class Tree(VersionedRecord):
         # Rounded, so that a tie goes to the first class whatever the weights' scale.
         return _read_only(self.value[:, 0].round(12).argmax(axis=1))
 
+    @cached_property
+    def columns_with_missing(self) -> np.ndarray:
+        """For each column, whether a split on it learned from missing values."""
+        learned = self.feature[self.saw_missing]
+        return _read_only(np.isin(np.arange(len(self.schema)), learned))
+
     def column(self, node: int) -> Column:
         """Return the column that a node splits."""
         return self.schema[self.feature[node]]

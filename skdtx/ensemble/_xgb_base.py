@@ -1,5 +1,6 @@
 """What the two xgboost estimators share: fitting, storing and raw predictions."""
 
+from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -56,7 +57,7 @@ Rows = tuple[np.ndarray, Sample]  # those of weight zero are absent
 Parts = dict[str, Rows]
 
 
-class BaseXGB(VersionedEstimator):
+class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
     """An estimator on ``xgboost.train``, less the kind of target."""
 
     n_estimators: int
@@ -197,11 +198,11 @@ class BaseXGB(VersionedEstimator):
         gains = np.array([gain_of.get(name, 0.0) for name in names])
         return gains / (gains.sum() or 1.0)
 
+    @abstractmethod
     def _pose(
         self, params: dict[str, Any], parts: Parts, sample: Sample
     ) -> tuple[dict[str, Any], Parts]:
         """Complete the parameters and the weights for this kind of target."""
-        raise NotImplementedError
 
     def _outputs(self, X: Any) -> np.ndarray:
         matrix = self.to_dmatrix(X)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,8 @@ class Condition:
 
     In an ordered column they are those with ``low < x <= high``, in encoded units. In a
     nominal one they are the categories in ``codes`` or, if ``missing`` is set, all but
-    those. An unseen category always goes with the missing cells.
+    those. An unseen category always goes with the missing cells. ``had_missing`` says
+    whether any split on a nominal column met missing cells in ``fit``.
     """
 
     column: Column
@@ -25,6 +26,7 @@ class Condition:
     low: float = -math.inf
     high: float = math.inf
     codes: frozenset[int] = frozenset()
+    had_missing: bool = False
 
     def __and__(self, other: "Condition") -> "Condition":
         if self.missing and other.missing:
@@ -35,10 +37,8 @@ class Condition:
         else:
             codes = self.codes & other.codes
         low, high = max(self.low, other.low), min(self.high, other.high)
-        return Condition(self.column, self.missing and other.missing, low, high, codes)
-
-    def __str__(self) -> str:
-        return self.describe()
+        missing = self.missing and other.missing
+        return replace(other, missing=missing, low=low, high=high, codes=codes)
 
     def admitted_codes(self) -> list[int]:
         """Return the known categories that pass, of a nominal or ordinal column."""
@@ -49,37 +49,49 @@ class Condition:
             return [code for code in codes if code not in self.codes]
         return sorted(self.codes)
 
-    def describe(
-        self,
-        *,
-        name: bool = True,
-        missing: bool = True,
-        max_categories: int | None = None,
-    ) -> str:
-        """Return the condition as one line, such as ``age <= 6.5 (or missing)``.
+    def describe(self, max_categories: int | None = None) -> str:
+        """Return the condition as one exact line, such as ``age <= 6.5 (or missing)``.
 
-        A picture may drop the ``name`` that its node shows, or the note on ``missing``
-        cells, and cut a list at ``max_categories``. Thresholds are never rounded.
+        Of a nominal column, the side that takes missing and unseen cells reads ``!=``
+        or ``not in``. That covers both, so the note only tells of real missing cells.
         """
-        subject = format_name(self.column.name) if name else ""
-        absent = "missing or unseen" if self._may_be_unseen() else "missing"
-        if self.column.kind == "nominal":
-            test, absent = self._subset(subject, absent, max_categories)
+        name = format_name(self.column.name)
+        if not self.missing or self.only_missing:
+            return self.describe_known(name, max_categories)
+        if self.column.kind == "nominal" and self._may_be_unseen():
+            test = self._subset(name, max_categories, negated=True)
+            return f"{test} (or missing)" if self.had_missing else test
+        return f"{self.describe_known(name, max_categories)} (or {self._absent()})"
+
+    def describe_known(self, subject: str, max_categories: int | None = None) -> str:
+        """Say briefly which known cells pass, for a view that tells of others itself.
+
+        A list may be cut at ``max_categories``. Thresholds are never rounded.
+        """
+        if self.only_missing:
+            test = f"{subject} is {self._absent()}"
+        elif self.column.kind == "nominal":
+            shorter = self.missing and 2 * len(self.codes) < len(self.column.levels)
+            test = self._subset(subject, max_categories, negated=shorter)
         else:
             test = self._range(subject)
-        if test is None:
-            return f"{subject} is {absent}".strip()
-        note = f" (or {absent})" if missing and self.missing else ""
-        return test.strip() + note
+        return test.strip()
+
+    @property
+    def only_missing(self) -> bool:
+        """Whether no known value passes."""
+        if self.column.kind == "nominal":
+            return len(self.codes) == (len(self.column.levels) if self.missing else 0)
+        return self.low >= self.high
 
     def _may_be_unseen(self) -> bool:
         levels = self.column.levels
         return bool(levels) and not (len(levels) == 2 and levels[1] is True)
 
-    def _range(self, subject: str) -> str | None:
-        """Describe the present cells that pass; None if there are none."""
-        if self.low >= self.high:
-            return None
+    def _absent(self) -> str:
+        return "missing or unseen" if self._may_be_unseen() else "missing"
+
+    def _range(self, subject: str) -> str:
         if self.column.kind == "ordinal" and len(codes := self.admitted_codes()) == 1:
             return f"{subject} = {format_value(self.column.levels[codes[0]])}"
         low, high = (format_value(self.column.decode(t)) for t in (self.low, self.high))
@@ -90,14 +102,9 @@ class Condition:
             return f"{subject} > {low}"
         return f"{low} < {subject or 'x'} <= {high}"
 
-    def _subset(
-        self, subject: str, absent: str, limit: int | None
-    ) -> tuple[str | None, str]:
-        """Name the categories that pass or those that do not, whichever are fewer."""
-        negated = self.missing and 2 * len(self.codes) < len(self.column.levels)
+    def _subset(self, subject: str, limit: int | None, *, negated: bool) -> str:
+        """Name the categories that pass or, negated, those that do not."""
         codes = sorted(self.codes) if negated else self.admitted_codes()
-        if not codes:
-            return None, absent
         shown = [format_value(self.column.levels[code]) for code in codes[:limit]]
         if len(shown) < len(codes):
             shown.append(f"... {len(codes) - len(shown):,} more")
@@ -105,7 +112,7 @@ class Condition:
             test = f"{'!=' if negated else '='} {shown[0]}"
         else:
             test = f"{'not in' if negated else 'in'} {{{', '.join(shown)}}}"
-        return f"{subject} {test}", "missing" if negated else absent
+        return f"{subject} {test}"
 
 
 def branch(tree: Tree, node: int) -> Condition:
@@ -116,7 +123,8 @@ def branch(tree: Tree, node: int) -> Condition:
     missing = bool(tree.missing_go_to_left[parent]) == left
     if math.isnan(threshold):
         codes = frozenset(tree.left_categories(parent).tolist())
-        return Condition(column, missing, codes=codes)
+        had_missing = bool(tree.columns_with_missing[tree.feature[parent]])
+        return Condition(column, missing, codes=codes, had_missing=had_missing)
     if left:
         return Condition(column, missing, high=threshold)
     return Condition(column, missing, low=threshold)
@@ -157,4 +165,4 @@ def merged_paths(
 
 def describe_path(conditions: Iterable[Condition]) -> str:
     """Return conditions that must all hold, as one line."""
-    return " and ".join(map(str, conditions)) or "always"
+    return " and ".join(one.describe() for one in conditions) or "always"

@@ -72,7 +72,7 @@ def explain(model: Any, X: Any) -> list[str]:
 def _reason(condition: Condition) -> Callable[[Any, bool], str]:
     """Return a function that says how a cell meets a condition."""
     name = format_name(condition.column.name)
-    test = condition.describe(missing=False, max_categories=_MAX_CATEGORIES)
+    test = condition.describe_known(name, _MAX_CATEGORIES)
 
     def say(cell: Any, unplaced: bool) -> str:
         if not unplaced:
@@ -80,7 +80,7 @@ def _reason(condition: Condition) -> Callable[[Any, bool], str]:
             implied = test in (f"{name} = {shown}", f"{name} is present")
             return f"{name} is {shown}{'' if implied else f', so {test}'}."
         shown = "missing" if pd.isna(cell) else f"{format_value(cell)} (unseen in fit)"
-        implied = test.startswith(f"{name} is missing")
+        implied = condition.only_missing
         return f"{name} is {shown}{'' if implied else f', which goes with {test}'}."
 
     return say

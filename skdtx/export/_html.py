@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from skdtx.export._model import FittedTree, cut_at_depth, find_tree
-from skdtx.export._outline import Outline, class_colour, summarise
+from skdtx.export._outline import Outline, summarise
+from skdtx.export._palette import N_COLOURED, class_colour
 from skdtx.export._words import format_name
 
 _MAX_LEAVES = 64
 _MAX_CATEGORIES = 12
-_MAX_KEY = 8  # classes with a colour of their own, and the first grey one
+_MAX_KEY = N_COLOURED + 1  # and the first grey class
 _INDENT = "margin-left:.3em;padding-left:1.2em;border-left:1px solid #8888"
 
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.tree import Tree
-from skdtx.export._words import format_name, format_number
+from skdtx._core.wrappers import look_inside, output_names, pass_through
+from skdtx.export._words import format_name, format_target
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,11 @@ class FittedTree:
         guess = self.tree.prediction[node]
         if self.classes is not None:
             return format_name(self.classes[guess])
-        # Large targets that differ little, such as years, need more digits.
-        spread = self.tree.target_std[0]
-        extra = np.log10(abs(guess) / spread) if abs(guess) > spread > 0 else 0
-        return format_number(guess, min(4 + int(extra), 17))
+        return format_target(guess, self.tree.target_std[0])
 
     def transform(self, X: Any) -> Any:
         """Return the model's input as its tree receives it."""
-        for step in self.steps:
-            X = step.transform(X)
-        return X
+        return pass_through(self.steps, X)
 
     def require_raw_columns(self, caller: str) -> None:
         """Refuse to hand over a tree that would be run without its earlier steps."""
@@ -63,18 +58,11 @@ class FittedTree:
 
 def find_tree(model: Any) -> FittedTree:
     """Return the tree of a tree estimator, a fitted search or a pipeline."""
-    steps: list[Any] = []
-    while not isinstance(getattr(model, "tree_", None), Tree):
-        if isinstance(model, Pipeline):
-            *earlier, model = (step for _, step in model.steps)
-            steps += [step for step in earlier if hasattr(step, "transform")]
-        elif hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        else:
-            raise _no_tree(model)
-    tree = model.tree_
+    model, steps = look_inside(model, until="tree_")
+    if not isinstance(tree := getattr(model, "tree_", None), Tree):
+        raise _no_tree(model)
     if steps and not hasattr(model, "feature_names_in_"):
-        names = _output_names(steps)
+        names = output_names(steps)
         if names is not None:
             columns = zip(tree.schema, names, strict=True)
             tree = replace(tree, schema=tuple(replace(c, name=n) for c, n in columns))
@@ -87,17 +75,6 @@ def cut_at_depth(tree: Tree, max_depth: int | None, max_leaves: int) -> int:
         return min(max_depth, tree.max_depth)
     n_leaves = 1 + np.cumsum(np.bincount(tree.depth[~tree.is_leaf]))
     return int(np.searchsorted(n_leaves, max_leaves, side="right"))
-
-
-def _output_names(steps: list[Any]) -> list[str] | None:
-    """Return the names of the last step's output, if every step can tell them."""
-    names = None
-    try:
-        for step in steps:
-            names = step.get_feature_names_out(names)
-    except AttributeError:  # also raised by a composite, for any of its parts
-        return None
-    return None if names is None else [str(name) for name in names]
 
 
 def _no_tree(model: Any) -> Exception:

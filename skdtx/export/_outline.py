@@ -12,14 +12,6 @@ from skdtx.export._words import format_number, format_pchance, format_rows
 
 MAX_DEPTH = {"max_depth": [Interval(Integral, 0, None, closed="left"), None]}
 
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
-_COLOURS = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442"
-
-
-def class_colour(position: int) -> str:
-    """Return the colour of a class; grey, once the distinct ones are used up."""
-    return _COLOURS[position] if position < len(_COLOURS) else "#999999"
-
 
 def summarise(fitted: FittedTree, node: int) -> str:
     """Return a node's prediction, and the training rows that it rests on."""
@@ -61,7 +53,7 @@ class Outline:
         """Return the condition that leads to a node."""
         if not node:
             return "all rows"
-        return branch(self.fitted.tree, node).describe(max_categories=max_categories)
+        return branch(self.fitted.tree, node).describe(max_categories)
 
     def below(self, node: int) -> str:
         """Return a split's pchance, or how much of it is hidden; nothing at a leaf."""

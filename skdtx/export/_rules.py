@@ -41,7 +41,8 @@ def export_rules(
     DataFrame
         Indexed by ``leaf``, the number that ``apply`` gives, with the columns:
 
-        - ``rule``: the path, merged into one condition for each column;
+        - ``rule``: the path, merged into one condition for each column, in which
+          ``!=`` and ``not in`` take every other cell, missing and unseen ones too;
         - ``n_samples``, ``support``: its training rows, and their share of the weight;
         - ``prediction``, and for a classifier the ``probability`` of that class;
         - ``ci_low``, ``ci_high``: Wilson's interval for that probability, or Student's

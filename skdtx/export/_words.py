@@ -37,6 +37,12 @@ def format_number(number: float, digits: int = 4) -> str:
     return f"{number:.{digits}g}"
 
 
+def format_target(number: float, spread: float) -> str:
+    """Return a predicted number. Large ones that differ little get more digits."""
+    extra = math.log10(abs(number) / spread) if abs(number) > spread > 0 else 0
+    return format_number(number, min(4 + int(extra), 17))
+
+
 def format_pchance(log_pchance: float) -> str:
     """Return a pchance to two digits, from its logarithm, since it may underflow."""
     if not -math.inf < log_pchance < -700:

@@ -7,12 +7,12 @@ import numpy as np
 
 from skdtx._core.tree import Tree
 from skdtx.export._conditions import branch
-from skdtx.export._model import FittedTree
 from skdtx.export._words import (
     format_name,
     format_number,
     format_pchance,
     format_rows,
+    format_target,
 )
 from skdtx.plotting._colours import BLUE, GREY, MIST, PALE, pool_classes, tint
 from skdtx.plotting._text import shorten, wrap
@@ -110,7 +110,7 @@ class NumberLook:
         ]
 
     def answer(self, node: int) -> str:
-        return FittedTree(None, self.tree).describe_prediction(node)
+        return format_target(self.tree.prediction[node], self.tree.target_std[0])
 
     def certainty(self, node: int) -> str:
         return f"± {format_number(self.tree.target_std[node], 2)}"
@@ -143,13 +143,12 @@ def leaf_card(tree: Tree, node: int, look: ClassLook | NumberLook) -> Card:
 def with_branch(card: Card, tree: Tree, node: int) -> Card:
     """Add the branch. Missing cells are named only if the split learned from some."""
     condition = branch(tree, node)
-    plain, noted = (
-        condition.describe(name=False, missing=missing, max_categories=_MAX_CATEGORIES)
-        for missing in (False, bool(tree.saw_missing[tree.parent[node]]))
-    )
-    test = _SIGNS.get(plain[:2], plain[:2]) + plain[2:]
-    label = f"{wrap(test, 28, max_lines=6)}\n{noted.removeprefix(plain).lstrip()}"
-    return replace(card, label=label.rstrip("\n"), takes_missing=condition.missing)
+    test = condition.describe_known("", _MAX_CATEGORIES)
+    label = wrap(_SIGNS.get(test[:2], test[:2]) + test[2:], 28, max_lines=6)
+    learned = condition.missing and tree.saw_missing[tree.parent[node]]
+    if learned and not condition.only_missing:
+        label += "\n(or missing)"
+    return replace(card, label=label, takes_missing=condition.missing)
 
 
 def with_line(card: Card, line: str) -> Card:

@@ -1,12 +1,9 @@
-"""Colours that stay apart for colour-blind readers."""
+"""The plots' inks, and the colours of many classes."""
 
 import numpy as np
 
-# Okabe and Ito's palette, the pairs that are easiest to tell apart first.
-PALETTE = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7"),
-    *("#56B4E9", "#D55E00", "#F0E442", "#000000"),
-)
+from skdtx.export._palette import PALETTE
+
 BLUE, ORANGE = PALETTE[:2]
 INK, SOFT_INK = "#1F2933", "#46535F"
 SLATE = "#66727F"  # for lines that must show under a light style or a dark one

@@ -6,6 +6,7 @@ import numpy as np
 
 from skdtx._core.sample import Sample
 from skdtx._engine import Criterion, layout
+from skdtx._engine.assembly import midpoints
 
 _MAX_CUTS = 500  # about one for each pixel across a plot
 
@@ -13,11 +14,9 @@ _MAX_CUTS = 500  # about one for each pixel across a plot
 def candidate_cuts(x: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Return the cuts between values, thinned if need be, and the chosen ones."""
     distinct = np.unique(x[~np.isnan(x)])
-    low, high = distinct[:-1], distinct[1:]
-    cuts = np.where((middle := low / 2 + high / 2) < high, middle, low)
-    if (
-        len(cuts) > _MAX_CUTS
-    ):  # keep some where values crowd, and some where they do not
+    cuts = midpoints(distinct[:-1], distinct[1:])
+    if len(cuts) > _MAX_CUTS:
+        # Keep some where values crowd, and some where they do not.
         by_rank = np.linspace(0, len(cuts) - 1, _MAX_CUTS // 2).astype(int)
         by_value = cuts.searchsorted(np.linspace(cuts[0], cuts[-1], _MAX_CUTS // 2))
         cuts = cuts[np.union1d(by_rank, by_value)]

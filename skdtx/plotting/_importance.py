@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from skdtx._core.frames import default_names
-from skdtx.export._model import _output_names
+from skdtx._core.wrappers import output_names
 from skdtx.export._words import format_name, format_number
 from skdtx.plotting._axes import label, name_ticks, panels
 from skdtx.plotting._colours import BLUE, PALE
@@ -80,7 +80,7 @@ class ImportanceDisplay:
         names: Any = getattr(model, "feature_names_in_", None)
         display = cls(
             importances=model.feature_importances_,
-            feature_names=_output_names(steps) if names is None else names,
+            feature_names=output_names(steps) if names is None else names,
         )
         return display.plot(ax, max_features=max_features)
 

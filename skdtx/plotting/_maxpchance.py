@@ -59,7 +59,7 @@ class MaxPChanceDisplay:
     >>> model = PChanceTreeClassifierCV().fit(*load_iris(return_X_y=True))
     >>> display = MaxPChanceDisplay.from_estimator(model)
     >>> [ax.get_ylabel() for ax in display.axes_]
-    ['score', 'leaves']
+    ['accuracy', 'leaves']
     """
 
     def __init__(

@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.wrappers import look_inside, pass_through
 
 
 class Scores(NamedTuple):
@@ -36,7 +39,19 @@ def read_scores(search: Any, metric: str | None) -> Scores:
         )
     mean = np.asarray(results[prefix + names[metric]], dtype=float)
     std = results.get(f"std_test_{names[metric]}", np.zeros(len(mean)))
-    return Scores(metric, list(results["params"]), mean, np.asarray(std, dtype=float))
+    title = _own_score(search) if scoring is None and metric == "score" else metric
+    return Scores(title, list(results["params"]), mean, np.asarray(std, dtype=float))
+
+
+def _own_score(search: Any) -> str:
+    """Name what the searched estimator's ``score`` measures, if it is the usual."""
+    model = getattr(search, "estimator", search)
+    while isinstance(model, Pipeline):
+        model = model[-1]
+    author = getattr(getattr(model, "score", None), "__module__", "")
+    if not author.startswith(("sklearn.base", "skdtx.tree")):
+        return "score"
+    return "accuracy" if is_classifier(model) else "R²"
 
 
 def varied(candidates: Sequence[dict[str, Any]]) -> list[str]:
@@ -46,20 +61,7 @@ def varied(candidates: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def unwrap(model: Any, X: Any = None, until: str = "") -> tuple[Any, list[Any], Any]:
-    """Return the estimator in a search or pipeline, the steps before it, and its X.
-
-    ``until`` names an attribute at whose first owner to stop.
-    """
+    """Return the estimator in a fitted wrapper, the steps before it, and its X."""
     check_is_fitted(model)
-    steps = []
-    while not hasattr(model, until):
-        if isinstance(model, Pipeline):
-            *earlier, model = (step for _, step in model.steps)
-            steps += [step for step in earlier if hasattr(step, "transform")]
-        elif hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        else:
-            break
-    for step in steps if X is not None else ():
-        X = step.transform(X)
-    return model, steps, X
+    model, steps = look_inside(model, until)
+    return model, steps, None if X is None else pass_through(steps, X)

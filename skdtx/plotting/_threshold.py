@@ -20,15 +20,14 @@ from skdtx._engine import GrowthRules
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.criteria._thresholds import best_cut
 from skdtx.export._words import format_name, format_rows, format_value
-from skdtx.plotting._axes import key, label, mark, panels, share_x, whole_ticks
-from skdtx.plotting._colours import BLUE, ORANGE, SLATE, pool_classes
+from skdtx.plotting._axes import key, label, mark, panels, share_x
+from skdtx.plotting._colours import SLATE
 from skdtx.plotting._gain import candidate_cuts, gain_curve
 from skdtx.plotting._results import unwrap
 from skdtx.plotting._scale import ColumnScale
+from skdtx.plotting._target import plot_classes, plot_numbers
 from skdtx.plotting._text import shorten
-from skdtx.preprocessing._bins import take_rows
 
-_MAX_POINTS = 5000
 _CUTS_NAMED = 4
 
 
@@ -215,7 +214,7 @@ class ThresholdDisplay:
         column, x, sample = self._read(criterion.task == "classification")
         known = ~np.isnan(x)
         counted = known | self.gain_with_missing
-        x_counted, sample_counted = x[counted], take_rows(sample, counted)
+        x_counted, sample_counted = x[counted], sample.take(counted)
         chosen = self._chosen(column, x_counted, sample_counted, GrowthRules(criterion))
         cuts = candidate_cuts(x, chosen)
         gains = gain_curve(x_counted, sample_counted, criterion, cuts)
@@ -225,10 +224,10 @@ class ThresholdDisplay:
         self.figure_ = upper.figure
         share_x(upper, lower)
         if sample.classes is None:
-            handles = _plot_numbers(upper, scale, take_rows(sample, known), chosen)
+            handles = plot_numbers(upper, scale, sample.take(known), chosen)
             label(upper.yaxis, format_name(getattr(self.y, "name", None) or "target"))
         else:
-            handles = _plot_classes(upper, scale, take_rows(sample, known), n_bins)
+            handles = plot_classes(upper, scale, sample.take(known), n_bins)
             label(upper.yaxis, "rows" if self.sample_weight is None else "weight")
         marker = "o" if len(cuts) <= 30 else ""
         (self.gain_line_,) = lower.plot(
@@ -259,7 +258,7 @@ class ThresholdDisplay:
             )
         if column.kind == "nominal":
             raise _unordered(column)
-        return column, x, take_rows(sample, present)
+        return column, x, sample.take(present)
 
     def _chosen(
         self, column: Column, x: np.ndarray, sample: Sample, rules: GrowthRules
@@ -327,47 +326,3 @@ def _unordered(column: Column) -> ValueError:
     return ValueError(
         f"Column {column.name!r} holds categories with no order, so it has no cuts."
     )
-
-
-def _plot_classes(
-    ax: Any, scale: ColumnScale, sample: Sample, n_bins: int
-) -> list[Any]:
-    """Stack a histogram for each class, and return the legend's handles."""
-    labels = [format_name(one) for one in np.asarray(sample.classes)]
-    weights = np.bincount(sample.y, sample.weight, len(labels))
-    groups, names, colours = pool_classes(weights, labels)
-    edges, handles = scale.bin_edges(n_bins), []
-    places, floor = scale.place(edges), np.zeros(len(edges) - 1)
-    for group, (name, colour) in enumerate(zip(names, colours, strict=True)):
-        weight = sample.weight * (groups[sample.y] == group)
-        heights = np.histogram(scale.values, edges, weights=weight)[0]
-        bars = ax.bar(
-            places[:-1], heights, np.diff(places), floor, align="edge", color=colour
-        )
-        for bar in bars:
-            bar.set(edgecolor="white", linewidth=0.5)
-        bars.set_label(shorten(name, 30))
-        handles.append(bars)
-        floor = floor + heights
-    ax.set_ylim(0, 1.05 * floor.max())
-    if (floor == np.rint(floor)).all():
-        whole_ticks(ax.yaxis)
-    return handles
-
-
-def _plot_numbers(
-    ax: Any, scale: ColumnScale, sample: Sample, chosen: np.ndarray
-) -> list[Any]:
-    """Draw the rows and the mean between cuts, and return the legend's handles."""
-    x, n_rows = scale.values, len(scale.values)
-    shown = np.random.default_rng(0).permutation(n_rows)[:_MAX_POINTS]
-    name = "rows" if len(shown) == n_rows else f"{len(shown):,} of {n_rows:,} rows"
-    style = {"ms": 3.5, "mew": 0, "alpha": 0.35, "color": BLUE, "label": name}
-    (points,) = ax.plot(scale.place(x[shown]), sample.y[shown], "o", **style)
-    chosen = chosen[(chosen >= x.min()) & (chosen < x.max())]
-    bins, edges = chosen.searchsorted(x), np.concatenate([[x.min()], chosen, [x.max()]])
-    with np.errstate(invalid="ignore"):  # no row may lie between two given cuts
-        sums = np.bincount(bins, sample.weight * sample.y)
-        means = sums / np.bincount(bins, sample.weight)
-    style = {"color": ORANGE, "lw": 2.5, "zorder": 3, "label": "mean"}
-    return [points, ax.stairs(means, scale.place(edges), baseline=None, **style)]

@@ -16,31 +16,17 @@ from skdtx._core.column import Column
 from skdtx._core.frames import as_array_or_frame
 from skdtx._core.limits import MAX_CLASSES
 from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
-from skdtx._core.sample import Sample, _read_target, read_sample, read_weights
+from skdtx._core.sample import Sample, read_sample, read_target, read_weights
 from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.sklearn_private import StrOptions, fit_context, get_output_config
 from skdtx._core.state import VersionedEstimator
 from skdtx._engine import Criterion, GrowthRules
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.preprocessing import _output
-from skdtx.preprocessing._bins import (
-    MISSING,
-    MISSING_LABEL,
-    Bins,
-    Tally,
-    summarise,
-    take_rows,
-)
+from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally, summarise
 from skdtx.preprocessing._wording import feature_names
 
 _DEFAULT_CRITERIA = {"classification": "entropy", "regression": "squared_error"}
-
-
-class _Unread(Column):
-    """A column that passes through, so that its cells are nobody's business here."""
-
-    def encode(self, cells: pd.Series) -> np.ndarray:
-        return np.zeros(len(cells))
 
 
 class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
@@ -92,10 +78,12 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             The fitted transformer.
         """
         self.__dict__.pop("_bins", None)  # a failed fit must not leave old bins behind
-        values, schema = learn_columns(self, X, self.categorical_features)
+        values, schema = learn_columns(
+            self, X, self.categorical_features, reads=self._takes
+        )
         sample = self._read_sample(y, sample_weight, len(values))
         if len(present := np.flatnonzero(sample.weight)) < len(values):
-            values, sample = values[present], take_rows(sample, present)
+            values, sample = values[present], sample.take(present)
         rules, given = self._rules(sample), self._given(schema)
         chosen = [j for j, column in enumerate(schema) if self._takes(column)]
         found = Parallel(self.n_jobs, require="sharedmem")(
@@ -104,7 +92,11 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             )
             for j in chosen
         )
-        self._names = [column.name for column in schema]
+        # The categories of a column that passes through are not worth storing.
+        self._schema = tuple(
+            column if self._takes(column) else Column(column.name, column.kind)
+            for column in schema
+        )
         self._tallies = {j: tally for j, (_, tally) in zip(chosen, found, strict=True)}
         self._bins = {j: bins for j, (bins, _) in zip(chosen, found, strict=True)}
         self._publish()
@@ -126,11 +118,8 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         """
         check_is_fitted(self)
         data = as_array_or_frame(X)
-        schema = tuple(
-            self._bins[j].column if j in self._bins else _Unread(name)
-            for j, name in enumerate(self._names)
-        )
-        values = encode_columns(self, data if hasattr(X, "columns") else X, schema)
+        named = data if hasattr(X, "columns") else X
+        values = encode_columns(self, named, self._schema, reads=self._takes)
         columns: list[_output.Cells] = []
         for j, (_, cells) in enumerate(_output.own_cells(X, data).items()):
             if j in self._bins:
@@ -195,7 +184,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         return pd.concat(parts, ignore_index=True)
 
     def _read_sample(self, y: Any, sample_weight: Any, n_rows: int) -> Sample:
-        y, kind = _read_target(y, n_rows), self.target_type
+        y, kind = read_target(y, n_rows), self.target_type
         if kind == "auto" and self._criterion_is_for_numbers():
             kind = "continuous"
         elif kind == "auto":

@@ -146,10 +146,3 @@ def summarise(bins: Bins, tally: Tally, classes: np.ndarray | None) -> pd.DataFr
         }
     )
     return rows if tally.saw_missing else rows.iloc[:MISSING]
-
-
-def take_rows(sample: Sample, rows: np.ndarray) -> Sample:
-    """Return the sample of some rows."""
-    return Sample(
-        sample.y[rows], sample.weight[rows], sample.repeats[rows], sample.classes
-    )

@@ -17,7 +17,7 @@ from skdtx._engine import GrowthRules
 from skdtx.preprocessing import _docs
 from skdtx.preprocessing._base import BaseBinner
 from skdtx.preprocessing._bins import Intervals
-from skdtx.preprocessing._pairs import MAX_EXACT, two_cuts
+from skdtx.preprocessing._pairs import MAX_EXACT_CUTS, two_cuts
 from skdtx.preprocessing._search import (
     Cuts,
     SortedColumn,
@@ -184,9 +184,9 @@ class SupervisedTrinarizer(_FixableCutter):
     __doc__ = f"""Cut each column in three, at the best pair of cuts chosen together.
 
     Numbers, dates and ordered categories are cut; other columns pass through. With up
-    to {MAX_EXACT:,} candidate cuts, the pair is the best of all. With more it comes
-    from ever finer grids, and is never worse than the best cut followed by the best
-    second one. A column that has no room for three bins gets two.
+    to {MAX_EXACT_CUTS:,} candidate cuts, the pair is the best of all. With more it
+    comes from ever finer grids, and is never worse than the best cut followed by the
+    best second one. A column that has no room for three bins gets two.
 
     Parameters
     ----------

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from pandas.arrays import IntegerArray
 
+from skdtx._core.limits import MAX_EXACT
+
 # A new column is an array of numbers or a Categorical; one that passes is a Series.
 Cells: TypeAlias = np.ndarray | pd.Categorical | pd.Series
-
-_LARGEST_EXACT = 2**53  # float64 holds every whole number up to here
 
 
 def own_cells(X: Any, data: np.ndarray | pd.DataFrame) -> pd.DataFrame:
@@ -71,7 +71,7 @@ def _fits_float64(cells: Cells) -> bool:
         return True
     content = pd.api.types.infer_dtype(cells)
     if content in ("integer", "integer-na", "mixed-integer-float"):
-        return bool(cells.dropna().between(-_LARGEST_EXACT, _LARGEST_EXACT).all())
+        return bool(cells.dropna().between(-MAX_EXACT, MAX_EXACT).all())
     return content in ("floating", "boolean", "empty")
 
 

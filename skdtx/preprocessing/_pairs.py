@@ -22,7 +22,7 @@ from skdtx.criteria._thresholds import best_cut
 from skdtx.preprocessing import _pair_kernels as kernels
 from skdtx.preprocessing._search import Cuts, SortedColumn
 
-MAX_EXACT = 4096  # candidate cuts, up to which every pair is considered
+MAX_EXACT_CUTS = 4096  # candidate cuts, up to which every pair is considered
 _GRID = 256  # past that, about this many are taken from each stretch that is searched
 _STEPS_A_CALL = 50_000_000  # then a kernel returns, so that Ctrl-C is heard
 
@@ -35,7 +35,7 @@ def two_cuts(column: SortedColumn, rules: GrowthRules) -> Cuts:
     search = _PairSearch(column, rules)
     if greedy.node_count == 1 or not search.reach(search.cuts).any():
         return one_by_one
-    if len(search.cuts) <= MAX_EXACT:
+    if len(search.cuts) <= MAX_EXACT_CUTS:
         pair, gain = search.among(search.cuts)
     else:
         seeds = column.values.searchsorted(one_by_one.thresholds, "right")

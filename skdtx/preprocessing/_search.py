@@ -13,7 +13,6 @@ from skdtx._core.table import ROW_MASK, Table
 from skdtx._core.tree import Tree
 from skdtx._engine import Criterion, GrowthRules, grow
 from skdtx.criteria._thresholds import best_cut, split_gain
-from skdtx.preprocessing._bins import take_rows
 
 
 class Cuts(NamedTuple):
@@ -54,7 +53,7 @@ class SortedColumn:
         table = replace(self.table, values=self.values[:, np.newaxis], keys=keys)
         sample = self.sample
         if np.ptp(sample.weight) or np.ptp(sample.repeats):
-            return SortedColumn(table, take_rows(sample, self.order))
+            return SortedColumn(table, sample.take(self.order))
         return SortedColumn(table, replace(sample, y=sample.y.take(self.order)))
 
 
@@ -63,7 +62,7 @@ def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample
     if not (missing := np.isnan(values)).any():
         return values, sample
     rows = np.flatnonzero(~missing)
-    return values.take(rows), take_rows(sample, rows)
+    return values.take(rows), sample.take(rows)
 
 
 def one_cut(column: SortedColumn, rules: GrowthRules, n_thresholds: int | None) -> Cuts:

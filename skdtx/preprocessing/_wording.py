@@ -29,7 +29,7 @@ def word_intervals(
     inner = list(pairwise(cuts))
     labels = [f"<= {cuts[0]}", *(f"({a}, {b}]" for a, b in inner), f"> {cuts[-1]}"]
     names = [f"le_{cuts[0]}", *(f"{a}_to_{b}" for a, b in inner), f"gt_{cuts[-1]}"]
-    return distinct(labels), names
+    return _distinct(labels), names
 
 
 def _number(threshold: float, ordered: np.ndarray) -> str:
@@ -47,7 +47,7 @@ def word_groups(
     groups: list[list[Any]], only_rare: np.ndarray
 ) -> tuple[list[str], list[str]]:
     """Return the labels and names of groups, each given its commonest levels first."""
-    labels = distinct([MISSING_LABEL, *map(_group_label, groups, only_rare)])[1:]
+    labels = _distinct([MISSING_LABEL, *map(_group_label, groups, only_rare)])[1:]
     return labels, ["_".join(re.findall(r"[\w.-]+", label)) for label in labels]
 
 
@@ -74,11 +74,11 @@ def feature_names(parts: list[tuple[str, str]]) -> np.ndarray:
     """
     safe = np.array([(a + b).translate(_FOR_XGBOOST) for a, b in parts], dtype=object)
     order = np.argsort(safe != [name for name, _ in parts], kind="stable")
-    safe[order] = distinct(safe[order].tolist())
+    safe[order] = _distinct(safe[order].tolist())
     return safe
 
 
-def distinct(texts: list[str]) -> list[str]:
+def _distinct(texts: list[str]) -> list[str]:
     """Number the repeats of a text, avoiding every other text."""
     taken, result = set(texts), {}  # a dict, as a set that keeps its order
     for text in texts:

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def meets(condition, X):
 
     def holds(cell):
         if pd.isna(cell):
-            return "missing" in also
+            return "missing" in also or sign in ("!=", "not in")
         if name in KNOWN and cell not in KNOWN[name]:
             return "unseen" in also or sign in ("!=", "not in")
         if sign == "is":
@@ -63,6 +64,14 @@ def test_each_row_meets_the_text_of_one_rule(random_case, seed):
     assert_array_equal(rules["prediction"].iloc[met.argmax(axis=0)], model.predict(X))
     for path in paths:  # merged into one condition for each column
         assert len({CONDITION.fullmatch(text)["name"] for text in path}) == len(path)
+
+
+@pytest.mark.parametrize("last, note", [("c", ""), (None, " (or missing)")])
+def test_a_column_reads_alike_in_every_rule(last, note):
+    X = pd.DataFrame({"town": ["a", "b", "c", "c", "c", last] * 20})
+    model = PChanceTreeRegressor().fit(X, [0, 5, 6, 6, 6, 6] * 20)
+    expected = ["town = a", "town = b", "town not in {a, b}" + note]
+    assert export_rules(model)["rule"].tolist() == expected
 
 
 @pytest.fixture
@@ -124,6 +133,13 @@ def test_a_lone_row_has_no_interval_and_a_lone_leaf_no_pchance():
 def test_explanations_are_true_of_their_rows(random_case, seed):
     model, X = random_case(seed)
     rules = export_rules(model).loc[model.apply(X)]
+
+    @cache
+    def known_meeting(text):
+        name = CONDITION.fullmatch(text)["name"]
+        known = X[name].isin(KNOWN[name]) if name in KNOWN else X[name].notna()
+        return meets(text, X[known])
+
     for row, paragraph in enumerate(explain(model, X)):
         *sentences, verdict = paragraph.split(". ")
         path = rules["rule"].iloc[row].split(" and ")
@@ -133,7 +149,8 @@ def test_explanations_are_true_of_their_rows(random_case, seed):
             ).groups("")
             cell = X[name].iloc[row]
             assert name == CONDITION.fullmatch(condition)["name"]
-            assert condition.startswith(test)
+            if test:  # of the known cells, it takes the same as the rule
+                assert_array_equal(known_meeting(test), known_meeting(condition))
             if pd.isna(cell):
                 assert shown == "missing"
             elif name in KNOWN:

@@ -69,7 +69,7 @@ def test_text_in_full():
         "|-- age <= 17.5: 0 (sd 0, 9 rows)\n"
         "`-- age > 17.5 (or missing): 96.67 (sd 4.71, 27 rows), split pchance p\n"
         "    |-- card = b: 90 (sd 0, 9 rows)\n"
-        "    `-- card = a (or missing or unseen): 100 (sd 0, 18 rows)"
+        "    `-- card != b: 100 (sd 0, 18 rows)"
     )
 
 
@@ -128,7 +128,7 @@ def test_dot_takes_very_long_categories():
     X = pd.DataFrame({"review": [f"{k} " + "word " * 2000 for k in range(8)]})
     drawn = draw(PChanceTreeClassifier(maxpchance=1.0).fit(X, [0, 1] * 4))
     assert " ... " in drawn["2"]
-    assert "(or missing or unseen)" in drawn["2"]
+    assert drawn["2"].startswith("review not in {")
 
 
 def test_max_depth_cuts_and_says_so(tickets):

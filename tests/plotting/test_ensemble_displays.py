@@ -146,7 +146,7 @@ def test_an_oob_search_gives_a_curve_for_each_of_its_best_settings(assert_legibl
     assert legend(display) == [f"max_depth={depth}" for depth in range(2, 8)]
     for depth, line in enumerate(display.lines_, 2):
         np.testing.assert_array_equal(line.get_data(), [[20, 25], table[depth]])
-    assert display.ax_.get_ylabel() == "score (best 6 of 7)"
+    assert display.ax_.get_ylabel() == "accuracy (best 6 of 7)"
     assert_legible(display.figure_)
 
 

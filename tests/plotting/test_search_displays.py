@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV
+from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV, PChanceTreeRegressor
 from skdtx.model_selection import HyperoptSearchCV
 from skdtx.plotting import MaxPChanceDisplay, SearchDisplay
 
@@ -82,6 +82,25 @@ def test_failed_trials_and_inactive_parameters_have_no_points():
     assert display.points_["maxpchance"].get_xydata().tolist() == [
         [0.5, scores["mean_test_score"][3]]
     ]
+
+
+class OwnScore(PChanceTreeClassifier):
+    def score(self, X, y):
+        return -self.get_n_leaves()
+
+
+@pytest.mark.parametrize(
+    "tree, name",
+    [
+        (PChanceTreeClassifier(), "accuracy"),
+        (PChanceTreeRegressor(), "R²"),
+        (OwnScore(), "score"),
+    ],
+)
+def test_an_estimators_own_score_is_named_if_known(tree, name):
+    search = GridSearchCV(Pipeline([("tree", tree)]), {"tree__maxpchance": [0, 1]})
+    display = MaxPChanceDisplay.from_estimator(search.fit(X, y))
+    assert display.axes_[0].get_ylabel() == name
 
 
 @pytest.mark.parametrize("kind", [SearchDisplay, MaxPChanceDisplay])

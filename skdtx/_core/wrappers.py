@@ -1,0 +1,41 @@
+"""Look inside fitted searches and pipelines, by attribute, whoever wrote them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+
+def look_inside(model: Any, until: str = "") -> tuple[Any, list[Any]]:
+    """Return the innermost estimator, and the steps that transform its input.
+
+    ``until`` names an attribute at whose first owner to stop.
+    """
+    steps: list[Any] = []
+    while not hasattr(model, until):
+        if isinstance(model, Pipeline):
+            *earlier, model = (step for _, step in model.steps)
+            steps += [step for step in earlier if hasattr(step, "transform")]
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        else:
+            break
+    return model, steps
+
+
+def pass_through(steps: Iterable[Any], X: Any) -> Any:
+    """Return rows as the estimator after some steps receives them."""
+    for step in steps:
+        X = step.transform(X)
+    return X
+
+
+def output_names(steps: list[Any]) -> list[str] | None:
+    """Return the names of the last step's output, if every step can tell them."""
+    names = None
+    try:
+        for step in steps:
+            names = step.get_feature_names_out(names)
+    except AttributeError:  # also raised by a composite, for any of its parts
+        return None
+    return None if names is None else [str(name) for name in names]
