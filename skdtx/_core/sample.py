@@ -40,6 +40,17 @@ class Sample:
         """Return the sample of some rows, given by position or by a mask."""
         return Sample(self.y[rows], self.weight[rows], self.repeats[rows], self.classes)
 
+    def coded_by(self, classes: np.ndarray | None, name: str = "y") -> "Sample":
+        """Give the labels their positions among the classes of an earlier fit."""
+        if self.classes is None:
+            return self
+        positions = pd.Index(classes).get_indexer(pd.Index(self.classes))
+        if strangers := self.classes[positions < 0].tolist():
+            raise ValueError(
+                f"{name} holds the labels {strangers}, which training did not see."
+            )
+        return replace(self, y=positions[self.y], classes=classes)
+
     def class_weighted(self, class_weight: Any) -> "Sample":
         """Apply a ``class_weight`` parameter: None, ``"balanced"`` or a dict."""
         if class_weight is None or self.classes is None:

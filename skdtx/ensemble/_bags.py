@@ -1,7 +1,6 @@
 """The rows that each tree of a forest grows from, and what the other rows say of it."""
 
 from dataclasses import dataclass
-from inspect import signature
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 
 from skdtx._core.sample import Sample
+from skdtx._core.sklearn_private import takes_weights
 from skdtx._core.state import VersionedRecord
 from skdtx._core.suspects import warn
 
@@ -108,7 +108,6 @@ def oob_attributes(
         means = means[:, 0] if means.shape[1] == 1 else means
         predicted = means[rows]
     metric = forest.oob_score if callable(forest.oob_score) else metric
-    takes_weights = "sample_weight" in signature(metric).parameters
-    options = {"sample_weight": weight[rows]} if takes_weights else {}
+    options = {"sample_weight": weight[rows]} if takes_weights(metric) else {}
     score = metric(y[rows], predicted, **options) if rows.any() else np.nan
     return {name: means, "oob_score_": score}

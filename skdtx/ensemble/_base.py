@@ -1,7 +1,7 @@
 """What all ensembles share: reading X once, for every member."""
 
+from abc import ABCMeta
 from collections.abc import Callable
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -49,14 +49,10 @@ class Rows(NamedTuple):
         """Return the rows of a mask, without a copy if that is all of them."""
         if mask.all():
             return self
-        old = self.sample
-        sample = replace(
-            old, y=old.y[mask], weight=old.weight[mask], repeats=old.repeats[mask]
-        )
-        return Rows(self.values[mask], sample, self.positions[mask])
+        return Rows(self.values[mask], self.sample.take(mask), self.positions[mask])
 
 
-class BaseEnsemble(CallbackSupportMixin, VersionedEstimator):
+class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
     """An estimator whose members all read one encoded table."""
 
     n_estimators: int

@@ -1,5 +1,6 @@
 """What the boosters share: early stopping, and predictions round by round."""
 
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from numbers import Integral, Real
@@ -67,9 +68,9 @@ class BaseBooster(BaseEnsemble):
             )
         return _by_column(rows.select(~held)), _by_column(rows.select(held))
 
+    @abstractmethod
     def _running_totals(self, inputs: Any) -> Iterator[np.ndarray]:
         """Yield the members' sum after each round: one array, updated in place."""
-        raise NotImplementedError
 
     def _inputs(self, X: Any) -> Any:
         """Return X as the members read it."""
@@ -99,11 +100,13 @@ def _by_column(rows: Rows) -> Rows:
 class BoostedClassifier(ClassifierMixin, BaseBooster):
     """Classes and their probabilities, from the sum of the members."""
 
+    @abstractmethod
     def _decision(self, total: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+        """Return the scores that ``decision_function`` gives."""
 
+    @abstractmethod
     def _probabilities(self, total: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+        """Return the probability of each class."""
 
     def _labels(self, total: np.ndarray) -> np.ndarray:
         return self.classes_.take(self._winners(total))

@@ -1,13 +1,11 @@
 """Forests: trees grown side by side, each from its own draw of the rows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import takewhile
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
@@ -110,14 +108,7 @@ class BaseForest(BaseEnsemble):
             classify=is_classifier(self),
             weight_kind=self.weight_kind,
         )
-        if sample.classes is not None:
-            known = pd.Index(self.classes_).get_indexer(pd.Index(sample.classes))
-            if (known < 0).any():
-                raise ValueError(
-                    f"y holds the labels {sample.classes[known < 0].tolist()}, which "
-                    "the trees that warm_start keeps never saw."
-                )
-            sample = replace(sample, y=known[sample.y], classes=self.classes_)
+        sample = sample.coded_by(getattr(self, "classes_", None))
         return Rows(values, sample, np.arange(len(values)))
 
     def _check_rows(self, n_rows: int) -> None:

@@ -1,5 +1,6 @@
 """Gradient boosting: each round's trees fit the residuals of all before them."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -53,8 +54,9 @@ class BaseResidualBooster(BaseBooster):
         "subsample": [Interval(Real, 0.0, 1.0, closed="right")],
     }
 
+    @abstractmethod
     def _loss(self) -> Loss:
-        raise NotImplementedError
+        """Return the loss to lower."""
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:

@@ -2,13 +2,11 @@
 
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
@@ -231,13 +229,7 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
             raise ValueError(
                 f"In the validation rows (X_val, y_val): {error}"
             ) from error
-        if sample.classes is None:
-            return values, sample
-        codes = pd.Index(training.classes).get_indexer(pd.Index(sample.classes))
-        if (codes < 0).any():
-            unknown = sample.classes[codes < 0].tolist()
-            raise ValueError(f"y_val holds the labels {unknown}, which y lacks.")
-        return values, replace(sample, y=codes[sample.y], classes=training.classes)
+        return values, sample.coded_by(training.classes, "y_val")
 
     def _split(self, values: np.ndarray, sample: Sample, given: Rows | None) -> Parts:
         """Return the rows to train on and, if there are any, those to validate on."""

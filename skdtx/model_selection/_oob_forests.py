@@ -8,11 +8,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_array
 
 from skdtx._core.sklearn_private import num_samples
 from skdtx.ensemble._bags import OutOfBag, likeliest
-from skdtx.ensemble._forest_base import BaseForest
+from skdtx.ensemble._left_out import left_out
 
 # What a forest, or scikit-learn's bagging, keeps one of for each member.
 _BY_MEMBER = "estimators_", "estimators_features_", "_bags", "_seeds"
@@ -85,37 +84,11 @@ def out_of_bag_means(
         )
     width = len(forest.classes_) if is_classifier(forest) else y[0].size
     out_of_bag = OutOfBag(len(y), width)
-    if isinstance(forest, BaseForest):
-        trees = forest._out_of_bag(forest._encode(X))
-    else:
-        trees = _sklearn_out_of_bag(forest, X, width)
+    trees = left_out(forest, X, width)
     for n_more in np.diff(sizes, prepend=0).tolist():
         for rows, predictions in islice(trees, n_more):
             out_of_bag.add(rows, predictions)
         yield out_of_bag.means()
-
-
-def _sklearn_out_of_bag(
-    forest: Any, X: Any, width: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-    subsets = getattr(forest, "estimators_features_", None)
-    for i, drawn in enumerate(forest.estimators_samples_):
-        member = forest.estimators_[i]
-        rows = np.flatnonzero(np.bincount(drawn, minlength=X.shape[0]) == 0)
-        if not len(rows):
-            yield rows, np.zeros((0, width))
-            continue
-        part = X[rows] if subsets is None else X[rows][:, subsets[i]]
-        if not is_classifier(forest):
-            yield rows, member.predict(part).reshape(len(rows), width)
-        elif hasattr(member, "predict_proba"):
-            # Members know classes by position, and may lack some.
-            shares = np.zeros((len(rows), width))
-            shares[:, member.classes_.astype(int)] = member.predict_proba(part)
-            yield rows, shares
-        else:
-            yield rows, np.eye(width)[member.predict(part)]
 
 
 def stand_in(model: Any, means: np.ndarray) -> Any:

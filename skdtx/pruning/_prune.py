@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
@@ -147,15 +146,10 @@ def _read_sample(estimator: Any, y: Any, sample_weight: Any, n_rows: int) -> Sam
     sample = read_sample(y, sample_weight, n_rows, classify=classify, weight_kind=kind)
     if sample.classes is None:
         return sample
-    positions = pd.Index(estimator.classes_).get_indexer(pd.Index(sample.classes))
-    if (positions < 0).any():
-        stranger = sample.classes[positions < 0].tolist()[0]
-        raise ValueError(f"y holds the label {stranger!r}, which fit did not see.")
-    sample = replace(sample, y=positions[sample.y], classes=estimator.classes_)
-    usual = (
-        isinstance(estimator.class_weight, dict) or estimator.class_weight == "balanced"
-    )
-    return sample.class_weighted(estimator.class_weight if usual else None)
+    weights = estimator.class_weight
+    usual = isinstance(weights, dict) or weights == "balanced"
+    sample = sample.coded_by(estimator.classes_)
+    return sample.class_weighted(weights if usual else None)
 
 
 def _samples(estimator: Any, sample: Sample) -> Iterable[Sample]:

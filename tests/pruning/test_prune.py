@@ -203,7 +203,7 @@ def test_rows_are_routed_in_scikit_learns_precision():
     [
         ({"X": X[:99], "y": Y[:99]}, "grew from 300 rows, but got 99"),
         ({"X": X[:, :2]}, "expecting 3 features"),
-        ({"y": Y + 5}, "label 5, which fit did not see"),
+        ({"y": Y + 5}, r"labels \[5, .*, which training did not see"),
         ({"maxpchance": 5}, "maxpchance"),
         ({"pruner": "reduced_error"}, "pass X_val and y_val"),
         ({"X_val": X}, "both X_val and y_val"),
