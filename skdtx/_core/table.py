@@ -13,6 +13,8 @@ RANK_SHIFT = 32
 ROW_MASK = 2**31 - 1
 MISSING_RANK = 2**31 - 1
 
+_CELLS_A_BLOCK = 2**15
+
 
 @dataclass(frozen=True)
 class Table:
@@ -35,9 +37,12 @@ class Table:
     ) -> "Table":
         """Sort every column of encoded values."""
         keys = np.empty(values.shape[::-1], dtype=np.int64)
-        tied = Parallel(n_jobs, require="sharedmem")(
-            delayed(_sort_column)(values[:, j], keys[j]) for j in range(len(schema))
-        )
+        # In blocks, as reading each column in turn would fetch every row each time.
+        n_rows = max(_CELLS_A_BLOCK // len(schema), 8)
+        for start in range(0, len(values), n_rows):
+            rows = slice(start, start + n_rows)
+            keys.view(np.float64)[:, rows] = values[rows].T
+        tied = Parallel(n_jobs, require="sharedmem")(map(delayed(_sort_column), keys))
         return cls(values, schema, keys, np.array(tied), single_use)
 
     def column(self, j: int) -> "Table":
@@ -52,9 +57,10 @@ class Table:
         )
 
 
-def _sort_column(column: np.ndarray, keys: np.ndarray) -> bool:
-    """Fill in a column's keys, and return whether it has ties."""
-    column = np.fmin(column, np.inf)  # NaN becomes infinity, which input cannot hold
+def _sort_column(keys: np.ndarray) -> bool:
+    """Turn a column's values into its keys, and return whether it has ties."""
+    column = keys.view(np.float64)
+    np.fmin(column, np.inf, out=column)  # NaN becomes infinity, which input cannot hold
     order, ordered = _argsort(column)
     keys[0] = 0
     np.not_equal(ordered[1:], ordered[:-1], out=keys[1:])
@@ -74,15 +80,19 @@ def _argsort(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     low_bits = (1 << len(column).bit_length()) - 1
     bits = column.view(np.int64)
-    order = bits >> 63
-    order &= np.iinfo(np.int64).max
-    order ^= bits  # negative floats now sort as integers too
-    order &= ~low_bits
-    order |= np.arange(len(column))
-    order.sort()
-    order &= low_bits
+    packed = bits >> 63
+    packed &= np.iinfo(np.int64).max
+    packed ^= bits  # negative floats now sort as integers too
+    packed &= ~low_bits
+    packed |= np.arange(len(column))
+    packed.sort()
+    order = packed & low_bits
     ordered = column.take(order)
-    if (ordered[1:] < ordered[:-1]).any():
-        repair = np.argsort(ordered, kind="stable")
-        return order.take(repair), ordered.take(repair)
+    wrong = np.unique(packed[1:][ordered[1:] < ordered[:-1]] & ~low_bits)
+    if len(wrong):
+        start = packed.searchsorted(wrong)
+        size = packed.searchsorted(wrong | low_bits, "right") - start
+        places = np.arange(size.sum()) + np.repeat(start + size - size.cumsum(), size)
+        repair = places[np.argsort(ordered[places])]
+        order[places], ordered[places] = order[repair], ordered[repair]
     return order, ordered

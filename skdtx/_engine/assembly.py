@@ -5,30 +5,42 @@ from scipy import special
 
 from skdtx._core.table import Table
 from skdtx._core.tree import LEAF, UNDEFINED, Tree
-from skdtx._engine.layout import Output
+from skdtx._engine.layout import Output, Record
+
+Piece = dict[str, np.ndarray]
+
+
+def take_piece(output: Output, progress: Record) -> Piece:
+    """Copy what a call of the kernel left, field by field."""
+    results = output.results[: progress["n_nodes"]]
+    return {name: results[name].copy() for name in results.dtype.names or ()} | {
+        "value": output.values[: len(results)].copy(),
+        "category_rows": output.category_rows[: progress["n_categories"]].copy(),
+    }
 
 
 def assemble(
-    pieces: list[Output],
+    pieces: list[Piece],
     table: Table,
     weight_unit: float,
     classify: bool,
     *,
     textbook: bool,
 ) -> Tree:
-    """Join pieces of a tree, grown in any order."""
-    start, n_rows = (
-        np.concatenate([piece.results[name] for piece in pieces])
-        for name in ("start", "n_rows")
-    )
+    """Join pieces of a tree, grown in any order. They are emptied, to save memory."""
+
+    def joined(name: str) -> np.ndarray:
+        return np.concatenate([piece.pop(name) for piece in pieces])
+
+    def field(name: str) -> np.ndarray:
+        return joined(name)[order]
+
+    start, n_rows, counts = joined("start"), joined("n_rows"), joined("category_count")
     # Depth first is by first position, and a parent before its smaller left child.
     order = np.argsort((start.astype(np.int64) << 32) - n_rows, kind="stable")
     start, n_rows = start[order], n_rows[order]
 
-    def field(name: str) -> np.ndarray:
-        return np.concatenate([piece.results[name] for piece in pieces])[order]
-
-    feature, category_count = field("feature"), field("category_count")
+    feature, category_count = field("feature"), counts[order]
     splits = np.flatnonzero(feature >= 0)
     feature[feature < 0] = UNDEFINED
     right = np.full(len(order), LEAF, dtype=np.int32)
@@ -41,16 +53,13 @@ def assemble(
     )
     threshold[category_count > 0] = np.nan
 
-    value = np.concatenate([piece.values for piece in pieces])[order]
+    value = field("value")
     effective_n = field("effective_n")
-    log_pchance = np.full(len(order), np.nan)
+    log_pchance, statistic = field("log_pchance"), field("textbook")[splits]
+    log_pchance[feature < 0] = np.nan
     if textbook:
         size = np.count_nonzero(value, axis=1) if classify else effective_n
-        log_pchance[splits] = textbook_log_pchance(
-            field("textbook")[splits], size[splits], classify
-        )
-    else:
-        log_pchance[splits] = field("log_pchance")[splits]
+        log_pchance[splits] = textbook_log_pchance(statistic, size[splits], classify)
 
     return Tree(
         schema=table.schema,
@@ -61,7 +70,7 @@ def assemble(
         missing_go_to_left=field("missing_go_to_left"),
         saw_missing=field("saw_missing"),
         category_count=category_count,
-        categories=_categories(pieces, order, feature, table),
+        categories=_categories(joined("category_rows"), counts, order, feature, table),
         log_pchance=log_pchance,
         value=value[:, np.newaxis, :],
         impurity=field("impurity"),
@@ -108,13 +117,15 @@ def midpoints(below: np.ndarray, above: np.ndarray) -> np.ndarray:
 
 
 def _categories(
-    pieces: list[Output], order: np.ndarray, feature: np.ndarray, table: Table
+    rows: np.ndarray,
+    counts: np.ndarray,
+    order: np.ndarray,
+    feature: np.ndarray,
+    table: Table,
 ) -> np.ndarray:
     """Return the codes of the categories that go left, sorted by node and code."""
-    rows = np.concatenate([piece.category_rows for piece in pieces])
     if not len(rows):
         return rows
-    counts = np.concatenate([piece.results["category_count"] for piece in pieces])
     nodes = np.repeat(np.argsort(order), counts)
     codes = table.values[rows, feature[nodes]]
     return codes[np.lexsort((codes, nodes))]

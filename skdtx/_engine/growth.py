@@ -11,7 +11,7 @@ from skdtx._core.sample import Sample
 from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import layout
-from skdtx._engine.assembly import assemble
+from skdtx._engine.assembly import Piece, assemble, take_piece
 from skdtx._engine.criterion import Criterion
 from skdtx._engine.layout import Output
 from skdtx._engine.linking import growth_kernel
@@ -95,7 +95,7 @@ class _Grower:
 
     def run(
         self, tasks: np.ndarray, *, one_node: bool = False
-    ) -> tuple[list[Output], np.ndarray]:
+    ) -> tuple[list[Piece], np.ndarray]:
         """Grow one task's subtree, or only its root. Return it, and the tasks left."""
         space, n_rows = self.space, int(tasks["stop"][0] - tasks["start"][0])
         width = space.n_classes or 1
@@ -118,15 +118,13 @@ class _Grower:
             progress,
             1 if one_node else _CELLS_A_CALL,
         )
-        pieces: list[Output] = []
+        pieces: list[Piece] = []
         while progress["n_tasks"] and not (one_node and pieces):
             self._call(arguments)
-            n_nodes, n_categories = progress["n_nodes"], progress["n_categories"]
-            sizes = zip(output, (n_nodes, n_nodes, n_categories), strict=True)
-            pieces.append(Output._make(array[:size].copy() for array, size in sizes))
+            pieces.append(take_piece(output, progress))
         return pieces, stack[: progress["n_tasks"]]
 
-    def run_in_threads(self, tasks: np.ndarray, n_threads: int) -> list[Output]:
+    def run_in_threads(self, tasks: np.ndarray, n_threads: int) -> list[Piece]:
         """Split the largest nodes until there are enough, then share them out."""
         pieces = []
         for _ in range(_TASKS_A_THREAD * n_threads):

@@ -27,6 +27,7 @@ TIE = 1e-10
 
 MAX_ENUMERATED = 10  # categories at a node, up to which every subset can be tried
 MAX_LISTED = 32  # cuts of a column, up to which the test can look at each
+BLOCK = 32  # keys, which the two-class entropy sweep can rule out at once
 KNOTS = 32  # on each side of the mean, in the summary of a node's numeric targets
 
 
@@ -143,6 +144,8 @@ class Counts(NamedTuple):
     """What the entropy sweep needs when weights are small whole numbers."""
 
     weight: np.ndarray
+    flags: np.ndarray  # two classes and no weights: a bit a row, to stay in the cache
+    ones_before: np.ndarray  # room for a count of them at each block
     xlogx: np.ndarray  # k log2 k; empty if the weights are anything else
     left: np.ndarray
     right: np.ndarray

@@ -14,6 +14,7 @@ from numba import types
 from skdtx._engine import layout, sweeps
 from skdtx._engine.builder import build_nodes
 from skdtx._engine.criterion import GAIN, IMPURITY
+from skdtx._engine.flags import sweep_flags
 from skdtx._engine.jit import plugged
 from skdtx._engine.medians import sweep_medians
 from skdtx._engine.subsets import search_subset
@@ -44,8 +45,8 @@ _WORK = _tuple(
     layout.Work,
     IMPURITY,
     GAIN,
-    _tuple(layout.Rows, _SMALL, *[_FLOATS] * 4, types.uint8[::1]),
-    _tuple(layout.Counts, _SMALL, _FLOATS, _LARGE, _LARGE),
+    _tuple(layout.Rows, types.uint16[::1], *[_FLOATS] * 4, types.uint8[::1]),
+    _tuple(layout.Counts, _SMALL, _KEYS, _KEYS, _FLOATS, _LARGE, _LARGE),
     _tuple(layout.Sums, *[_FLOATS] * 5, _GRID),
     _tuple(layout.Levels, types.int64[:, ::1], _KEYS, _GRID, _FLOATS),
     _tuple(layout.Medians, _KEYS, _SMALL, _FLOATS, _GRID, _GRID),
@@ -64,7 +65,9 @@ def growth_kernel(space: Workspace, sweep: int) -> Callable[..., None]:
 
 def _choose_sweep(space: Workspace, sweep: int) -> Any:
     if sweep == layout.ENTROPY:
-        return sweeps.sweep_counts if len(space.whole_weights) else sweeps.sweep_entropy
+        if not len(space.whole_weights):
+            return sweeps.sweep_entropy
+        return sweep_flags if len(space.flags) else sweeps.sweep_counts
     if sweep == layout.GINI and space.n_classes > 2:
         return sweeps.sweep_gini
     others = {

@@ -25,14 +25,16 @@ def describe(
     clear(total)
     clear(scale)
     weight = squares = repeats = weighted_target = 0.0
+    centres = not rules.classify or (len(total) == 2 and rules.sweep == GINI)
     origin = rows.target[members[0]]  # a sum of large, close targets would lose digits
     for member in members:
         row = row_of(member)
-        w, square = rows.weight[row], kish_square(rows, row, rules)
+        w, square = weight_of(rows, row, rules), kish_square(rows, row, rules)
         weight += w
         squares += square
         repeats += 1.0 if rules.unit_repeats else rows.repeats[row]
-        weighted_target += w * (rows.target[row] - origin)
+        if centres:
+            weighted_target += w * (rows.target[row] - origin)
         if rules.classify:
             total[rows.label[row]] += w
             scale[rows.label[row]] += square
@@ -48,14 +50,20 @@ def describe(
                 scale[k] = total[k] / scale[k]
                 node.n_classes += 1
         node.pure = node.n_classes == 1
-    if not rules.classify or (len(total) == 2 and rules.sweep == GINI):
+    if centres:
         _centre(members, shift, rows, sums, node, rules)
+
+
+@inlined
+def weight_of(rows: Rows, row: int, rules: Record) -> float:
+    """Return a row's weight, if possible without a read that would miss the cache."""
+    return 1.0 if rules.unit_weights else rows.weight[row]
 
 
 @inlined
 def kish_square(rows: Rows, row: int, rules: Record) -> float:
     """Return the sum of the squared weights of the observations in a row."""
-    return _per_repeat(rows.weight[row] * rows.weight[row], rows, row, rules)
+    return _per_repeat(weight_of(rows, row, rules) ** 2, rows, row, rules)
 
 
 @inlined
@@ -78,7 +86,7 @@ def _centre(
     for member in members:
         row = row_of(member)
         deviation = (rows.target[row] - origin) - shift
-        centred = rows.weight[row] * deviation
+        centred = weight_of(rows, row, rules) * deviation
         rows.centred[row] = centred
         lowest, highest = min(lowest, deviation), max(highest, deviation)
         first += centred

@@ -28,7 +28,7 @@ from skdtx._engine.layout import (
     rank_of,
     row_of,
 )
-from skdtx._engine.nodes import add_rows, kish_square
+from skdtx._engine.nodes import add_rows, kish_square, weight_of
 from skdtx._engine.thresholds import allowed_cuts
 
 _MAX_LISTED_CATEGORIES = 16
@@ -177,14 +177,12 @@ def audit(
         row = row_of(member)
         k = np.int64(rows.label[row]) if rules.classify else WEIGHT
         goes_left, scale = float(rows.goes_left[row]), sums.scale[k]
-        left[k] += goes_left * rows.weight[row]
-        left_weight += goes_left * rows.weight[row]
+        w = weight_of(rows, row, rules)
+        left[k] += goes_left * w
+        left_weight += goes_left * w
         if not rules.classify:
             left[SUM] += goes_left * rows.centred[row]
-        n, noise = (
-            scale * rows.weight[row],
-            scale * scale * kish_square(rows, row, rules),
-        )
+        n, noise = scale * w, scale * scale * kish_square(rows, row, rules)
         n_left += goes_left * n
         n_right += (1.0 - goes_left) * n
         noise_left += goes_left * noise

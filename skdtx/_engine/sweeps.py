@@ -85,11 +85,11 @@ def sweep_counts(
     for k in range(len(total)):
         left[k], right[k] = 0, total[k]
     n_left, n_right = np.uint64(0), np.uint64(node.weight)
-    cells = xlogx[n_right]
+    cells, unit = xlogx[n_right], rules.unit_weights
     best, bar, head = -np.inf, node.bar, 0
     for i in range(last):
         row = row_of(keys[i])
-        k, w = label[row], np.uint64(counts.weight[row])
+        k, w = label[row], np.uint64(1 if unit else counts.weight[row])
         was_left, was_right = left[k], right[k]
         left[k], right[k] = was_left + w, was_right - w
         n_left += w

@@ -1,7 +1,7 @@
 """Lay a table and a sample out in the buffers that kernels work on."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -59,9 +59,7 @@ class Workspace:
             n_classes and (unit == 1.0 or weight.min() == 1.0) and _are_counts(weight)
         )
         rows = Rows(
-            label=sample.y.astype(np.uint32)
-            if n_classes
-            else np.zeros(n_rows, np.uint32),
+            label=(sample.y if n_classes else np.zeros(n_rows)).astype(np.uint16),
             target=np.array(sample.y, dtype=np.float64),
             weight=np.array(weight, dtype=np.float64),
             repeats=np.array(sample.repeats, dtype=np.float64),
@@ -77,6 +75,14 @@ class Workspace:
             max(len(column.levels) for column in table.schema) + 1,
         )
 
+    @cached_property
+    def flags(self) -> np.ndarray:
+        """The labels as bits, if there are two classes and no weights; else empty."""
+        if self.n_classes != 2 or self.whole_weights.max(initial=0) != 1:
+            return np.empty(0, dtype=np.int64)
+        bits = np.packbits(self.rows.label, bitorder="little")
+        return np.pad(bits, (0, -len(bits) % 8)).view("<i8").astype(np.int64)
+
     def new_sums(self) -> Sums:
         """Return one thread's room for sums."""
         atoms = np.zeros((2 * layout.KNOTS + 1, 2))
@@ -88,12 +94,13 @@ class Workspace:
         xlogx = np.empty(0)
         if len(self.whole_weights):
             xlogx = _xlogx_table(int(self.whole_weights.sum()).bit_length())
+        blocks = np.empty(len(self.columns.members) // layout.BLOCK + 1, dtype=np.int64)
         left, right = np.zeros((2, width), dtype=np.uint64)
         return Work(
             impurity,
             gain,
             self.rows,
-            Counts(self.whole_weights, xlogx, left, right),
+            Counts(self.whole_weights, self.flags, blocks, xlogx, left, right),
             self.new_sums(),
             Levels(
                 bounds=np.empty((self.n_codes, 2), dtype=np.int64),

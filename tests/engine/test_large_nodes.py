@@ -1,0 +1,48 @@
+"""The shortcuts that only large nodes take give what a search of every cut gives."""
+
+import numpy as np
+import pytest
+from scipy.special import entr
+
+from skdtx import PChanceTreeClassifier
+from skdtx._core.column import Column
+from skdtx._core.table import RANK_SHIFT, ROW_MASK, Table
+
+
+def least_entropy(x, y, min_leaf):
+    """Return the first threshold that leaves the least entropy."""
+    values, codes = np.unique(x, return_inverse=True)
+    sizes, ones = (np.bincount(codes, w).cumsum()[:-1] for w in (None, y))
+
+    def cost(n, ones):
+        return entr(ones) + entr(n - ones) - entr(n)
+
+    costs = cost(sizes, ones) + cost(len(y) - sizes, y.sum() - ones)
+    costs[np.minimum(sizes, len(y) - sizes) < min_leaf] = np.inf
+    best = np.argmax(costs < costs.min() + 1e-8)
+    return values[best : best + 2].mean()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_skipping_blocks_loses_no_cut(seed):
+    rng = np.random.default_rng(seed)
+    n, min_leaf = rng.integers(257, 3000), rng.choice([1, 1, 40])
+    x = rng.normal(size=n).round(rng.choice([1, 2, 9]))
+    y = rng.random(n) < rng.choice([0.01, 0.5]) + rng.choice([0, 0.05, 0.4]) * (x > 1)
+    y[0] = True
+    model = PChanceTreeClassifier(
+        maxpchance=1.0, max_depth=1, min_samples_leaf=min_leaf
+    )
+    found = model.fit(np.c_[x], y).tree_.threshold[0]
+    assert found == pytest.approx(least_entropy(x, y, min_leaf), abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_values_that_differ_only_in_their_last_bits_are_sorted(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.choice([-3.0, 1.0, 1e9], 5000) * (1 + rng.integers(9000, size=5000) * 2e-16)
+    keys = Table.sort(np.c_[x], (Column("x"),)).keys[0]
+    ranks = np.unique(x, return_inverse=True)[1]
+    assert (keys >> RANK_SHIFT).tolist() == sorted(ranks)
+    assert ranks[keys & ROW_MASK].tolist() == sorted(ranks)
+    assert len(set(keys & ROW_MASK)) == len(x)
