@@ -43,7 +43,7 @@ def sweep_flags(
                 continue
         for i in range(np.uint64(start), np.uint64(stop)):
             seen += _flag(flags, keys[i])
-            n_left = np.int64(i) + 1
+            n_left = int(np.int64(i)) + 1
             score = _score(whole, n_left, seen)
             if score > bar and is_cut(keys, n_left - 1) and n_left >= first:
                 best, bar, head = score, score + node.tolerance, n_left
