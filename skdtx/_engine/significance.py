@@ -57,7 +57,8 @@ def gauge(sums: Sums, node: Record, rules: Record) -> None:
             rarest, commonest = min(rarest, count), max(commonest, count)
             even &= sums.scale[k] == 1.0
     node.dof = max(dof - 1.0, 1.0)
-    node.shift = max(mean - 1.0 - node.dof, 0.0)
+    excess = max(mean - 1.0 - node.dof, 0.0)
+    node.shift = excess + min(excess / 3.0, 0.8)  # what simulation asks for at 0.05
     node.n_observed = n
     node.extremes[0], node.extremes[1] = rarest / n, commonest / n
     node.evidence = 2.0 * math.log(2.0) * even

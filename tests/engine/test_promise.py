@@ -75,6 +75,10 @@ def test_class_weights():
     assert splits <= MOST
 
 
+def test_classes_of_a_few_rows_each():
+    assert count_splits("10 classes", "tied", (40, 1)) <= MOST
+
+
 def test_a_large_smallest_leaf():
     splits = count_splits("normal", "continuous", (400, 1), min_samples_leaf=0.45)
     assert FEWEST <= splits <= MOST
