@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import hyperopt
-from _common import data_parser, seconds, show, synthetic
+from _common import seconds, show, synthetic
 from hyperopt import hp
 from scipy import stats
 from sklearn.model_selection import RandomizedSearchCV
@@ -60,7 +60,6 @@ def overhead(name, search):
 
 
 if __name__ == "__main__":
-    data_parser(__doc__).parse_args()
     space = {
         "criterion": ["gini", "entropy"],
         "max_depth": stats.randint(1, 12),
