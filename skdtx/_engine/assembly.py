@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import special
 
-from skdtx._core.table import Table
 from skdtx._core.tree import LEAF, UNDEFINED, Tree
 from skdtx._engine.layout import Output, Record
+from skdtx._engine.table import Table
 
 Piece = dict[str, np.ndarray]
 

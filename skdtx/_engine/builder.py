@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from skdtx._core.table import MISSING_RANK
 from skdtx._engine.chance import log_pchance
 from skdtx._engine.jit import address_of, entry, inlined, spliced
 from skdtx._engine.layout import (
@@ -29,6 +28,7 @@ from skdtx._engine.selection import (
     scramble,
     search_columns,
 )
+from skdtx._engine.sorting import MISSING_RANK
 from skdtx._engine.sweeps import impurity_of
 
 

@@ -10,10 +10,13 @@ import numpy as np
 
 from skdtx._engine.jit import kernel
 from skdtx._engine.layout import KNOTS, Record, Rows, row_of
+from skdtx._engine.nodes import weight_of
 
 
 @kernel
-def summarise(members: np.ndarray, rows: Rows, node: Record, atoms: np.ndarray) -> None:
+def summarise(
+    members: np.ndarray, rows: Rows, node: Record, rules: Record, atoms: np.ndarray
+) -> None:
     """Reduce a node's deviations to a few atoms, so that a rate costs no pass.
 
     Knots are dense near the mean. Sharing a row between the knots beside it keeps
@@ -21,14 +24,17 @@ def summarise(members: np.ndarray, rows: Rows, node: Record, atoms: np.ndarray) 
     """
     for i in range(len(atoms)):
         atoms[i, 1] = 0.0
+    mean = node.mean
+    highest = node.highest if node.highest > 0.0 else np.inf
+    lowest = node.lowest if node.lowest < 0.0 else -np.inf
     for member in members:
         row = row_of(member)
-        deviation = rows.target[row] - node.mean
-        side, reach = (1, node.highest) if deviation > 0.0 else (-1, node.lowest)
-        place = KNOTS**2 * min(deviation / reach, 1.0) if deviation * reach > 0 else 0.0
+        w, deviation = weight_of(rows, row, rules), rows.target[row] - mean
+        side = 2 * (deviation > 0.0) - 1  # a branch here would be a coin toss
+        place = KNOTS**2 * min(max(deviation / highest, deviation / lowest), 1.0)
         knot = min(int(math.sqrt(place)), KNOTS - 1)
-        outer = rows.weight[row] * (place - knot * knot) / (2 * knot + 1)
-        atoms[KNOTS + side * knot, 1] += rows.weight[row] - outer
+        outer = w * (place - knot * knot) / (2 * knot + 1)
+        atoms[KNOTS + side * knot, 1] += w - outer
         atoms[KNOTS + side * (knot + 1), 1] += outer
     for i in range(len(atoms)):
         if atoms[i, 1] > 0.0:

@@ -8,13 +8,13 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
 from skdtx._core.sample import Sample
-from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import layout
 from skdtx._engine.assembly import Piece, assemble, take_piece
 from skdtx._engine.criterion import Criterion
 from skdtx._engine.layout import Output
 from skdtx._engine.linking import growth_kernel
+from skdtx._engine.table import Table
 from skdtx._engine.workspace import Workspace, new_record
 
 _CELLS_A_CALL = 20_000_000  # then the kernel returns, so that Ctrl-C is heard

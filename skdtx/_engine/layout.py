@@ -1,6 +1,6 @@
 """The records and buffers that kernels share.
 
-*Keys* are a node's cells of one column, in order (see ``_core.table``). *Sums* describe
+*Keys* are a node's cells of one column, in order (see ``sorting.py``). *Sums* describe
 a set of rows: the weight of each class or, for a numeric target, the weight and the
 weighted sums of the deviation from the node's mean and of its square. A *gain* is the
 criterion's gain times the node's weight.
@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skdtx._core.table import RANK_SHIFT, ROW_MASK
 from skdtx._engine.jit import inlined
+from skdtx._engine.sorting import RANK_SHIFT, ROW_MASK
 
 Record = Any  # one element of a structured array, which kernels pass by reference
 Room = Any  # a pointer to a thread's Work, which is room[0]

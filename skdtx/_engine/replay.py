@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from skdtx._core.sample import Sample
-from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import layout
 from skdtx._engine.assembly import textbook_log_pchance
@@ -16,6 +15,7 @@ from skdtx._engine.nodes import describe, partition
 from skdtx._engine.routing import route
 from skdtx._engine.selection import is_constant
 from skdtx._engine.significance import audit, count_cuts, gauge
+from skdtx._engine.table import Table
 from skdtx._engine.workspace import Workspace, new_record
 
 _NODES_A_CALL = 1000  # then the kernel returns, so that Ctrl-C is heard

@@ -9,7 +9,6 @@ import math
 
 import numpy as np
 
-from skdtx._core.table import MISSING_RANK
 from skdtx._engine import cramer
 from skdtx._engine.chance import log_bound, log_one_arrangement
 from skdtx._engine.jit import inlined, kernel
@@ -29,6 +28,7 @@ from skdtx._engine.layout import (
     row_of,
 )
 from skdtx._engine.nodes import add_rows, kish_square, weight_of
+from skdtx._engine.sorting import MISSING_RANK
 from skdtx._engine.thresholds import allowed_cuts
 
 _MAX_LISTED_CATEGORIES = 16
@@ -195,7 +195,7 @@ def audit(
         cut.statistic = max(cut.statistic - max(thinness, 0.0), 0.0)
     else:
         if node.n_atoms == 0:
-            cramer.summarise(members, rows, node, sums.atoms)
+            cramer.summarise(members, rows, node, rules, sums.atoms)
         atoms, variance = sums.atoms[: node.n_atoms], total[SQUARES] / node.weight
         cut.textbook, shift = (
             _explained(_between(sums), sums),

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from skdtx._core.table import RANK_SHIFT, ROW_MASK
 from skdtx._engine.jit import inlined, kernel, plugged, spliced
 from skdtx._engine.layout import (
     ABSOLUTE_ERROR,
@@ -27,6 +26,7 @@ from skdtx._engine.layout import (
     rank_of,
     row_of,
 )
+from skdtx._engine.sorting import RANK_SHIFT, ROW_MASK
 from skdtx._engine.sweeps import add_row, gain_of
 from skdtx._engine.thresholds import best_cut
 
@@ -98,8 +98,7 @@ def _best_subset(
     rules: Record,
 ) -> int:
     """Score every subset from the categories' sums; return the best as a bit mask."""
-    by_level, left, right = work.levels.sums, work.sums.left, work.sums.right
-    sizes = work.levels.sizes
+    by_level, sizes, left = work.levels.sums, work.levels.sizes, work.sums.left
     for level, code in enumerate(order):
         clear(by_level[level])
         sizes[level] = 0.0
@@ -109,15 +108,14 @@ def _best_subset(
     best, best_subset = -np.inf, 1
     for subset in range(1, 1 << (len(order) - 1)):
         clear(left)
-        clear(right)
         size = 0.0
         for level in range(len(order)):
-            side = left if subset >> level & 1 else right
-            size += sizes[level] * (subset >> level & 1)
-            for k in range(len(side)):
-                side[k] += by_level[level, k]
+            if subset >> level & 1:
+                size += sizes[level]
+                for k in range(len(left)):
+                    left[k] += by_level[level, k]
         if min(size, node.repeats - size) >= rules.min_leaf:
-            score = gain_of(work, left, right, node, rules)
+            score = gain_of(work, left, node, rules)
             if score > best + node.tolerance:
                 best, best_subset = score, subset
     return best_subset

@@ -144,17 +144,14 @@ def sweep_generic(
 ) -> tuple[float, int]:
     """Sweep by calling the criterion at every cut."""
     work = room[0]
-    rows, sums = work.rows, work.sums
-    seen, total, left, right = sums.running, sums.total, sums.left, sums.right
+    rows, seen = work.rows, work.sums.running
     clear(seen)
     best, head = -np.inf, 0
     for i in range(last):
         add_row(row_of(keys[i]), rows, node, rules, seen)
         if i < first - 1 or not is_cut(keys, i):
             continue
-        for k in range(len(total)):
-            left[k], right[k] = seen[k], total[k] - seen[k]
-        score = gain_of(work, left, right, node, rules)
+        score = gain_of(work, seen, node, rules)
         if score > best + node.tolerance:
             best, head = score, i + 1
     return best, head
@@ -172,16 +169,20 @@ def add_row(row: int, rows: Rows, node: Record, rules: Record, out: np.ndarray) 
 
 
 @inlined
-def gain_of(
-    work: Work,
-    left: np.ndarray,
-    right: np.ndarray,
-    node: Record,
-    rules: Record,
-) -> float:
-    """Ask the criterion for the gain of a split, given as sums to overwrite."""
-    left_weight = _to_statistics(left, node, rules)
-    right_weight = _to_statistics(right, node, rules)
+def gain_of(work: Work, side: np.ndarray, node: Record, rules: Record) -> float:
+    """Ask the criterion for the gain of a split, given the sums of its left side."""
+    total, left, right = work.sums.total, work.sums.left, work.sums.right
+    if rules.classify:
+        left_weight = right_weight = 0.0
+        for k in range(len(total)):
+            on_left, on_right = side[k], max(total[k] - side[k], 0.0)
+            left[k], right[k] = on_left, on_right
+            left_weight += on_left
+            right_weight += on_right
+    else:
+        for k in range(3):
+            left[k], right[k] = side[k], total[k] - side[k]
+        left_weight, right_weight = _to_moments(left, node), _to_moments(right, node)
     if right_weight <= _NEGLIGIBLE * node.weight:
         return -np.inf
     if rules.custom_gain:
@@ -194,19 +195,14 @@ def gain_of(
 def impurity_of(work: Work, node: Record, rules: Record) -> float:
     """Ask the criterion for the impurity of the node."""
     copy(work.sums.total, work.sums.left)
-    _to_statistics(work.sums.left, node, rules)
+    if not rules.classify:
+        _to_moments(work.sums.left, node)
     return _checked(work.impurity(work.sums.left))
 
 
 @inlined
-def _to_statistics(sums: np.ndarray, node: Record, rules: Record) -> float:
-    """Turn sums into what a criterion is shown, in place, and return their weight."""
-    if rules.classify:
-        weight = 0.0
-        for k in range(len(sums)):
-            sums[k] = max(sums[k], 0.0)
-            weight += sums[k]
-        return weight
+def _to_moments(sums: np.ndarray, node: Record) -> float:
+    """Turn sums into weight, mean and variance, in place, and return the weight."""
     shift = sums[SUM] / sums[WEIGHT]
     sums[SUM] = node.mean + shift
     sums[SQUARES] = max(sums[SQUARES] / sums[WEIGHT] - shift * shift, 0.0)

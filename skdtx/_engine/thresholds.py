@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from skdtx._core.table import MISSING_RANK
 from skdtx._engine.jit import inlined, spliced
 from skdtx._engine.layout import Record, Room, copy, rank_of, row_of
+from skdtx._engine.sorting import MISSING_RANK
 
 
 @spliced

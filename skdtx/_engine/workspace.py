@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from skdtx._core.sample import Sample
-from skdtx._core.table import Table
 from skdtx._engine import layout
 from skdtx._engine.jit import entry
 from skdtx._engine.layout import (
@@ -20,6 +19,7 @@ from skdtx._engine.layout import (
     Work,
     row_of,
 )
+from skdtx._engine.table import Table
 
 _LIGHTEST = 1e-60  # relative to the heaviest: products of weights must not vanish
 
@@ -113,9 +113,9 @@ class Workspace:
 
     def new_rules(self, min_samples_leaf: float, **fields: float) -> layout.Record:
         """Return a ``RULES`` record, with what the data decides filled in."""
-        rules, members = new_record(layout.RULES), self.columns.members
+        rules, n_present = new_record(layout.RULES), len(self.columns.members)
         rules["classify"] = self.n_classes > 0
-        rules["unit_weights"] = (self.rows.weight[members] == 1.0).all()
+        rules["unit_weights"] = np.count_nonzero(self.rows.weight == 1.0) == n_present
         rules["unit_repeats"] = (self.rows.repeats == 1.0).all()
         rules["min_leaf"] = min_samples_leaf if min_samples_leaf > 1 else 0
         for name, value in fields.items():

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import learn_columns
 from skdtx._core.sklearn_private import Interval, validate_params
-from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import Criterion, GrowthRules, grow
+from skdtx._engine.table import Table
 from skdtx.criteria._registry import resolve_criterion
 
 

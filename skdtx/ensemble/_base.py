@@ -17,8 +17,8 @@ from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval
 from skdtx._core.state import VersionedEstimator
-from skdtx._core.table import Table
 from skdtx._engine import Growth
+from skdtx._engine.table import Table
 
 MAX_SEED = 2**31 - 1
 _ROWS_A_THREAD = 2000  # with fewer, starting threads costs more than they save

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import Interval, fit_context
-from skdtx._core.table import Table
+from skdtx._engine.table import Table
 from skdtx.ensemble._base import MAX_SEED, TREE_CONSTRAINTS, Rows, shares
 from skdtx.ensemble._boosting import BaseBooster, Patience
 from skdtx.ensemble._losses import Loss

@@ -14,9 +14,9 @@ from skdtx._core.column import Column
 from skdtx._core.frames import as_array_or_frame, default_names
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import learn_columns
-from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules
+from skdtx._engine.table import Table
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.criteria._thresholds import best_cut
 from skdtx.export._words import format_name, format_rows, format_value

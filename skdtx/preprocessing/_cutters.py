@@ -12,8 +12,8 @@ from skdtx._core.parameters import CONSTRAINTS
 from skdtx._core.sample import Sample
 from skdtx._core.schema import Schema
 from skdtx._core.sklearn_private import Interval
-from skdtx._core.table import Table
 from skdtx._engine import GrowthRules
+from skdtx._engine.table import Table
 from skdtx.preprocessing import _docs
 from skdtx.preprocessing._base import BaseBinner
 from skdtx.preprocessing._bins import Intervals
@@ -54,14 +54,15 @@ class _Cutter(BaseBinner):
     ) -> Intervals:
         values, sample = drop_missing(values, sample)
         cuts = Cuts() if given is None else Cuts(given)
+        order = np.empty(0, dtype=np.int64)
         if len(values):
             ordered = SortedColumn(Table.sort(values[:, np.newaxis], (column,)), sample)
             if given is not None:
                 cuts = fixed_cuts(ordered, rules.criterion, given)
             elif (cuts := self._search(ordered, rules)).pchance > self.maxpchance:
                 cuts = Cuts(pchance=cuts.pchance)
-            values = ordered.values
-        words = word_intervals(column, cuts.thresholds, values)
+            order = ordered.order
+        words = word_intervals(column, cuts.thresholds, values, order)
         return Intervals(column, *words, cuts.gain, cuts.pchance, cuts.thresholds)
 
     def _publish(self) -> None:

@@ -13,10 +13,10 @@ from numba import from_dtype, types
 from scipy import special
 
 from skdtx._core.column import Column
-from skdtx._core.table import Table
 from skdtx._engine import GrowthRules, grow, layout
 from skdtx._engine.assembly import midpoints
 from skdtx._engine.criterion import GAIN, IMPURITY
+from skdtx._engine.table import Table
 from skdtx._engine.workspace import new_record
 from skdtx.criteria._thresholds import best_cut
 from skdtx.preprocessing import _pair_kernels as kernels

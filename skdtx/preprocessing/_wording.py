@@ -17,13 +17,13 @@ _FOR_XGBOOST = str.maketrans({"[": "(", "]": ")", "<": "_lt_"})
 
 
 def word_intervals(
-    column: Column, thresholds: np.ndarray, ordered: np.ndarray
+    column: Column, thresholds: np.ndarray, values: np.ndarray, order: np.ndarray
 ) -> tuple[list[str], list[str]]:
-    """Return the labels and names of intervals, given the sorted training values."""
+    """Return the labels and names of intervals, given the training values' order."""
     if not len(thresholds):
         return ["all"], ["all"]
     if column.kind == "number":
-        cuts = [_number(threshold, ordered) for threshold in thresholds]
+        cuts = [_number(threshold, values, order) for threshold in thresholds]
     else:
         cuts = [format_value(column.decode(threshold)) for threshold in thresholds]
     inner = list(pairwise(cuts))
@@ -32,13 +32,13 @@ def word_intervals(
     return _distinct(labels), names
 
 
-def _number(threshold: float, ordered: np.ndarray) -> str:
+def _number(threshold: float, values: np.ndarray, order: np.ndarray) -> str:
     """Round a threshold, but never so far that a training row would change sides."""
-    place = ordered.searchsorted(threshold, "right")
+    place = values.searchsorted(threshold, "right", order)
     short = len(f"{threshold:.15g}") <= _SHORT_NUMBER
     for digits in range(15 if short else _FEWEST_DIGITS, 18):
         rounded = float(f"{threshold:.{digits}g}")
-        if ordered.searchsorted(rounded, "right") == place:
+        if values.searchsorted(rounded, "right", order) == place:
             break
     return format_value(rounded)
 

@@ -19,10 +19,10 @@ from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.suspects import warn_if_mislabelled
-from skdtx._core.table import Table
 from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules, grow, route
 from skdtx._engine.criterion import Task
+from skdtx._engine.table import Table
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.export._html import tree_html
 from skdtx.pruning import PruningRows

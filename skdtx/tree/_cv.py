@@ -18,8 +18,8 @@ from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import fit_context, takes_weights
 from skdtx._core.suspects import warn
-from skdtx._core.table import Table
 from skdtx._engine import route
+from skdtx._engine.table import Table
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
 

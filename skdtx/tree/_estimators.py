@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import fit_context
-from skdtx._core.table import Table
 from skdtx._engine import Growth
+from skdtx._engine.table import Table
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
 

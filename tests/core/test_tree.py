@@ -7,7 +7,8 @@ from scipy.stats import rankdata
 
 from skdtx import PChanceTreeClassifier
 from skdtx._core.column import Column
-from skdtx._core.table import MISSING_RANK, RANK_SHIFT, ROW_MASK, Table
+from skdtx._engine.sorting import MISSING_RANK, RANK_SHIFT, ROW_MASK
+from skdtx._engine.table import Table
 
 
 @pytest.fixture(params=range(3))

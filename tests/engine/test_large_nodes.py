@@ -6,7 +6,8 @@ from scipy.special import entr
 
 from skdtx import PChanceTreeClassifier
 from skdtx._core.column import Column
-from skdtx._core.table import RANK_SHIFT, ROW_MASK, Table
+from skdtx._engine.sorting import RANK_SHIFT, ROW_MASK
+from skdtx._engine.table import Table
 
 
 def least_entropy(x, y, min_leaf):

@@ -14,8 +14,8 @@ from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
-from skdtx._core.table import Table
 from skdtx._engine import route
+from skdtx._engine.table import Table
 from skdtx.ensemble import (
     PChanceForestClassifier,
     PChanceForestRegressor,
