@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -64,6 +65,21 @@ def address_of(typing_context: Any, value: Any) -> Any:
         return pointer
 
     return numba.types.CPointer(value)(value), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """In a kernel, start to bring ``array[index]`` into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        pointer = builder.bitcast(builder.gep(data, arguments[1:]), cgutils.voidptr_t)
+        call = [pointer, *map(cgutils.int32_t, (0, 3, 1))]  # to read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [word.type for word in call])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch")
+        builder.call(fetch, call)
+
+    return numba.types.none(array, index), generate
 
 
 def _cached_by_source(function: Callable[..., Any], **options: Any) -> Any:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from skdtx._engine.jit import inlined, plugged
+from skdtx._engine.jit import inlined, plugged, prefetch
 from skdtx._engine.layout import (
     SQUARES,
     SUM,
@@ -25,6 +25,7 @@ from skdtx._engine.layout import (
 
 # The right side's weight comes by subtraction; below this share it is rounding error.
 _NEGLIGIBLE = 1e-14
+_AHEAD = 64  # keys; the targets of a million rows do not stay in the cache
 
 
 @plugged
@@ -38,6 +39,7 @@ def sweep_means(
     best, bar, head = -np.inf, max(node.bar / factor, -1.0), 0
     left = deviation = 0.0
     for i in range(last):
+        prefetch(centred, row_of(keys[min(i + _AHEAD, last)]))
         row = row_of(keys[i])
         left += 1.0 if unit else weight[row]
         deviation += centred[row]
