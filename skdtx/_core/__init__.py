@@ -1,1 +1,1 @@
-"""What every layer shares: input, the encoded table, the tree and the registry."""
+"""What every layer shares: input, the tree and the registry."""

@@ -1,14 +1,10 @@
-"""The array arithmetic of Tree and Table, against plain recursion and sorting."""
+"""The array arithmetic of Tree, against plain recursion."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import rankdata
 
 from skdtx import PChanceTreeClassifier
-from skdtx._core.column import Column
-from skdtx._engine.sorting import MISSING_RANK, RANK_SHIFT, ROW_MASK
-from skdtx._engine.table import Table
 
 
 @pytest.fixture(params=range(3))
@@ -58,24 +54,3 @@ def test_a_tree_is_read_only_and_predictions_are_copies(fitted):
             getattr(model.tree_, name)[0] = 0
     model.predict_proba(X)[:] = 0
     assert model.predict_proba(X).sum() == pytest.approx(len(X))
-
-
-@pytest.mark.parametrize(
-    "pool",
-    [
-        [-2.0, -0.0, 0.0, 1.0, np.nan, -np.nan],
-        1 + np.arange(50) * np.finfo(float).eps,
-        -1 - np.arange(50) * np.finfo(float).eps,
-        [-1.79e308, -5e-324, 5e-324, 1.79e308],
-    ],
-)
-def test_a_table_ranks_values_exactly(pool):
-    x = np.random.default_rng(0).choice(pool, 200)
-    keys = Table.sort(x[:, None], (Column("x"),)).keys[0]
-    rows, ranks = keys & ROW_MASK, keys >> RANK_SHIFT
-    expected = rankdata(x, "dense", nan_policy="omit") - 1
-    assert sorted(rows) == list(range(200))
-    assert (np.diff(ranks) >= 0).all()
-    np.testing.assert_array_equal(
-        ranks, np.nan_to_num(expected, nan=MISSING_RANK)[rows]
-    )
