@@ -4,8 +4,10 @@ Kernels allocate nothing, so reference counting is off. That saves two atomic op
 for each array in each call, and much compile time.
 """
 
+import gc
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -50,6 +52,18 @@ def cached(function: Callable[..., Any], **options: Any) -> Any:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:
         return numba.njit(**options)(function)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Hold off garbage collection, which would be a tenth of the time to compile."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @intrinsic

@@ -15,7 +15,7 @@ from skdtx._engine import layout, sweeps
 from skdtx._engine.builder import build_nodes
 from skdtx._engine.criterion import GAIN, IMPURITY
 from skdtx._engine.flags import sweep_flags
-from skdtx._engine.jit import plugged
+from skdtx._engine.jit import collector_paused, plugged
 from skdtx._engine.medians import sweep_medians
 from skdtx._engine.subsets import search_subset
 from skdtx._engine.workspace import Workspace
@@ -85,6 +85,7 @@ def _no_subsets(
 
 
 @cache
+@collector_paused()
 def _linked(sweep: Any, search: Any) -> Callable[..., None]:
     sweep.compile(_SWEEP.signature)
     search.compile(_SEARCH.signature)
