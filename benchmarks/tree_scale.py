@@ -21,8 +21,11 @@ Model().fit(X, y).predict(X)
 
 def scaling(name, task, model):
     small, large = synthetic(task), synthetic(task, 1_000_000)
-    base = seconds(lambda: model.fit(*small), 5)
-    took = seconds(lambda: model.fit(*large), 2)
+    turns = [  # so that a slow spell of the machine falls on both sizes
+        (seconds(lambda: model.fit(*small), 3), seconds(lambda: model.fit(*large), 1))
+        for _ in range(4)
+    ]
+    base, took = map(min, zip(*turns, strict=True))
     tracemalloc.start()  # NumPy reports to it, and kernels allocate nothing
     model.fit(*large)
     peak = tracemalloc.get_traced_memory()[1]
