@@ -16,13 +16,14 @@ MODELS = {
 }
 
 
-def measure(folder):
+def measure(folder, seed):
     """Yield a row like those of ``baselines.csv`` for each table and model."""
     for task, models in MODELS.items():
         for name, X, y in tables(folder, task):
             for method, model in models.items():
+                options = {"random_state": seed} if method == "cv" else {}
                 run = cross_validate(
-                    model(), X, y, cv=folds(task), return_estimator=True
+                    model(**options), X, y, cv=folds(task), return_estimator=True
                 )
                 leaves = np.mean([tree.get_n_leaves() for tree in run["estimator"]])
                 yield task, name, method, run["test_score"].mean(), leaves
@@ -47,9 +48,12 @@ def compare(results, task, ours, peer):
 
 
 if __name__ == "__main__":
-    folder = data_parser(__doc__).parse_args().data
+    parser = data_parser(__doc__)
+    parser.add_argument("--seed", type=int, help="shuffles the CV trees' own folds")
+    arguments = parser.parse_args()
+    folder = arguments.data
     baselines = pd.read_csv(folder / "baselines.csv").drop(columns="fit_seconds")
-    ours = pd.DataFrame(measure(folder), columns=baselines.columns)
+    ours = pd.DataFrame(measure(folder, arguments.seed), columns=baselines.columns)
     results = pd.concat([ours, baselines]).pivot(
         index=["task", "dataset"], columns="method"
     )

@@ -38,6 +38,26 @@ Forest                     Out-of-bag R² Test R² Top column
 ``RandomForestRegressor``  0.771         0.787   ``minority``
 ========================== ============= ======= ============
 
-``python benchmarks/ensemble_speed.py`` times fits and predictions on 100,000 rows of 20
-columns, beside scikit-learn and xgboost. On one AMD EPYC core, 100 boosted stumps fit 29
-times as fast as ``AdaBoostClassifier``'s, and predict 5.8 times as fast.
+``python benchmarks/ensemble_speed.py`` (about 3 minutes) fits 100,000 rows of 20 columns, on
+one thread unless it says otherwise. The factors say how many times faster each model is
+than the first of its group.
+
+================== ================================== =========== ========== ==============
+Work               Model                              Fit seconds Fit factor Predict factor
+================== ================================== =========== ========== ==============
+100 stumps         ``AdaBoostClassifier``             34.9        1          1
+100 stumps         skdtx                              1.33        26.3       8.6
+100 stumps         skdtx, ``n_jobs=2``                1.41        24.8       6.7
+50 rounds, depth 3 ``GradientBoostingClassifier``     44.6        1          1
+50 rounds, depth 3 skdtx                              1.57        28.5       4.3
+50 rounds, depth 3 skdtx, ``n_jobs=2``                1.37        32.5       2.8
+50 rounds, depth 3 xgboost, exact                     6.71        6.6        1.3
+50 rounds, depth 3 xgboost, hist                      0.69        64.2       2.2
+50 rounds, depth 3 ``HistGradientBoostingClassifier`` 0.76        59.0       0.3
+Forest of 40       ``RandomForestClassifier``         24.2        1          1
+Forest of 40       skdtx                              3.53        6.9        1.2
+Forest of 40       skdtx, ``n_jobs=2``                1.86        13.0       2.2
+================== ================================== =========== ========== ==============
+
+skdtx tries every cut, so the histogram boosters, which do not, fit twice as fast. A second
+thread helps forests, but hardly helps a booster's small trees.

@@ -19,14 +19,14 @@ concrete R²        0.9026  0.8961  0.9042  0.0065 ± 0.0020 9 of 10
 
 Optuna 5.1's TPE, run one trial at a time, is slightly ahead on four of the five tables.
 
-``python benchmarks/search_speed.py DATA`` times the search on two AMD EPYC cores. Over 200
+``python benchmarks/search_speed.py`` (about 2 minutes) times the search. Over 200
 trials of five folds, a trial costs this much beyond fitting, scoring and TPE:
 
 ======================================= ======
-``HyperoptSearchCV``                    3.8 ms
-``HyperoptSearchCV`` with a checkpoint  4.9 ms
-``RandomizedSearchCV``                  2.5 ms
+``HyperoptSearchCV``                    2.9 ms
+``HyperoptSearchCV`` with a checkpoint  4.7 ms
+``RandomizedSearchCV``                  2.3 ms
 ======================================= ======
 
 It also runs 8 trials of three folds, at over a second a fit, with one job and with two.
-With ``n_jobs=2``, both workers are fitting for 98% of the search.
+``n_jobs=2`` is 1.93 times as fast, as it is for ``RandomizedSearchCV``.

@@ -3,7 +3,7 @@ xgboost on MNIST
 
 ``python benchmarks/xgboost_mnist.py DATA`` (about 4 minutes) splits the 70,000 digits
 75/25 at random, and boosts for 10 rounds without early stopping. These figures are from
-xgboost 3.2.0 on one AMD EPYC core.
+xgboost 3.2.0 on one thread.
 
 With balanced class weights and a rate of ``0.5 * 0.95**round``, test accuracy is 0.9394
 and macro F1 is 0.9391. The script also prints the confusion matrix and each digit's F1.
