@@ -17,15 +17,15 @@ Forest, R² on 6 tables                     77.35 77.44
 
 ``python benchmarks/ensemble_stopping.py DATA`` (about 6 minutes) compares ways to stop
 gradient boosting, of 1,000 rounds at most. These are the mean score and the mean rounds;
-the classification means leave out letter, segment and titanic. Stopping by significance
-gives smaller models, and costs accuracy.
+letter, with its 26 classes, is left out. Stopping by significance gives smaller models,
+and costs accuracy.
 
 ======================= =================== ============
-Rule                    Accuracy, 11 tables R², 6 tables
+Rule                    Accuracy, 13 tables R², 6 tables
 ======================= =================== ============
-``n_iter_no_change=10`` 92.75 in 115        75.04 in 186
-``maxpchance=0.5``      92.19 in 63         73.36 in 78
-``maxpchance=0.05``     91.69 in 51         72.13 in 64
+``n_iter_no_change=10`` 92.31 in 106        75.04 in 186
+``maxpchance=0.5``      91.84 in 65         73.41 in 79
+``maxpchance=0.05``     91.34 in 57         72.37 in 68
 ======================= =================== ============
 
 ``python benchmarks/ensemble_election.py DATA`` searches 400, 600 and 800 trees and four

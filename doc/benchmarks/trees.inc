@@ -68,8 +68,8 @@ CV      ``ccp_alpha`` R²       4      0.6132 0.6024 76.5       43.3
 
 The test's allowances were chosen with these tables in view, so the lead over ctree may be
 smaller on others. The CV trees' own folds matter too: with ``--seed`` from 0 to 9, the
-accuracy on the 12 tables runs from SEEDS. That is a tie with
-``ccp_alpha``.
+accuracy on the 12 tables runs from 0.9090 to 0.9129, with a mean of 0.9116. That is a
+tie with ``ccp_alpha``.
 
 Tree speed
 ----------
