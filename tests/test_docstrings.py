@@ -61,7 +61,7 @@ def test_parameters_are_documented_in_order_with_their_defaults(member):
             ), name
 
 
-@pytest.mark.parametrize("method", own_methods())
+@pytest.mark.parametrize("method", list(own_methods()))
 def test_a_method_documents_all_its_parameters_or_is_one_line(method):
     assert inspect.getdoc(method)
     if described := documented(method):

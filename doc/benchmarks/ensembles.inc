@@ -11,7 +11,7 @@ Model and score                            skdtx scikit-learn
 Boosted stumps, accuracy on 14 tables      84.66 84.81
 Gradient boosting, accuracy on 14 tables   92.29 92.26
 Forest, accuracy on 14 tables              92.78 92.65
-Gradient boosting, R² on 6 tables          74.31 74.07
+Gradient boosting, R² on 6 tables          74.30 74.07
 Forest, R² on 6 tables                     77.35 77.44
 ========================================== ===== ============
 

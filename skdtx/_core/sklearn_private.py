@@ -27,6 +27,8 @@ __all__ = [
     "RealNotInt",
     "SklearnTree",
     "StrOptions",
+    "callback_arguments",
+    "callback_metadata",
     "check_method_params",
     "fit_and_score",
     "fit_context",
@@ -35,6 +37,19 @@ __all__ = [
     "takes_weights",
     "validate_params",
 ]
+
+
+def callback_arguments(routed: Any) -> dict[str, Any]:
+    """Return what ``fit_and_score`` needs, from 1.10, to give callbacks metadata."""
+    takes = "callback_params" in signature(fit_and_score).parameters
+    return {"callback_params": routed.callback} if takes else {}
+
+
+def callback_metadata(context: Any, hook: str, weight: Any) -> dict[str, Any] | None:
+    """Return weights for a hook. From 1.10, routing refuses what no one asked for."""
+    router = getattr(context, "_callbacks_routing", None)
+    wanted = router.consumes(hook, ["sample_weight"]) if router else context._callbacks
+    return {"sample_weight": weight} if wanted and weight is not None else None
 
 
 def takes_weights(scorer: Any) -> bool:

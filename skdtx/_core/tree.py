@@ -135,11 +135,13 @@ class Tree(VersionedRecord):
 
     @cached_property
     def children_left(self) -> np.ndarray:
+        """The left child of each node, or -1 for a leaf."""
         following = np.arange(1, self.node_count + 1, dtype=np.int32)
         return _read_only(np.where(self.is_leaf, LEAF, following))
 
     @cached_property
     def pchance(self) -> np.ndarray:
+        """The pchance of each node's split, or NaN for a leaf."""
         return _read_only(np.exp(self.log_pchance))
 
     @cached_property

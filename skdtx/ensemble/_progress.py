@@ -6,6 +6,8 @@ from typing import Any
 
 from sklearn.callback import CallbackContext, ProgressBar
 
+from skdtx._core.sklearn_private import callback_metadata
+
 State = Callable[[], dict[str, Any] | None]
 
 
@@ -13,9 +15,9 @@ class Progress:
     """The tasks of one fit. ``stopped`` says that a callback has asked it to end."""
 
     def __init__(
-        self, roots: list[CallbackContext], state: State, **arguments: Any
+        self, roots: list[CallbackContext], state: State, weight: Any, **arguments: Any
     ) -> None:
-        self.stopped = False
+        self.stopped, self._weight = False, weight
         self._roots, self._state, self._arguments = roots, state, arguments
         self._running: list[CallbackContext] = []
 
@@ -32,11 +34,18 @@ class Progress:
 
     def _begin(self, contexts: list[CallbackContext]) -> None:
         for context in contexts:
-            context.call_on_fit_task_begin(**self._arguments)
+            metadata = callback_metadata(context, "on_fit_task_begin", self._weight)
+            context.call_on_fit_task_begin(**self._arguments, metadata=metadata)
 
     def _end(self, contexts: list[CallbackContext]) -> bool:
-        arguments = {**self._arguments, "reconstruction_attributes": self._state}
-        requests = [context.call_on_fit_task_end(**arguments) for context in contexts]
+        requests = [
+            context.call_on_fit_task_end(
+                **self._arguments,
+                metadata=callback_metadata(context, "on_fit_task_end", self._weight),
+                reconstruction_attributes=self._state,
+            )
+            for context in contexts
+        ]
         return any(requests)
 
 
@@ -55,10 +64,7 @@ def reporting(
             twin.set_callbacks(bar)
             roots.append(twin._init_callback_context(max_subtasks=n_tasks))
             stack.callback(bar.teardown, twin, roots[-1])
-        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
-        progress = Progress(
-            roots, state, estimator=estimator, X=X, y=y, metadata=metadata
-        )
+        progress = Progress(roots, state, sample_weight, estimator=estimator, X=X, y=y)
         progress._begin(roots)
         yield progress
         progress._end(progress._running)  # the task that a loop broke out of

@@ -8,8 +8,9 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
-from sklearn.callback import ScoringMonitor
+from sklearn.callback import FitCallback
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
@@ -135,15 +136,9 @@ def test_a_failed_fit_leaves_no_old_model(model):
         model.predict(X[:, :2])
 
 
-class StopAfter:
+class StopAfter(FitCallback):
     def __init__(self, n_tasks):
         self.n_tasks, self.begun, self.ended = n_tasks, 0, 0
-
-    def setup(self, estimator, context):
-        pass
-
-    def teardown(self, estimator, context):
-        pass
 
     def on_fit_task_begin(self, estimator, context):
         self.begun += 1
@@ -164,11 +159,25 @@ def test_a_callback_can_stop_the_fit(model, n_jobs):
 
 def test_a_monitor_scores_the_model_as_it_grows(model):
     sizes = [clone(model).set_params(n_estimators=n).fit(X, Y) for n in range(1, 7)]
-    monitor = ScoringMonitor(scoring="accuracy" if is_classifier(model) else "r2")
-    model.set_callbacks(monitor).fit(X, Y)
-    log = monitor.get_logs().data_as_pandas
-    scores = log.loc[log["task_name"] != "fit"].iloc[:, -1]
+    scores = []
+
+    class Monitor(FitCallback):
+        def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
+            if context.task_name != "fit":
+                scores.append(fitted_estimator.score(X, Y))
+
+    model.set_callbacks(Monitor()).fit(X, Y)
     assert_allclose(scores, [smaller.score(X, Y) for smaller in sizes])
+
+
+@pytest.mark.parametrize("callbacks", [(), (StopAfter(99),)])
+def test_routing_does_not_force_weights_on_callbacks(model, callbacks):
+    weight = np.arange(len(Y)) % 3 + 1
+    expected = output(clone(model).fit(X, Y, sample_weight=weight), X)
+    with config_context(enable_metadata_routing=True):
+        model.set_params(verbose=1).set_callbacks(*callbacks)
+        model.fit(X, Y, sample_weight=weight)
+    assert_array_equal(output(model, X), expected)
 
 
 def test_verbose_shows_a_bar_and_does_not_keep_it(model, capsys):

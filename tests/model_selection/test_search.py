@@ -17,6 +17,7 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.base import BaseEstimator, clone
+from sklearn.callback import FitCallback
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.exceptions import FitFailedWarning
@@ -276,10 +277,7 @@ def test_the_progress_bar_shows_the_best_score(capsys):
 def test_callbacks_hear_of_every_fit():
     heard = Counter()
 
-    class Listener:
-        def setup(self, estimator, context): ...
-        def teardown(self, estimator, context): ...
-        def on_fit_task_begin(self, estimator, context): ...
+    class Listener(FitCallback):
         def on_fit_task_end(self, estimator, context):
             heard[context.task_name] += 1
 

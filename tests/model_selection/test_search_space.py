@@ -81,13 +81,18 @@ def test_a_choice_gives_its_value_and_not_its_index():
         (range(12), range(12)),
         (np.array([3, 1, 2, 9]), [1, 2, 3, 9]),
         (stats.randint(2, 5), [2, 3, 4]),
-        (stats.Binomial(n=2, p=0.5), [0, 1, 2]),
         ("text", ["text"]),
     ],
     ids=lambda _: "",
 )
 def test_finite_spaces_give_exactly_their_values(expression, values):
     assert shown(p["a"] for p in tried({"a": expression})) == shown(values)
+
+
+@pytest.mark.skipif(not hasattr(stats, "Binomial"), reason="needs SciPy 1.16")
+def test_a_random_variable_gives_exactly_its_values():
+    drawn = tried({"a": stats.Binomial(n=2, p=0.5)})
+    assert shown(p["a"] for p in drawn) == shown([0, 1, 2])
 
 
 def test_draws_follow_their_distributions():

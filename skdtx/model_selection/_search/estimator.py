@@ -18,6 +18,7 @@ from sklearn.utils.parallel import Parallel
 from skdtx._core.sklearn_private import (
     BaseSearchCV,
     Interval,
+    callback_arguments,
     check_method_params,
     fit_context,
 )
@@ -269,6 +270,7 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
             scorer,
             fit_params=dict(routed.estimator.fit),
             score_params=dict(routed.scorer.score),
+            callback_arguments=callback_arguments(routed),
             return_train_score=self.return_train_score,
             raise_errors=self.error_score == "raise",
             verbose=self.verbose,

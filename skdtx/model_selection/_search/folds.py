@@ -48,6 +48,7 @@ class Problem:
     scorer: Any
     fit_params: dict[str, Any]
     score_params: dict[str, Any]
+    callback_arguments: dict[str, Any]
     return_train_score: bool
     raise_errors: bool
     verbose: int
@@ -122,6 +123,7 @@ def _run_fold(
         return_times=True,
         # The user's error_score is put in at the end, so that it never steers.
         error_score="raise" if problem.raise_errors else np.nan,
+        **problem.callback_arguments,
         **extra,
     )
     result = FoldResult(out["fit_time"], out["score_time"], error=out["fit_error"])
