@@ -38,7 +38,7 @@ def _rank(
     """
     n_known = n_missing = start = rank = 0
     for row in range(len(keys)):
-        if math.isnan(values[row]):
+        if not math.isfinite(values[row]):  # an infinity would fit no scale
             n_missing += 1
             keys[-n_missing] = MISSING_RANK << RANK_SHIFT | row
         else:

@@ -15,6 +15,7 @@ POOLS = {
     "constant": [3.0],
     "all missing": [np.nan],
     "zeros and gaps": [-2.0, -0.0, 0.0, 1.0, np.nan, -np.nan],
+    "infinities": [-np.inf, 1.0, 2.0, np.inf],
     "neighbours": 1 + np.arange(50) * EPSILON,
     "negative neighbours": -1 - np.arange(50) * EPSILON,
     "extremes": [-1.79e308, -5e-324, 0.0, 5e-324, 1.79e308],
@@ -29,7 +30,7 @@ def test_a_table_ranks_values_exactly(pool, n_rows):
     x = np.random.default_rng(n_rows).choice(POOLS[pool], n_rows)
     table = Table.sort(x[:, None], (Column("x"),))
     rows, ranks = table.keys[0] & ROW_MASK, table.keys[0] >> RANK_SHIFT
-    known = ~np.isnan(x)
+    known = np.isfinite(x)
     expected = np.full(n_rows, MISSING_RANK)
     expected[known] = rankdata(x[known], "dense") - 1
     assert sorted(rows) == list(range(n_rows))
