@@ -30,7 +30,7 @@ search = GridSearchCV(
         "impurity": lambda tree, X, y: tree.tree_.impurity[0],
     },
     refit=False,
-    cv=[(list(range(len(y))), [0, 1])] * 2,
+    cv=[(list(range(len(y))), list(range(10)))] * 2,
     n_jobs=2,
     error_score="raise",
 ).fit(X, y)

@@ -2,6 +2,7 @@
 
 import pickle
 import pickletools
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
-from sklearn.callback import FitCallback
+from sklearn.callback import FitCallback, ScoringMonitor
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
@@ -159,14 +160,13 @@ def test_a_callback_can_stop_the_fit(model, n_jobs):
 
 def test_a_monitor_scores_the_model_as_it_grows(model):
     sizes = [clone(model).set_params(n_estimators=n).fit(X, Y) for n in range(1, 7)]
-    scores = []
-
-    class Monitor(FitCallback):
-        def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
-            if context.task_name != "fit":
-                scores.append(fitted_estimator.score(X, Y))
-
-    model.set_callbacks(Monitor()).fit(X, Y)
+    option, table = "scoring", "data_as_pandas"
+    if option not in signature(ScoringMonitor).parameters:  # from scikit-learn 1.10
+        option, table = "scoring_train", "train_scores_as_pandas"
+    monitor = ScoringMonitor(**{option: "accuracy" if is_classifier(model) else "r2"})
+    model.set_callbacks(monitor).fit(X, Y)
+    log = getattr(monitor.get_logs(), table)
+    scores = log.loc[log["task_name"] != "fit"].iloc[:, -1]
     assert_allclose(scores, [smaller.score(X, Y) for smaller in sizes])
 
 
