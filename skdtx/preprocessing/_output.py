@@ -103,11 +103,11 @@ def _as_polars_series(cells: pd.Series) -> Any:
         return pl.Series(
             texts, dtype=pl.Enum(levels) if dtype.ordered else pl.Categorical
         )
-    if dtype.name == "object" and cells.isna().all():  # how pandas 2 holds text
-        cells = cells.astype(dtype := pd.StringDtype())
     values = cells.astype(object).where(cells.notna(), None).tolist()
     # pandas names its nullable types as polars does, but for text and booleans.
     name = {"str": "String", "string": "String", "boolean": "Boolean"}.get(
         dtype.name, dtype.name
     )
+    if name == "object" and cells.isna().all():  # how pandas 2 holds text
+        name = "String"
     return pl.Series(values, dtype=getattr(pl, name, None), strict=False)
