@@ -9,6 +9,7 @@ from skdtx._engine.chance import log_pchance
 from skdtx._engine.jit import address_of, entry, inlined, spliced
 from skdtx._engine.layout import (
     ABSOLUTE_ERROR,
+    MISSING_RANK,
     SQUARES,
     TIE,
     Columns,
@@ -28,7 +29,6 @@ from skdtx._engine.selection import (
     scramble,
     search_columns,
 )
-from skdtx._engine.sorting import MISSING_RANK
 from skdtx._engine.sweeps import impurity_of
 
 

@@ -1,9 +1,9 @@
 """The records and buffers that kernels share.
 
-*Keys* are a node's cells of one column, in order (see ``sorting.py``). *Sums* describe
-a set of rows: the weight of each class or, for a numeric target, the weight and the
-weighted sums of the deviation from the node's mean and of its square. A *gain* is the
-criterion's gain times the node's weight.
+*Keys* are a node's cells of one column, in order. *Sums* describe a set of rows: the
+weight of each class or, for a numeric target, the weight and the weighted sums of the
+deviation from the node's mean and of its square. A *gain* is the criterion's gain times
+the node's weight.
 """
 
 from typing import Any, NamedTuple
@@ -11,10 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skdtx._engine.jit import inlined
-from skdtx._engine.sorting import RANK_SHIFT, ROW_MASK
 
 Record = Any  # one element of a structured array, which kernels pass by reference
 Room = Any  # a pointer to a thread's Work, which is room[0]
+
+# A key is one cell: the rank of its value in the high half, its row in the low half.
+# Kernels so tell ties from cuts without reading the values.
+RANK_SHIFT = 32
+ROW_MASK = 2**31 - 1
+MISSING_RANK = 2**31 - 1
 
 # Which sweep serves a criterion. GENERIC calls the criterion; the rest are shortcuts.
 GENERIC, ENTROPY, GINI, SQUARED_ERROR, ABSOLUTE_ERROR = range(5)

@@ -15,6 +15,7 @@ from skdtx._engine.jit import inlined, kernel
 from skdtx._engine.layout import (
     ENTROPY,
     MAX_LISTED,
+    MISSING_RANK,
     SQUARED_ERROR,
     SQUARES,
     SUM,
@@ -28,7 +29,6 @@ from skdtx._engine.layout import (
     row_of,
 )
 from skdtx._engine.nodes import add_rows, kish_square, weight_of
-from skdtx._engine.sorting import MISSING_RANK
 from skdtx._engine.thresholds import allowed_cuts
 
 _MAX_LISTED_CATEGORIES = 16

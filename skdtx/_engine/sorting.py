@@ -1,8 +1,5 @@
 """Sort a column into keys, by radix.
 
-A *key* is one cell: the rank of its value in the high half, its row in the low half.
-Kernels so tell ties from cuts without reading the values.
-
 NumPy's sorts would be most of a small tree's fit, and their AVX-512 versions are five
 times slower again on AMD's Zen 4.
 """
@@ -12,10 +9,7 @@ import math
 import numpy as np
 
 from skdtx._engine.jit import entry, spliced
-
-RANK_SHIFT = 32
-ROW_MASK = 2**31 - 1
-MISSING_RANK = 2**31 - 1
+from skdtx._engine.layout import MISSING_RANK, RANK_SHIFT, clear, is_cut, row_of
 
 _MAX_DIGIT_BITS = 10
 
@@ -46,17 +40,17 @@ def _rank(
             n_known += 1
     while start < n_known:
         stop, low, high = start + 1, math.inf, -math.inf
-        while stop < n_known and keys[stop] >> RANK_SHIFT == keys[start] >> RANK_SHIFT:
+        while stop < n_known and not is_cut(keys, stop - 1):
             stop += 1
         if stop - start > 1:  # to read a lone key's value would only miss the cache
             for key in keys[start:stop]:
-                value = values[key & ROW_MASK]
+                value = values[row_of(key)]
                 low, high = min(low, value), max(high, value)
         if low < high:
             _spread(values, low, high, keys[start:stop], spare, places)
             continue
         for i in range(start, stop):
-            keys[i] = rank << RANK_SHIFT | keys[i] & ROW_MASK
+            keys[i] = rank << RANK_SHIFT | row_of(keys[i])
         start, rank = stop, rank + 1
 
 
@@ -77,12 +71,11 @@ def _spread(
     unit = 1.0 if high - low < math.inf else 0.5
     source, target = spare[: len(keys)], keys
     for i in range(len(keys)):
-        row = keys[i] & ROW_MASK
+        row = row_of(keys[i])
         height = (unit * values[row] - unit * low) / (unit * high - unit * low)
         source[i] = np.int64(height * top) << RANK_SHIFT | row
     for shift in RANK_SHIFT, RANK_SHIFT + bits, RANK_SHIFT + 2 * bits:
-        for digit in range(mask + 1):
-            places[digit] = 0
+        clear(places[: mask + 1])
         for key in source:
             places[key >> shift & mask] += 1
         before = 0

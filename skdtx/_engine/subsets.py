@@ -15,6 +15,8 @@ from skdtx._engine.layout import (
     ABSOLUTE_ERROR,
     GENERIC,
     MAX_ENUMERATED,
+    RANK_SHIFT,
+    ROW_MASK,
     Levels,
     Record,
     Room,
@@ -26,7 +28,6 @@ from skdtx._engine.layout import (
     rank_of,
     row_of,
 )
-from skdtx._engine.sorting import RANK_SHIFT, ROW_MASK
 from skdtx._engine.sweeps import add_row, gain_of
 from skdtx._engine.thresholds import best_cut
 

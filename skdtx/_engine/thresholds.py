@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from skdtx._engine.jit import inlined, spliced
-from skdtx._engine.layout import Record, Room, copy, rank_of, row_of
-from skdtx._engine.sorting import MISSING_RANK
+from skdtx._engine.layout import MISSING_RANK, Record, Room, copy, rank_of, row_of
 
 
 @spliced

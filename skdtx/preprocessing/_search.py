@@ -11,7 +11,7 @@ from skdtx._core.column import Column
 from skdtx._core.sample import Sample
 from skdtx._core.tree import Tree
 from skdtx._engine import Criterion, GrowthRules, grow
-from skdtx._engine.sorting import ROW_MASK
+from skdtx._engine.layout import ROW_MASK
 from skdtx._engine.table import Table
 from skdtx.criteria._thresholds import best_cut, split_gain
 

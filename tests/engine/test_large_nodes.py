@@ -6,7 +6,7 @@ from scipy.special import entr
 
 from skdtx import PChanceTreeClassifier
 from skdtx._core.column import Column
-from skdtx._engine.sorting import RANK_SHIFT, ROW_MASK
+from skdtx._engine.layout import RANK_SHIFT, ROW_MASK
 from skdtx._engine.table import Table
 
 

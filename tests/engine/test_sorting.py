@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import rankdata
 
 from skdtx._core.column import Column
-from skdtx._engine.sorting import MISSING_RANK, RANK_SHIFT, ROW_MASK
+from skdtx._engine.layout import MISSING_RANK, RANK_SHIFT, ROW_MASK
 from skdtx._engine.table import Table
 
 EPSILON = np.finfo(float).eps
