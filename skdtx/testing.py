@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
+from skdtx._core.pruner import resolve_pruner, selected_nodes
 from skdtx._engine.criterion import Criterion, Task
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.pruning import PruningRows
-from skdtx.pruning._base import resolve_pruner, selected_nodes
 from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
 
 __all__ = ["check_criterion", "check_pruner"]

@@ -1,17 +1,13 @@
-"""The rows that each tree of a forest grows from, and what the other rows say of it."""
+"""The rows that each tree of a forest grows from."""
 
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
-from sklearn.metrics import accuracy_score, r2_score
 
 from skdtx._core.sample import Sample
-from skdtx._core.sklearn_private import takes_weights
 from skdtx._core.state import VersionedRecord
-from skdtx._core.suspects import warn
 
 _MOST_DRAWS = 2**31 - 1  # what NumPy can count on every platform
 
@@ -65,49 +61,3 @@ class Urn(VersionedRecord):
             draws, repeats = np.maximum(counts, 1), np.maximum(repeats, 1)
             repeats = draws * (repeats / (draws + repeats - 1))
         return Sample(whole.y, counts, repeats, whole.classes)
-
-
-class OutOfBag:
-    """Averages, for each training row, the trees that did not grow from it."""
-
-    def __init__(self, n_rows: int, width: int) -> None:
-        self._sums, self._counts = np.zeros((n_rows, width)), np.zeros(n_rows)
-
-    def add(self, rows: np.ndarray, predictions: np.ndarray) -> None:
-        """Count in a tree's predictions for the rows that it left out."""
-        self._sums[rows] += predictions
-        self._counts[rows] += 1
-
-    def means(self) -> np.ndarray:
-        """Return the averages; NaN for a row that every tree grew from."""
-        with np.errstate(invalid="ignore"):
-            return self._sums / self._counts[:, np.newaxis]
-
-
-def likeliest(probabilities: np.ndarray) -> np.ndarray:
-    """Return each row's class. A tie goes to the first, whatever rounding says."""
-    return probabilities.round(12).argmax(axis=1)
-
-
-def oob_attributes(
-    forest: Any, means: np.ndarray, y: np.ndarray, weight: np.ndarray
-) -> dict[str, Any]:
-    """Return a forest's out-of-bag attributes, scoring the rows that have a mean."""
-    unseen = np.isnan(means[:, 0])
-    if unseen.any():
-        warn(
-            f"{unseen.sum()} of {len(y)} rows were never out of bag. Their predictions "
-            "are NaN, and the score leaves them out; more trees would cover them."
-        )
-    rows = ~unseen & (weight > 0)
-    if is_classifier(forest):
-        name, metric = "oob_decision_function_", accuracy_score
-        predicted = forest.classes_[likeliest(means[rows])]
-    else:
-        name, metric = "oob_prediction_", r2_score
-        means = means[:, 0] if means.shape[1] == 1 else means
-        predicted = means[rows]
-    metric = forest.oob_score if callable(forest.oob_score) else metric
-    options = {"sample_weight": weight[rows]} if takes_weights(metric) else {}
-    score = metric(y[rows], predicted, **options) if rows.any() else np.nan
-    return {name: means, "oob_score_": score}

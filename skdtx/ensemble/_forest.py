@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
+from skdtx._core.out_of_bag import likeliest
 from skdtx._core.sklearn_private import StrOptions
 from skdtx.ensemble import _docs
-from skdtx.ensemble._bags import likeliest
 from skdtx.ensemble._forest_base import BaseForest
 from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
-from skdtx.tree._docs import CLASSES, REGRESSION_CRITERION
 
 _PARAMETERS = f"""maxpchance : float, default=1.0
         Splits whose pchance is above it are deleted. By default trees are fully grown.

@@ -12,13 +12,14 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from skdtx._core.out_of_bag import OutOfBag, oob_attributes
 from skdtx._core.parameters import constraints
+from skdtx._core.progress import Progress, reporting
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.sklearn_private import Interval, RealNotInt, fit_context
 from skdtx._engine import route
-from skdtx.ensemble._bags import OutOfBag, Urn, oob_attributes
+from skdtx.ensemble._bags import Urn
 from skdtx.ensemble._base import MAX_SEED, TREE_CONSTRAINTS, BaseEnsemble, Rows, shares
-from skdtx.ensemble._progress import Progress, reporting
 
 Bag = tuple[Urn, int]  # with the seed of one tree's draw
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy import special
 from sklearn.base import RegressorMixin
 
+from skdtx._core.docs import CLASSES
 from skdtx._core.sklearn_private import StrOptions
 from skdtx.ensemble import _docs
 from skdtx.ensemble._boosting import BoostedClassifier
 from skdtx.ensemble._losses import AbsoluteError, LogLoss, Loss, SquaredError
 from skdtx.ensemble._residual_base import BaseResidualBooster
-from skdtx.tree._docs import CLASSES
 
 _PARAMETERS = f"""n_estimators : int, default=100
         The most rounds.

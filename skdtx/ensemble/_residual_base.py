@@ -13,13 +13,13 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from skdtx._core.progress import reporting
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._engine.table import Table
 from skdtx.ensemble._base import MAX_SEED, TREE_CONSTRAINTS, Rows, shares
 from skdtx.ensemble._boosting import BaseBooster, Patience
 from skdtx.ensemble._losses import Loss
-from skdtx.ensemble._progress import reporting
 from skdtx.ensemble._schedule import rate_in_round
 from skdtx.ensemble._shallow import route_shallow
 from skdtx.tree import PChanceTreeRegressor

@@ -12,13 +12,13 @@ from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted
 
+from skdtx._core.docs import CLASSES
+from skdtx._core.progress import reporting
 from skdtx._core.sklearn_private import HasMethods, Interval, fit_context, num_samples
 from skdtx.ensemble import _docs, _voters
 from skdtx.ensemble._base import Rows, shares
 from skdtx.ensemble._boosting import BoostedClassifier, Patience
-from skdtx.ensemble._progress import reporting
 from skdtx.tree import PChanceTreeClassifier
-from skdtx.tree._docs import CLASSES
 
 _LIGHTEST = np.finfo(np.float64).eps  # a weight that reached zero could never recover
 _ROUNDING = 1e-12  # a member that repeats the last errs at chance, give or take this

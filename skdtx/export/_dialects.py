@@ -11,7 +11,7 @@ import pandas as pd
 
 from skdtx._core.column import Column
 from skdtx._core.tree import Tree
-from skdtx.export._conditions import Condition
+from skdtx._model.conditions import Condition
 
 _KINDS_OF_VALUE: list[tuple[Any, str]] = [
     (str | pd.Interval | pd.Period, "text"),  # the last two as astype(str) gives them

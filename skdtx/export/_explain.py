@@ -9,10 +9,10 @@ import pandas as pd
 from skdtx._core.frames import as_array_or_frame
 from skdtx._core.schema import encode_columns
 from skdtx._engine import route
-from skdtx.export._conditions import Condition, merged_paths
-from skdtx.export._model import find_tree
-from skdtx.export._outline import summarise
-from skdtx.export._words import format_name, format_value
+from skdtx._model.conditions import Condition, merged_paths
+from skdtx._model.fitted import find_tree
+from skdtx._model.outline import summarise
+from skdtx._model.words import format_name, format_value
 
 _MAX_CATEGORIES = 12
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from skdtx._core.sklearn_private import validate_params
 from skdtx._core.tree import Tree
-from skdtx.export._model import cut_at_depth, find_tree
-from skdtx.export._outline import MAX_DEPTH, Outline, summarise
-from skdtx.export._palette import class_colour
+from skdtx._model.fitted import cut_at_depth, find_tree
+from skdtx._model.outline import MAX_DEPTH, Outline, summarise
+from skdtx._model.palette import class_colour
 
 _MAX_LEAVES = 256
 _MAX_CATEGORIES = 30

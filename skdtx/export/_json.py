@@ -13,8 +13,8 @@ from skdtx._core.column import Column, Kind, in_zone
 from skdtx._core.sklearn_private import validate_params
 from skdtx._core.state import CLASSES, stored_name
 from skdtx._core.tree import NODE_ARRAYS, Tree
+from skdtx._model.fitted import find_tree
 from skdtx.export._codec import decode, encode
-from skdtx.export._model import find_tree
 from skdtx.export._soundness import check_tree, require
 
 _FORMAT, _VERSION = "skdtx-tree", 1

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import stats
 
 from skdtx._core.sklearn_private import Interval, StrOptions, validate_params
-from skdtx.export._conditions import describe_path, merged_paths
+from skdtx._model.conditions import describe_path, merged_paths
+from skdtx._model.fitted import FittedTree, find_tree
 from skdtx.export._dialects import DIALECTS
-from skdtx.export._model import FittedTree, find_tree
 
 
 @validate_params(

@@ -14,8 +14,8 @@ from skdtx._core.foreign import to_sklearn_tree
 from skdtx._core.frames import as_array_or_frame
 from skdtx._core.tree import Tree
 from skdtx._engine.assembly import midpoints
-from skdtx.export._conditions import Condition, branch, merged_paths
-from skdtx.export._model import FittedTree, find_tree
+from skdtx._model.conditions import Condition, branch, merged_paths
+from skdtx._model.fitted import FittedTree, find_tree
 
 # The criterion that names the impurity which ours report.
 _CRITERIA = {"entropy": "entropy", "gain_ratio": "entropy"}

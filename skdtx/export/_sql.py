@@ -8,9 +8,9 @@ import pandas as pd
 
 from skdtx._core.sklearn_private import StrOptions, validate_params
 from skdtx._core.tree import Tree
-from skdtx.export._conditions import branch
+from skdtx._model.conditions import branch
+from skdtx._model.fitted import FittedTree, find_tree
 from skdtx.export._dialects import DIALECTS, Dialect
-from skdtx.export._model import FittedTree, find_tree
 
 
 @validate_params(

@@ -3,8 +3,8 @@
 from typing import Any
 
 from skdtx._core.sklearn_private import validate_params
-from skdtx.export._model import find_tree
-from skdtx.export._outline import MAX_DEPTH, Outline, summarise
+from skdtx._model.fitted import find_tree
+from skdtx._model.outline import MAX_DEPTH, Outline, summarise
 
 
 @validate_params(MAX_DEPTH, prefer_skip_nested_validation=True)

@@ -12,9 +12,9 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
+from skdtx._core.progress import reporting
 from skdtx._core.sklearn_private import BaseSearchCV, fit_context
 from skdtx._core.state import VersionedEstimator
-from skdtx.ensemble._progress import reporting
 from skdtx.model_selection._oob_trial import Candidates, Outcome, Trial
 
 

@@ -9,9 +9,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.pipeline import Pipeline
 
+from skdtx._core.out_of_bag import OutOfBag, left_out, likeliest
 from skdtx._core.sklearn_private import num_samples
-from skdtx.ensemble._bags import OutOfBag, likeliest
-from skdtx.ensemble._left_out import left_out
 
 # What a forest, or scikit-learn's bagging, keeps one of for each member.
 _BY_MEMBER = "estimators_", "estimators_features_", "_bags", "_seeds"

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
+from skdtx._core.out_of_bag import oob_attributes
 from skdtx._core.sample import read_weights
-from skdtx.ensemble._bags import oob_attributes
 from skdtx.model_selection._oob_forests import (
     first_trees,
     fit_forest,

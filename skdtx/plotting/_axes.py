@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skdtx.export._palette import PALETTE
-from skdtx.export._words import format_name
+from skdtx._model.palette import PALETTE
+from skdtx._model.words import format_name
 from skdtx.plotting._colours import GREY, INK, PALE
 from skdtx.plotting._text import literal, shorten
 

@@ -9,9 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.metrics import root_mean_squared_error, zero_one_loss
 
-from skdtx.ensemble import ReweightingBoostClassifier
-from skdtx.ensemble._residual_base import BaseResidualBooster
-from skdtx.export._words import format_name
+from skdtx._model.words import format_name
+from skdtx.ensemble import (
+    ResidualBoostClassifier,
+    ResidualBoostRegressor,
+    ReweightingBoostClassifier,
+)
 from skdtx.plotting._axes import curves, key, label, mark, panels, whole_ticks
 from skdtx.plotting._results import unwrap
 
@@ -201,7 +204,7 @@ def _recorded(model: Any, metric: Any) -> dict[str, Any]:
 
 def _history(model: Any) -> dict[str, dict[str, Any]]:
     """Return each set of rows' errors by metric, as in xgboost's ``evals_result_``."""
-    if isinstance(model, BaseResidualBooster):
+    if isinstance(model, ResidualBoostClassifier | ResidualBoostRegressor):
         name = "loss"
         parts = {"train": model.train_score_, "validation": -model.validation_score_}
     elif isinstance(model, ReweightingBoostClassifier):

@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from skdtx._core.tree import Tree
-from skdtx.export._conditions import branch
-from skdtx.export._words import (
+from skdtx._model.conditions import branch
+from skdtx._model.words import (
     format_name,
     format_number,
     format_pchance,

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_consistent_length, column_or_1d
 
+from skdtx._core.out_of_bag import OutOfBag, left_out, likeliest
 from skdtx._core.sample import read_weights
-from skdtx.ensemble._bags import OutOfBag, likeliest
-from skdtx.ensemble._left_out import left_out
 
 _MAX_SIZES = 150
 

@@ -10,7 +10,7 @@ from sklearn.utils import check_scalar
 
 from skdtx._core.frames import default_names
 from skdtx._core.wrappers import output_names
-from skdtx.export._words import format_name, format_number
+from skdtx._model.words import format_name, format_number
 from skdtx.plotting._axes import label, name_ticks, panels
 from skdtx.plotting._colours import BLUE, PALE
 from skdtx.plotting._results import unwrap

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from skdtx._core.schema import encode_columns
 from skdtx._core.tree import Tree
-from skdtx.export._model import FittedTree
+from skdtx._model.fitted import FittedTree
 
 
 def regrow(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skdtx._core.column import Column
-from skdtx.export._words import format_name, format_value
+from skdtx._model.words import format_name, format_value
 from skdtx.plotting._axes import label, name_ticks, slanted, whole_ticks
 from skdtx.plotting._text import shorten
 

@@ -17,9 +17,9 @@ from skdtx._core.schema import learn_columns
 from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules
 from skdtx._engine.table import Table
+from skdtx._model.words import format_name, format_rows, format_value
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.criteria._thresholds import best_cut
-from skdtx.export._words import format_name, format_rows, format_value
 from skdtx.plotting._axes import key, label, mark, panels, share_x
 from skdtx.plotting._colours import SLATE
 from skdtx.plotting._gain import candidate_cuts, gain_curve

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from skdtx._core.tree import Tree
-from skdtx.export._model import cut_at_depth, find_tree
-from skdtx.export._words import format_name, format_pchance
+from skdtx._model.fitted import cut_at_depth, find_tree
+from skdtx._model.words import format_name, format_pchance
 from skdtx.plotting._cards import (
     Card,
     ClassLook,

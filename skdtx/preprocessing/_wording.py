@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skdtx._core.column import Column
-from skdtx.export._words import format_value
+from skdtx._model.words import format_value
 from skdtx.preprocessing._bins import MISSING_LABEL
 
 _LONGEST_LABEL = 36  # characters; braces or the number of a repeat may add a few

@@ -5,9 +5,9 @@ from numbers import Real
 import numpy as np
 
 from skdtx._core.holdout import draw_held_out
+from skdtx._core.pruner import Pruner, PruningRows
 from skdtx._core.sklearn_private import Interval
 from skdtx._core.tree import Tree
-from skdtx.pruning._base import Pruner, PruningRows
 
 
 class CostComplexityPruner(Pruner):

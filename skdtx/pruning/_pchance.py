@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from skdtx._core.parameters import constraints
+from skdtx._core.pruner import Pruner, PruningRows, survival_levels
 from skdtx._core.tree import Tree
-from skdtx.pruning._base import Pruner, PruningRows
 
 
 def pchance(table: ArrayLike) -> float:
@@ -71,14 +71,3 @@ class PChancePruner(Pruner):
 
     def select(self, tree: Tree, rows: PruningRows) -> np.ndarray:
         return survival_levels(tree, self.prune_direction) > self.maxpchance
-
-
-def survival_levels(tree: Tree, direction: str) -> np.ndarray:
-    """Return the lowest ``maxpchance`` at which each split is kept; 0 for a leaf."""
-    if direction == "top_down":
-        levels = tree.path_max(tree.pchance)
-    else:
-        bounds = np.column_stack([np.arange(tree.node_count), tree.subtree_end]).ravel()
-        levels = np.fmin.reduceat(np.append(tree.pchance, np.nan), bounds)[::2]
-    # A pchance that underflows is still above 0.
-    return np.where(tree.is_leaf, 0.0, np.maximum(levels, np.nextafter(0, 1)))

@@ -14,14 +14,19 @@ from skdtx._core.column import Column
 from skdtx._core.foreign import from_sklearn_tree, to_sklearn_tree
 from skdtx._core.frames import default_names
 from skdtx._core.parameters import CONSTRAINTS, constraints, count_features, count_rows
+from skdtx._core.pruner import (
+    PruningRows,
+    apply_pruner,
+    held_out_rows,
+    resolve_pruner,
+    survival_levels,
+)
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns
 from skdtx._core.sklearn_private import SklearnTree, validate_params
 from skdtx._core.tree import Tree
 from skdtx._engine import replay, route
 from skdtx._engine.table import Table
-from skdtx.pruning._base import PruningRows, apply_pruner, held_out_rows, resolve_pruner
-from skdtx.pruning._pchance import survival_levels
 
 
 @validate_params(

@@ -15,6 +15,7 @@ from skdtx._core.parameters import (
     count_features,
     count_rows,
 )
+from skdtx._core.pruner import held_out_rows, resolve_pruner
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.state import VersionedEstimator
@@ -23,10 +24,9 @@ from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules, grow, route
 from skdtx._engine.criterion import Task
 from skdtx._engine.table import Table
+from skdtx._model.html import tree_html
 from skdtx.criteria._registry import resolve_criterion
-from skdtx.export._html import tree_html
 from skdtx.pruning import PruningRows
-from skdtx.pruning._base import held_out_rows, resolve_pruner
 from skdtx.tree._full import FullTree
 
 

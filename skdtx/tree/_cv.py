@@ -14,6 +14,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 
+from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import fit_context, takes_weights
@@ -212,7 +213,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
     ----------
     {_docs.SEARCHED}
     {_docs.FITTED}
-    {_docs.CLASSES}
+    {CLASSES}
 
     Examples
     --------
@@ -278,7 +279,7 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
     ----------
     {_docs.SEARCH}
     {_docs.TEST}
-    {_docs.REGRESSION_CRITERION}
+    {REGRESSION_CRITERION}
     {_docs.GROWTH}
     {_docs.RUNNING}
 

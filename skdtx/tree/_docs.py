@@ -32,9 +32,6 @@ TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
 CLASSIFICATION_CRITERION = """criterion : str or Criterion, default="entropy"
         ``"entropy"``, ``"gini"``, ``"gain_ratio"``, ``"chi2"``, or a plugin."""
 
-REGRESSION_CRITERION = """criterion : str or Criterion, default="squared_error"
-        ``"squared_error"``, ``"absolute_error"`` (leaves hold medians) or a plugin."""
-
 GROWTH = """pruner : str or Pruner, default=None
         A further pruner, applied after ``maxpchance``.
     categorical_features : "from_dtype" or array-like, default="from_dtype"
@@ -68,11 +65,6 @@ FITTED = """tree_ : Tree
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had text names."""
-
-CLASSES = """classes_ : ndarray of shape (n_classes,)
-        The sorted labels.
-    n_classes_ : int
-        Their number."""
 
 SEARCHED = """maxpchance_ : float
         The chosen value. Of equal scores, the smallest value wins.

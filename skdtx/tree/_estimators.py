@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import fit_context
@@ -66,7 +67,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
     Attributes
     ----------
     {_docs.FITTED}
-    {_docs.CLASSES}
+    {CLASSES}
 
     Examples
     --------
@@ -126,7 +127,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
     ----------
     {_docs.MAXPCHANCE}
     {_docs.TEST}
-    {_docs.REGRESSION_CRITERION}
+    {REGRESSION_CRITERION}
     {_docs.GROWTH}
     {_docs.RUNNING}
 

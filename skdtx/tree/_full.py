@@ -5,11 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from skdtx._core.pruner import selected_nodes, survival_levels
 from skdtx._core.tree import Tree
 from skdtx._engine import Growth
 from skdtx.pruning import Pruner, PruningRows
-from skdtx.pruning._base import selected_nodes
-from skdtx.pruning._pchance import survival_levels
 
 
 @dataclass(frozen=True)

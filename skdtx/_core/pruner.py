@@ -190,3 +190,14 @@ def _as_pruner(pruner: Any) -> Pruner:
     if not isinstance(instance, Pruner):
         raise TypeError(f"{pruner!r} is not a subclass of skdtx.pruning.Pruner.")
     return instance
+
+
+def survival_levels(tree: Tree, direction: str) -> np.ndarray:
+    """Return the lowest ``maxpchance`` at which each split is kept; 0 for a leaf."""
+    if direction == "top_down":
+        levels = tree.path_max(tree.pchance)
+    else:
+        bounds = np.column_stack([np.arange(tree.node_count), tree.subtree_end]).ravel()
+        levels = np.fmin.reduceat(np.append(tree.pchance, np.nan), bounds)[::2]
+    # A pchance that underflows is still above 0.
+    return np.where(tree.is_leaf, 0.0, np.maximum(levels, np.nextafter(0, 1)))

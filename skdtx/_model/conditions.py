@@ -8,7 +8,7 @@ import numpy as np
 
 from skdtx._core.column import Column
 from skdtx._core.tree import LEAF, Tree
-from skdtx.export._words import format_name, format_value
+from skdtx._model.words import format_name, format_value
 
 
 @dataclass(frozen=True)

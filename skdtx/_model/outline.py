@@ -6,9 +6,9 @@ from numbers import Integral
 import numpy as np
 
 from skdtx._core.sklearn_private import Interval
-from skdtx.export._conditions import branch
-from skdtx.export._model import FittedTree
-from skdtx.export._words import format_number, format_pchance, format_rows
+from skdtx._model.conditions import branch
+from skdtx._model.fitted import FittedTree
+from skdtx._model.words import format_number, format_pchance, format_rows
 
 MAX_DEPTH = {"max_depth": [Interval(Integral, 0, None, closed="left"), None]}
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from skdtx.export._model import FittedTree, cut_at_depth, find_tree
-from skdtx.export._outline import Outline, summarise
-from skdtx.export._palette import N_COLOURED, class_colour
-from skdtx.export._words import format_name
+from skdtx._model.fitted import FittedTree, cut_at_depth, find_tree
+from skdtx._model.outline import Outline, summarise
+from skdtx._model.palette import N_COLOURED, class_colour
+from skdtx._model.words import format_name
 
 _MAX_LEAVES = 64
 _MAX_CATEGORIES = 12

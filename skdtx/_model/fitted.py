@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.tree import Tree
 from skdtx._core.wrappers import look_inside, output_names, pass_through
-from skdtx.export._words import format_name, format_target
+from skdtx._model.words import format_name, format_target
 
 
 @dataclass(frozen=True)

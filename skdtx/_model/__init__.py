@@ -1,0 +1,1 @@
+"""What every export and plot reads: the fitted model, and the words for its parts."""
