@@ -7,7 +7,6 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.utils import Tags, check_random_state
@@ -19,6 +18,7 @@ from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._core.state import VersionedEstimator
+from skdtx._core.threads import count_threads
 from skdtx.ensemble._schedule import rate_in_round
 from skdtx.ensemble._xgb_native import Recoding, import_xgboost, train
 
@@ -267,7 +267,7 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
 
     def _n_threads(self) -> int:
         """Return ``n_jobs`` as xgboost counts: 0 is as many as OpenMP allows."""
-        return 0 if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+        return 0 if self.n_jobs is None else count_threads(self.n_jobs)
 
 
 def reweighted(parts: Parts, factor_of: Callable[[Sample], Any]) -> Parts:
