@@ -1,6 +1,7 @@
 """Trees that choose ``maxpchance`` by cross-validation, growing one tree a fold."""
 
 import copy
+import warnings
 from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Self
@@ -13,6 +14,7 @@ from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
 from skdtx._core.parameters import constraints
@@ -23,6 +25,7 @@ from skdtx._engine import route
 from skdtx._engine.table import Table
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
+from skdtx.tree._scoring import knowing_classes
 
 # Even in log odds, roughly: splits crowd towards a pchance of 1 as they do towards 0.
 _DEFAULT_GRID = (
@@ -87,6 +90,20 @@ class _SearchedTree(BaseTree):
         self._adopt(full.pruned_at(self.maxpchance_), sample.classes)
         return self
 
+    def get_metadata_routing(self) -> Any:
+        """Return the metadata that the tree asks for: ``groups``, if ``cv`` does.
+
+        Returns
+        -------
+        MetadataRequest
+            See scikit-learn's guide to metadata routing.
+        """
+        request = super().get_metadata_routing()
+        if request.fit.requests["groups"] is None:
+            wanted = get_routing_for_object(self.cv).split.requests.get("groups", False)
+            request.fit.add_request(param="groups", alias=wanted)
+        return request
+
     def _grid(self) -> np.ndarray:
         values = _DEFAULT_GRID if self.maxpchances is None else self.maxpchances
         grid = np.unique(np.asarray(values, dtype=np.float64))
@@ -108,7 +125,9 @@ class _SearchedTree(BaseTree):
             return splitter.split(table.values, sample.y, groups)
         rows = np.flatnonzero(sample.weight)  # absent rows must not shift the folds
         groups = None if groups is None else np.asarray(groups)[rows]
-        splits = splitter.split(rows, sample.y[rows], groups)
+        with warnings.catch_warnings():  # a fold may lack a class, and is still scored
+            warnings.filterwarnings("ignore", "The least populated class")
+            splits = list(splitter.split(rows, sample.y[rows], groups))
         return ((rows[train], rows[test]) for train, test in splits)
 
     def _splitter(self, sample: Sample) -> Any:
@@ -150,7 +169,8 @@ class _SearchedTree(BaseTree):
         else:
             scorer, model = check_scoring(self, self.scoring), copy.copy(self)
             X_test = _safe_indexing(indexable(X)[0], test)
-            y = y if sample.classes is None else sample.classes[y]
+            if sample.classes is not None:
+                y, scorer = sample.classes[y], knowing_classes(scorer, sample.classes)
             weighted = np.ptp(weight) and self._scores_weights()
             weights = {"sample_weight": weight} if weighted else {}
             scores = []

@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from scipy import sparse, stats
+from sklearn import config_context, metrics
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
     KFold,
     LeaveOneOut,
     TimeSeriesSplit,
+    cross_validate,
 )
 
 from skdtx import (
@@ -156,3 +158,47 @@ def test_a_search_that_cannot_run_says_why(TreeCV, params, message):
 def test_r2_of_single_rows_is_refused():
     with pytest.raises(ValueError, match="two rows a fold"):
         PChanceTreeRegressorCV(cv=LeaveOneOut()).fit(np.c_[:8], np.arange(8))
+
+
+def mean_of_curves(metric):
+    return lambda y, p: np.mean([metric(y == k, p[:, k]) for k in np.unique(y)])
+
+
+RARE_CLASS_SCORES = {
+    "neg_log_loss": lambda y, p: -metrics.log_loss(y, p, labels=range(4)),
+    "neg_brier_score": lambda y, p: -((np.eye(4)[y] - p) ** 2).sum(axis=1).mean(),
+    "top_k_accuracy": lambda y, p: metrics.top_k_accuracy_score(y, p, labels=range(4)),
+    "roc_auc_ovr": mean_of_curves(metrics.roc_auc_score),
+    "average_precision": mean_of_curves(metrics.average_precision_score),
+    "f1_macro": lambda y, p: metrics.f1_score(y, p.argmax(axis=1), average="macro"),
+}
+
+
+@pytest.mark.parametrize("scoring", RARE_CLASS_SCORES)
+@pytest.mark.filterwarnings("error")
+def test_a_fold_may_lack_a_class(scoring, mixed):
+    X, y = mixed()
+    y = np.where(np.arange(len(y)) == 0, 3, y)
+    labels = np.array(list("abcd"))[y]
+    train, test = np.arange(0, len(y), 2), np.arange(1, len(y), 2)
+    model = PChanceTreeClassifierCV(maxpchances=[0.05], scoring=scoring)
+    assert np.isfinite(model.fit(X, labels).cv_results_["split4_test_score"]).all()
+    model.set_params(cv=[(train, test)]).fit(X, labels)
+    tree = PChanceTreeClassifier().fit(X.iloc[train], y[train])
+    expected = RARE_CLASS_SCORES[scoring](y[test], tree.predict_proba(X.iloc[test]))
+    assert model.best_score_ == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["groups", "site"])
+@pytest.mark.filterwarnings("error")
+def test_groups_are_routed_to_a_splitter_that_asks(TreeCV, name, mixed):
+    X, y = mixed()
+    groups, train = np.arange(len(y)) % 7, np.arange(len(y) - 50)
+    expected = TreeCV(cv=GroupKFold(3)).fit(X[:-50], y[:-50], groups=groups[:-50])
+    with config_context(enable_metadata_routing=True):
+        inner = GroupKFold(3).set_split_request(groups=name)
+        options = {"cv": [(train, np.arange(-50, 0))], "return_estimator": True}
+        found = cross_validate(TreeCV(cv=inner), X, y, params={name: groups}, **options)
+        # Groups that are meant for the outer folds alone do not reach the inner ones.
+        cross_validate(TreeCV(), X, y, cv=GroupKFold(2), params={"groups": groups})
+    np.testing.assert_equal(found["estimator"][0].cv_results_, expected.cv_results_)
