@@ -1,5 +1,6 @@
 """The rows that each tree of a forest grows from."""
 
+import zlib
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -20,13 +21,14 @@ class Urn(VersionedRecord):
     absent: np.ndarray  # the rows of weight zero
     n_drawn: int | None  # None: every row once
     chances: np.ndarray | None  # of the rows that are present; None: even
+    checksum: int | None = None  # of the target; None: stored without one
 
     @classmethod
     def of(cls, sample: Sample, bootstrap: bool, max_samples: Any) -> "Urn":
         """Return the urn in which a row's chance goes by its weight."""
         absent, weight = np.flatnonzero(sample.weight == 0), sample.weight
         if not bootstrap:
-            return cls(len(weight), absent, None, None)
+            return cls(len(weight), absent, None, None, checksum_of(sample))
         present = np.delete(weight, absent) / weight.max()
         if max_samples is None:
             max_samples = len(present)
@@ -35,7 +37,7 @@ class Urn(VersionedRecord):
         n_drawn = int(min(max_samples, _MOST_DRAWS))
         one_by_one = present.min() == 1 and n_drawn <= 2 * len(present)
         chances = None if one_by_one else present / present.sum()
-        return cls(len(weight), absent, n_drawn, chances)
+        return cls(len(weight), absent, n_drawn, chances, checksum_of(sample))
 
     def counts(self, seed: int) -> np.ndarray:
         """Return how often a tree draws each row."""
@@ -61,3 +63,8 @@ class Urn(VersionedRecord):
             draws, repeats = np.maximum(counts, 1), np.maximum(repeats, 1)
             repeats = draws * (repeats / (draws + repeats - 1))
         return Sample(whole.y, counts, repeats, whole.classes)
+
+
+def checksum_of(sample: Sample) -> int:
+    """Return a number that tells one target, in one order, from another."""
+    return zlib.crc32(sample.y.astype("<f8").tobytes())

@@ -12,7 +12,7 @@ from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skdtx._core.parameters import accepting_raw_input, constraints
+from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval
@@ -97,8 +97,9 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
     def _sort(self, rows: Rows) -> Table:
         return Table.sort(rows.values, self._schema, n_jobs=self.n_jobs)
 
-    def _tree_settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in TREE_CONSTRAINTS}
+    def _tree_settings(self, n_rows: float) -> dict[str, Any]:
+        settings = {name: getattr(self, name) for name in TREE_CONSTRAINTS}
+        return settings | sizes_as_counts(self, n_rows)
 
     def _fit_tree(
         self, member: Any, table: Table, sample: Sample, *, shuffle: bool = False
@@ -118,6 +119,14 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
         blocks = np.array_split(values, n_threads)
         threads = Parallel(n_threads, require="sharedmem")
         return np.concatenate(threads(map(delayed(predict), blocks)))
+
+
+def sizes_as_counts(settings: Any, n_rows: float) -> dict[str, float]:
+    """Return the size limits in rows. A member would take a share of its own draw."""
+    return {
+        "min_samples_split": max(count_rows(settings.min_samples_split, n_rows), 2),
+        "min_samples_leaf": count_rows(settings.min_samples_leaf, n_rows),
+    }
 
 
 def shares(amounts: np.ndarray) -> np.ndarray:

@@ -29,7 +29,8 @@ _PARAMETERS = f"""maxpchance : float, default=1.0
         score that. A function ``metric(y_true, y_pred)`` replaces accuracy or R².
     warm_start : bool, default=False
         Whether ``fit`` keeps the trees that it has, and grows only the rest. The
-        categories and labels stay those of the first fit.
+        categories and labels stay those of the first fit. It warns if the rows have
+        changed; out-of-bag results then use only the trees that drew from the new ones.
     {_docs.READING}"""
 
 _ATTRIBUTES = f"""estimators_ : list of trees

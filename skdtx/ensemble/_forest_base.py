@@ -1,7 +1,7 @@
 """Forests: trees grown side by side, each from its own draw of the rows."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import groupby, takewhile
 from numbers import Integral
 from typing import Any, Self
 
@@ -17,8 +17,9 @@ from skdtx._core.parameters import constraints
 from skdtx._core.progress import Progress, reporting
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.sklearn_private import Interval, RealNotInt, fit_context
+from skdtx._core.suspects import warn
 from skdtx._engine import route
-from skdtx.ensemble._bags import Urn
+from skdtx.ensemble._bags import Urn, checksum_of
 from skdtx.ensemble._base import MAX_SEED, TREE_CONSTRAINTS, BaseEnsemble, Rows, shares
 
 Bag = tuple[Urn, int]  # with the seed of one tree's draw
@@ -73,8 +74,10 @@ class BaseForest(BaseEnsemble):
         if self.warm_start and self.__sklearn_is_fitted__():
             rows = self._read_more(X, y, sample_weight)
             members, bags = list(self.estimators_), self._bags
+            known = self._check_warm_start(rows)
         else:
             rows, members, bags = self._read(X, y, sample_weight, self), [], []
+            known = set()
         bags = bags + self._new_bags(rows.sample)[len(bags) :]
 
         def state() -> dict[str, Any]:
@@ -84,7 +87,7 @@ class BaseForest(BaseEnsemble):
         with reporting(self, len(lacking), X, y, sample_weight, state) as progress:
             self._grow(rows, lacking, members, progress)
             self.__dict__.update(state())
-            self._score_out_of_bag(rows)
+            self._score_out_of_bag(rows, known | {urn for urn, _ in lacking})
         return self
 
     def _check_bootstrap(self) -> None:
@@ -112,6 +115,38 @@ class BaseForest(BaseEnsemble):
         sample = sample.coded_by(getattr(self, "classes_", None))
         return Rows(values, sample, np.arange(len(values)))
 
+    def _check_warm_start(self, rows: Rows) -> set[Urn]:
+        """Warn of trees that do not suit the rows; return the urns of those that do."""
+        # Without a score to give, a loop of warm starts need not revisit every tree.
+        urns = {urn for urn, _ in self._bags[0 if self.oob_score else -1 :]}
+        known = self._filled_from(urns, rows.values, checksum_of(rows.sample))
+        if self.n_estimators == len(self.estimators_):
+            warn(
+                f"warm_start keeps all {self.n_estimators} trees, so this fit grows "
+                "none. Raise n_estimators, or set warm_start=False to start afresh."
+            )
+        elif known != urns:
+            warn(
+                "warm_start keeps trees that were fitted on other rows, another order "
+                "of rows or another target. They still vote, but out-of-bag results "
+                "leave them out. Set warm_start=False to start afresh."
+            )
+        return known
+
+    def _filled_from(
+        self, urns: set[Urn], values: np.ndarray, checksum: int | None
+    ) -> set[Urn]:
+        """Return the urns (one for each fit) whose trees drew from just these rows."""
+        trees = zip(self.estimators_, self._bags, strict=True)
+        return {
+            urn
+            for urn, of_one_fit in groupby(trees, key=lambda tree: tree[1][0])
+            if urn in urns
+            and urn.n_rows == len(values)
+            and urn.checksum in (None, checksum)
+            and all(_grew_from(member, bag, values) for member, bag in of_one_fit)
+        }
+
     def _check_rows(self, n_rows: int) -> None:
         if others := {urn.n_rows for urn, _ in self._bags} - {n_rows}:
             raise ValueError(
@@ -131,7 +166,11 @@ class BaseForest(BaseEnsemble):
     ) -> None:
         """Append a tree for each bag, until a callback says to stop."""
         table, sample = self._sort(rows), self._class_weighted(rows.sample)
-        settings = self._tree_settings() | {"criterion": self.criterion}
+        n_rows = sample.size
+        if self.bootstrap and self.max_samples is None:
+            # A whole draw is then one for each row, however many it stands for.
+            n_rows = min(n_rows, int(np.count_nonzero(sample.weight)))
+        settings = self._tree_settings(n_rows) | {"criterion": self.criterion}
 
         def grow(bag: Bag) -> Any:
             member = self._member_type(**settings, random_state=bag[1])
@@ -166,20 +205,36 @@ class BaseForest(BaseEnsemble):
     def _out_of_bag(
         self, values: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the rows that each tree left out, and its predictions for them."""
+        """Return ``_left_out`` for what a user says are the training rows."""
+        urns = [urn for urn, _ in self._bags]
+        known = self._filled_from(set(urns), values, urns[-1].checksum)
+        if not known:
+            raise ValueError(
+                "X does not hold the rows that the forest was last fitted on, in their "
+                "order, so it is not known which of them a tree left out."
+            )
+        return self._left_out(values, known)
+
+    def _left_out(
+        self, values: np.ndarray, urns: set[Urn]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the rows that each tree left out, and its predictions for them.
+
+        A tree from none of the ``urns`` may have seen any row, so it yields none.
+        """
         values = np.ascontiguousarray(values)
         for member, (urn, seed) in zip(self.estimators_, self._bags, strict=True):
-            rows = np.flatnonzero(urn.counts(seed) == 0)
+            rows = np.flatnonzero(urn.counts(seed) == 0 if urn in urns else [])
             yield rows, _leaf_values(member, values.take(rows, axis=0))
 
-    def _score_out_of_bag(self, rows: Rows) -> None:
+    def _score_out_of_bag(self, rows: Rows, urns: set[Urn]) -> None:
         for name in "oob_score_", "oob_prediction_", "oob_decision_function_":
             self.__dict__.pop(name, None)  # a warm start leaves those of fewer trees
         if not self.oob_score:
             return
         sample = rows.sample
         out_of_bag = OutOfBag(len(sample.y), getattr(self, "n_classes_", 1))
-        for left_out, predictions in self._out_of_bag(rows.values):
+        for left_out, predictions in self._left_out(rows.values, urns):
             out_of_bag.add(left_out, predictions)
         y = sample.y if sample.classes is None else sample.classes[sample.y]
         self.__dict__.update(oob_attributes(self, out_of_bag.means(), y, sample.weight))
@@ -224,6 +279,17 @@ class BaseForest(BaseEnsemble):
         check_is_fitted(self)
         each = [member.feature_importances_ for member in self.estimators_]
         return shares(np.sum(each, axis=0))
+
+
+def _grew_from(member: Any, bag: Bag, values: np.ndarray) -> bool:
+    """Say whether a tree's draw of these rows fills each leaf as it did in the fit.
+
+    Unlike a checksum of X, this bears the rounding of a pipeline's earlier steps.
+    """
+    (urn, seed), tree = bag, member.tree_
+    leaves = route(tree, values[urn.counts(seed) > 0])
+    sizes = np.bincount(leaves, minlength=tree.node_count)
+    return np.array_equal(sizes[tree.is_leaf], tree.n_node_samples[tree.is_leaf])
 
 
 def _leaf_values(member: Any, values: np.ndarray) -> np.ndarray:

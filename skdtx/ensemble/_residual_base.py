@@ -77,7 +77,9 @@ class BaseResidualBooster(BaseBooster):
             The fitted booster.
         """
         random = check_random_state(self.random_state)
-        rows, held = self._split(self._read(X, y, sample_weight, self), random)
+        rows = self._read(X, y, sample_weight, self)
+        settings = self._tree_settings(rows.sample.size)
+        rows, held = self._split(rows, random)
         table, sample, loss = self._sort(rows), rows.sample, self._loss()
         self.baseline_ = loss.baseline(sample)
         self.n_trees_per_iteration_ = len(self.baseline_)
@@ -91,7 +93,9 @@ class BaseResidualBooster(BaseBooster):
         with reporting(self, self.n_estimators, X, y, sample_weight, state) as progress:
             for number in progress.tasks("round", self.n_estimators):
                 rate = rate_in_round(self.learning_rate, number)
-                members = self._next_trees(table, sample, training.scores, rate, random)
+                members = self._next_trees(
+                    table, sample, settings, training.scores, rate, random
+                )
                 finished = self._only_noise(members)
                 if finished and rounds:
                     break
@@ -107,6 +111,7 @@ class BaseResidualBooster(BaseBooster):
         self,
         table: Table,
         sample: Sample,
+        settings: dict[str, Any],
         scores: np.ndarray,
         rate: float,
         random: np.random.RandomState,
@@ -115,7 +120,6 @@ class BaseResidualBooster(BaseBooster):
         loss, seeds = self._loss(), random.randint(MAX_SEED, size=len(scores)).tolist()
         residuals = loss.residuals(sample.y, scores)
         longest = loss.longest_move / rate if rate else np.inf
-        settings = self._tree_settings()
 
         def fit_tree(k: int, drawn: Sample) -> PChanceTreeRegressor:
             member = PChanceTreeRegressor(**settings, random_state=seeds[k])
@@ -137,7 +141,7 @@ class BaseResidualBooster(BaseBooster):
         if self._only_noise(members):
             # A draw of rows or columns, or a many-valued column that wins by score, can
             # hide a significant split. Look at everything before giving up.
-            settings |= {"max_features": None, "select_by": "pchance"}
+            settings = settings | {"max_features": None, "select_by": "pchance"}
             members = fit_trees(sample)
         return members
 

@@ -143,7 +143,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
         everything = self._read(X, y, sample_weight, self._template())
         self.estimator_ = clone(self._template())
         rows, held = self._split(everything, random)
-        trainer = _voters.Trainer(self, X, rows, random)
+        trainer = _voters.Trainer(self, X, rows, everything.sample.size, random)
         rounds = _Rounds(self, X, rows, held, len(everything.values))
 
         with reporting(

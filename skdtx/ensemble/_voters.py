@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skdtx._core.schema import Schema
 from skdtx._core.state import VersionedEstimator
-from skdtx.ensemble._base import MAX_SEED, Rows, shares
+from skdtx.ensemble._base import MAX_SEED, Rows, shares, sizes_as_counts
 from skdtx.ensemble._shallow import route_shallow
 from skdtx.tree import PChanceTreeClassifier
 
@@ -21,7 +21,12 @@ class Trainer:
     """Fits one member after another to the same rows, with other weights each time."""
 
     def __init__(
-        self, booster: Any, X: Any, rows: Rows, random: np.random.RandomState
+        self,
+        booster: Any,
+        X: Any,
+        rows: Rows,
+        n_rows: float,
+        random: np.random.RandomState,
     ) -> None:
         self._booster, self._sample, self._random = booster, rows.sample, random
         self._template = template = booster.estimator_
@@ -29,7 +34,11 @@ class Trainer:
             name for name in template.get_params() if name.endswith("random_state")
         )
         self._inputs = inputs_of(booster, X, rows)
-        self._table = booster._sort(rows) if grows_from_table(template) else None
+        self._table = None
+        if grows_from_table(template):
+            self._table = booster._sort(rows)
+            sizes = sizes_as_counts(template, n_rows)  # which counts held-out rows too
+            self._template = clone(template).set_params(**sizes)
 
     def fit(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
         """Return a fitted member, and a mask of the rows that it gets wrong."""

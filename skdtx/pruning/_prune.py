@@ -180,8 +180,9 @@ def _samples(estimator: Any, sample: Sample) -> Iterable[Sample]:
 
 
 def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) -> Tree:
-    tree = member.tree_
+    tree, n_all = member.tree_, sample.size
     if not isinstance(tree, Tree):
+        n_all = len(sample.y)  # scikit-learn counts every row, drawn or not
         tree = from_sklearn_tree(tree, table.schema, sample.classes is None)
     elif test in (None, member.pchance_test):
         return tree
@@ -195,7 +196,7 @@ def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) ->
         table,
         sample,
         textbook=test == "textbook",
-        min_samples_leaf=count_rows(member.min_samples_leaf, sample.size),
+        min_samples_leaf=count_rows(member.min_samples_leaf, n_all),
         max_features=count_features(member.max_features, len(table.schema)),
     )
 

@@ -187,7 +187,7 @@ class BaseTree(VersionedEstimator):
         strata = sample.y[judged] if is_classifier(self) else np.zeros(len(judged), int)
         held = judged[held_out_rows(pruner, strata, self.random_state)]
         growing = sample.reweighted(~np.isin(np.arange(len(sample.y)), held))
-        rules = self._rules(table, growing, highest, shuffle)
+        rules = self._rules(table, sample, highest, shuffle)  # sizes count held rows
         growth = grow(table, growing, rules, self.n_jobs)
         judged = held if len(held) else judged
         leaves = route(growth.tree, table.values)[judged]

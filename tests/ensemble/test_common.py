@@ -26,7 +26,7 @@ from skdtx.ensemble import (
     ReweightingBoostClassifier,
 )
 from skdtx.ensemble._shallow import route_shallow
-from skdtx.tree import PChanceTreeRegressor
+from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
 
 MODELS = [
     ReweightingBoostClassifier(n_estimators=6, random_state=0),
@@ -199,3 +199,29 @@ def test_shallow_routing_equals_the_engines(seed):
     tree = tree.fit(values, random.normal(size=300) + np.isnan(values[:, 0])).tree_
     values += random.choice([0, 0.25], values.shape)  # some lie on a threshold
     assert_array_equal(route_shallow(tree, values), route(tree, values))
+
+
+@pytest.mark.parametrize(
+    "drawing",
+    [
+        PChanceForestClassifier(5, max_samples=0.3),
+        PChanceForestRegressor(5),
+        ResidualBoostClassifier(n_estimators=3, subsample=0.5),
+        ResidualBoostRegressor(n_estimators=3, max_depth=None, n_iter_no_change=3),
+        ReweightingBoostClassifier(
+            PChanceTreeClassifier(maxpchance=1),
+            n_estimators=3,
+            n_iter_no_change=3,
+            validation_fraction=0.5,
+        ),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+@pytest.mark.parametrize("name", ["min_samples_leaf", "min_samples_split"])
+def test_a_fractional_size_is_a_share_of_all_rows(drawing, name):
+    name = name if name in drawing.get_params() else f"estimator__{name}"
+    share, count = (
+        clone(drawing).set_params(random_state=0, **{name: size}).fit(X, Y)
+        for size in (0.1, 20)
+    )
+    assert_array_equal(output(share, X), output(count, X))

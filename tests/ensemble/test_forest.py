@@ -1,6 +1,9 @@
 """The forests against their own members, refitted and averaged by hand."""
 
+from dataclasses import replace
+
 import joblib
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +15,7 @@ from sklearn.metrics import accuracy_score, f1_score, r2_score
 
 from skdtx.ensemble import PChanceForestClassifier as Classifier
 from skdtx.ensemble import PChanceForestRegressor as Regressor
+from skdtx.plotting import OOBDisplay
 from skdtx.pruning import prune
 
 X, Y = make_classification(300, 6, n_informative=4, n_classes=3, random_state=0)
@@ -175,8 +179,51 @@ def test_a_warm_start_refuses_what_does_not_fit_and_loses_nothing():
     with pytest.raises(ValueError, match="rows that it was fitted on"):
         forest.set_params(oob_score=True).fit(X[:50], Y[:50])
     assert_array_equal(forest.predict_proba(X), before)
-    forest.set_params(oob_score=False).fit(X[Y > 0], Y[Y > 0])
+    with pytest.warns(UserWarning, match="other rows"):
+        forest.set_params(oob_score=False).fit(X[Y > 0], Y[Y > 0])
     assert forest.estimators_[-1].score(X[Y > 0], Y[Y > 0]) > 0.9
+
+
+@BOTH
+@pytest.mark.parametrize(("n_trees", "message"), [(3, "grows none"), (4, "target")])
+def test_a_warm_start_on_other_labels_warns(make, n_trees, message):
+    forest = make(3, warm_start=True, random_state=0).fit(X, Y)
+    with pytest.warns(UserWarning, match=f"warm_start.*{message}"):
+        forest.set_params(n_estimators=n_trees).fit(X, 2 - Y)
+
+
+@BOTH
+@pytest.mark.parametrize("with_checksum", [True, False])
+def test_out_of_bag_results_leave_out_the_trees_of_other_rows(make, with_checksum):
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(200, 3)), np.arange(200) // 100
+    moved = np.r_[x[:100][::-1], x[100:][::-1]]  # y is the same in this order
+    forest = make(30, warm_start=True, random_state=0).fit(x, y)
+    if not with_checksum:
+        urn = replace(forest._bags[0][0], checksum=None)
+        forest._bags = [(urn, seed) for _, seed in forest._bags]
+    with pytest.raises(ValueError, match="in their order"):
+        OOBDisplay.from_estimator(forest, moved, y)
+    with pytest.warns(UserWarning, match="another order"):
+        forest.set_params(n_estimators=60, oob_score=True).fit(moved, y)
+
+    unseen = [~np.isin(range(200), rows) for rows in forest.estimators_samples_[30:]]
+    each = [output(tree, moved).T for tree in forest.estimators_[30:]]
+    expected = sum(map(np.multiply, each, unseen)) / sum(unseen)
+    name = "oob_decision_function_" if make is Classifier else "oob_prediction_"
+    assert_allclose(getattr(forest, name), expected.T)
+    display = OOBDisplay.from_estimator(forest, moved, y, name="forest")
+    assert display.n_estimators[0] == 31
+    assert display.scores["forest"][-1] == pytest.approx(forest.oob_score_)
+    plt.close(display.figure_)
+
+
+def test_a_share_of_counted_rows_is_a_share_of_a_whole_draw():
+    forest = Classifier(3, min_samples_leaf=0.1, random_state=0)
+    for max_samples, fewest in (None, 30), (1.0, 1500):
+        forest.set_params(max_samples=max_samples).fit(X, Y, np.full(300, 50))
+        assert forest.estimators_[0].min_samples_leaf == fewest
+        assert forest.estimators_[0].get_n_leaves() > 2
 
 
 @pytest.mark.parametrize("settings", [{"oob_score": True}, {"max_samples": 5}])

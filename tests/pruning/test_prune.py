@@ -221,3 +221,30 @@ def test_wrong_models():
         prune(ensemble.GradientBoostingRegressor(n_estimators=1).fit(X, Y), X, Y)
     with pytest.raises(ValueError, match="one output"):
         prune(DecisionTreeRegressor().fit(X, X), X, X)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ensemble.RandomForestClassifier(10, max_samples=0.5),
+        skdtx.PChanceForestClassifier(10, max_samples=0.5, pchance_test="textbook"),
+    ],
+    ids=["theirs", "ours"],
+)
+def test_a_fractional_leaf_is_a_share_of_all_rows(model):
+    share, count = (
+        clone(model).set_params(min_samples_leaf=size, random_state=0).fit(X, Y)
+        for size in (0.05, 15)
+    )
+    for maxpchance in np.geomspace(1e-3, 0.9, 8):
+        options = {"maxpchance": maxpchance, "pchance_test": "corrected"}
+        np.testing.assert_array_equal(
+            sizes(prune(share, X, Y, **options)), sizes(prune(count, X, Y, **options))
+        )
+
+
+def test_a_fractional_leaf_counts_the_rows_that_a_pruner_holds_out():
+    model = PChanceTreeRegressor(maxpchance=1, pruner="reduced_error", random_state=0)
+    tree = model.set_params(min_samples_leaf=0.1).fit(X, X[:, 0]).tree_
+    assert tree.n_leaves > 2
+    assert tree.n_node_samples.min() >= 30
