@@ -1,9 +1,11 @@
 """Find the fitted tree in whatever the user hands over."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.tree import Tree
@@ -16,11 +18,13 @@ class FittedTree:
     """A tree estimator, and the pipeline steps that prepare its input.
 
     ``tree`` is the estimator's ``tree_``, its columns named as those steps name them.
+    ``event`` is the position of the class whose probability is shown, if one was named.
     """
 
     estimator: Any
     tree: Tree
     steps: tuple[Any, ...] = ()
+    event: int | None = None
 
     @property
     def classes(self) -> np.ndarray | None:
@@ -32,6 +36,21 @@ class FittedTree:
         """What ``predict`` gives at each node."""
         guess = self.tree.prediction
         return guess if self.classes is None else self.classes[guess]
+
+    @cached_property
+    def weighted(self) -> bool:
+        """Whether the tree's shares and means differ from those of its rows."""
+        return is_weighted(self.tree)
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """Each node's probability of the event, or else of the class it predicts."""
+        shares = self.tree.value[:, 0]
+        return shares.max(axis=1) if self.event is None else shares[:, self.event]
+
+    def with_event(self, probability_of: Any) -> "FittedTree":
+        """Return this tree, set to show one class's probability if a label is given."""
+        return replace(self, event=class_position(self.classes, probability_of))
 
     def describe_prediction(self, node: int) -> str:
         """Return a node's label, or its number rounded for reading."""
@@ -67,6 +86,31 @@ def find_tree(model: Any) -> FittedTree:
             columns = zip(tree.schema, names, strict=True)
             tree = replace(tree, schema=tuple(replace(c, name=n) for c, n in columns))
     return FittedTree(model, tree, tuple(steps))
+
+
+def class_position(classes: Any, probability_of: Any) -> int | None:
+    """Return where a label is among the classes, which are None in regression."""
+    if probability_of is None:
+        return None
+    if classes is None:
+        raise ValueError("probability_of names a class, but this is a regression tree.")
+    labels = pd.Series(classes).tolist()
+    if np.ndim(probability_of) or probability_of not in labels:
+        raise ValueError(
+            f"probability_of={probability_of!r} is not among the classes {labels}."
+        )
+    return labels.index(probability_of)
+
+
+def is_weighted(tree: Tree) -> bool:
+    """Return whether the rows that a tree grew from had unequal weights.
+
+    A tree keeps no weights. But unequal ones, from whatever source, move the effective
+    number of rows off their count, or some node's weight off its share of the rows.
+    """
+    rows, weight = tree.n_node_samples, tree.weighted_n_node_samples
+    even = np.allclose(weight / weight[0], rows / rows[0], rtol=1e-7, atol=0)
+    return not (even and np.isclose(tree.effective_n_node_samples[0], rows[0], 1e-9))
 
 
 def cut_at_depth(tree: Tree, max_depth: int | None, max_leaves: int) -> int:

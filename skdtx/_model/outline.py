@@ -8,7 +8,13 @@ import numpy as np
 from skdtx._core.sklearn_private import Interval
 from skdtx._model.conditions import branch
 from skdtx._model.fitted import FittedTree
-from skdtx._model.words import format_number, format_pchance, format_rows
+from skdtx._model.words import (
+    format_name,
+    format_number,
+    format_pchance,
+    format_rows,
+    format_share,
+)
 
 MAX_DEPTH = {"max_depth": [Interval(Integral, 0, None, closed="left"), None]}
 
@@ -17,13 +23,17 @@ def summarise(fitted: FittedTree, node: int) -> str:
     """Return a node's prediction, and the training rows that it rests on."""
     tree = fitted.tree
     rows = format_rows(tree.n_node_samples[node])
-    if tree.numeric_target:
-        evidence = f"sd {format_number(tree.target_std[node], 3)}, {rows}"
-    else:
-        share = tree.value[node, 0].max()
-        # Only a pure node may read 100%.
-        evidence = f"{share if share == 1 else min(share, 0.999):.1%} of {rows}"
-    return f"{fitted.describe_prediction(node)} ({evidence})"
+    answer, weighted = fitted.describe_prediction(node), "weighted, " * fitted.weighted
+    if fitted.classes is None:
+        spread = format_number(tree.target_std[node], 3)
+        return f"{answer} ({weighted}sd {spread}, {rows})"
+    share = format_share(fitted.probabilities[node])
+    if fitted.event is not None:
+        event = format_name(fitted.classes[fitted.event])
+        return f"P({event}) = {share} ({weighted}{rows})"
+    if fitted.weighted:
+        return f"{answer} (weighted share {share}, {rows})"
+    return f"{answer} ({share} of {rows})"
 
 
 @dataclass(frozen=True)

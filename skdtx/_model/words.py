@@ -11,6 +11,8 @@ import pandas as pd
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 # Text that could not be told from its neighbours in a list or a rule.
 _NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]| and |\(or ")
+# Within a name, a line may end after an underscore, or in Chinese or Japanese text.
+_JOINTS = re.compile(r"(?<=[^ _]_)(?=[^_])|(?<=[\u3040-\u9fff])(?=[\u3040-\u9fff])")
 
 
 def format_name(name: Any) -> str:
@@ -43,6 +45,13 @@ def format_target(number: float, spread: float) -> str:
     return format_number(number, min(4 + int(extra), 17))
 
 
+def format_share(share: float) -> str:
+    """Return a percentage. Only none reads 0%, and only all reads 100%."""
+    if 0 < share < 0.001:
+        return f"{100 * share:.2g}%"
+    return f"{share if share >= 1 - 1e-12 else min(share, 0.999):.1%}"
+
+
 def format_pchance(log_pchance: float) -> str:
     """Return a pchance to two digits, from its logarithm, since it may underflow."""
     if not -math.inf < log_pchance < -700:
@@ -54,3 +63,15 @@ def format_pchance(log_pchance: float) -> str:
 def format_rows(count: int) -> str:
     """Return a number of rows."""
     return "1 row" if count == 1 else f"{count:,} rows"
+
+
+def break_lines(text: str, width: int) -> list[str]:
+    """Break a text between words. A word that has no joint gets a longer line."""
+    lines: list[str] = []
+    for word in re.findall(r" *[^ ]+", text):
+        for piece in _JOINTS.split(word) if len(word.lstrip()) > width else [word]:
+            if lines and len(lines[-1] + piece) <= width:
+                lines[-1] += piece
+            else:
+                lines.append(piece.lstrip(" "))
+    return lines

@@ -17,7 +17,7 @@ from skdtx._model.words import format_name, format_value
 _MAX_CATEGORIES = 12
 
 
-def explain(model: Any, X: Any) -> list[str]:
+def explain(model: Any, X: Any, *, probability_of: Any = None) -> list[str]:
     """Return each row's path through the tree, as sentences.
 
     There is a sentence for each column that the path tests, in the order of their first
@@ -29,6 +29,9 @@ def explain(model: Any, X: Any) -> list[str]:
         A fitted skdtx tree, or a fitted search or pipeline that ends in one.
     X : array-like or DataFrame of shape (n_samples, n_features)
         Rows as ``model.predict`` takes them.
+    probability_of : label, default=None
+        A class, such as a rare event. The last sentence then gives its probability, in
+        place of the predicted class.
 
     Returns
     -------
@@ -47,7 +50,7 @@ def explain(model: Any, X: Any) -> list[str]:
     age is 9, so age <= 19.5. The tree predicts child (100.0% of 8 rows).
     age is missing, which goes with age > 19.5. The tree predicts adult (100.0% of ...
     """
-    fitted = find_tree(model)
+    fitted = find_tree(model).with_event(probability_of)
     tree, X = fitted.tree, fitted.transform(X)
     values = encode_columns(fitted.estimator, X, fitted.estimator.tree_.schema)
     leaves = pd.Series(route(tree, values))

@@ -1,20 +1,19 @@
 """A tree in Graphviz's DOT language."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
 
 from skdtx._core.sklearn_private import validate_params
-from skdtx._core.tree import Tree
 from skdtx._model.fitted import cut_at_depth, find_tree
 from skdtx._model.outline import MAX_DEPTH, Outline, summarise
-from skdtx._model.palette import class_colour
+from skdtx._model.palette import EVENT_COLOUR, class_colour, shades
+from skdtx._model.words import break_lines
 
 _MAX_LEAVES = 256
 _MAX_CATEGORIES = 30
 _LINE_WIDTH = 40
-_MAX_LINES = 20  # dot refuses a string of more than 16 kB
+_MAX_LINES, _LONGEST_WORD = 20, 72  # dot refuses a string of more than 16 kB
 _PREAMBLE = """digraph tree {
 graph [fontname="Helvetica", ordering=out, splines=line];
 node [shape=box, style="rounded,filled", color="#666666", fontname="Helvetica"];
@@ -22,7 +21,9 @@ edge [color="#666666", tailport=s, headport=n, arrowhead=none];"""
 
 
 @validate_params(MAX_DEPTH, prefer_skip_nested_validation=True)
-def export_graphviz(model: Any, *, max_depth: int | None = None) -> str:
+def export_graphviz(
+    model: Any, *, max_depth: int | None = None, probability_of: Any = None
+) -> str:
     """Return a tree in the DOT language, each node headed by its condition.
 
     Parameters
@@ -32,6 +33,9 @@ def export_graphviz(model: Any, *, max_depth: int | None = None) -> str:
     max_depth : int, default=None
         Deeper nodes are left out, and the picture says so. By default it is the
         greatest depth that shows at most 256 leaves.
+    probability_of : label, default=None
+        A class, such as a rare event. Each node then gives its probability, and is the
+        darker the higher that is.
 
     Returns
     -------
@@ -50,10 +54,10 @@ def export_graphviz(model: Any, *, max_depth: int | None = None) -> str:
     0 -> 2;
     }
     """
-    fitted = find_tree(model)
+    fitted = find_tree(model).with_event(probability_of)
     tree = fitted.tree
     outline = Outline(fitted, cut_at_depth(tree, max_depth, _MAX_LEAVES))
-    lines, fills = [_PREAMBLE], _fills(tree)
+    lines, fills = [_PREAMBLE], _fills(outline)
     if outline.notice:
         lines.append(f'label="{outline.notice}";')
     for node in outline.nodes:
@@ -66,15 +70,18 @@ def export_graphviz(model: Any, *, max_depth: int | None = None) -> str:
     return "\n".join([*lines, "}"])
 
 
-def _fills(tree: Tree) -> list[str]:
+def _fills(outline: Outline) -> list[str]:
     """Colour each node by its class, the stronger the purer, or else the higher."""
-    strength = tree.value[:, 0].max(axis=1)
+    fitted, tree = outline.fitted, outline.fitted.tree
     if tree.numeric_target:
-        strength = (strength - strength.min()) / (np.ptp(strength) or 1.0)
         colours = [class_colour(0)] * tree.node_count
+        strength = shades(tree.prediction, np.array(outline.nodes))
+    elif fitted.event is not None:
+        colours = [EVENT_COLOUR] * tree.node_count
+        strength = shades(fitted.probabilities, np.array(outline.nodes))
     else:
         colours = [class_colour(position) for position in tree.prediction]
-        strength = strength**2
+        strength = fitted.probabilities**2
     # Half opaque at most, so that black text stays legible.
     return [f"{c}{round(127 * s):02X}" for c, s in zip(colours, strength, strict=True)]
 
@@ -87,7 +94,11 @@ def _label(*texts: str) -> str:
 
 
 def _wrap(text: str) -> list[str]:
-    lines = textwrap.wrap(text, _LINE_WIDTH, break_on_hyphens=False)
+    lines = [
+        line[start : start + _LONGEST_WORD]
+        for line in break_lines(text, _LINE_WIDTH)
+        for start in range(0, len(line), _LONGEST_WORD)
+    ]
     if len(lines) > _MAX_LINES:  # the end stays, as it tells of missing values
         lines[_MAX_LINES - 3 : -2] = ["..."]
     return lines

@@ -22,7 +22,11 @@ from skdtx.export._dialects import DIALECTS
     prefer_skip_nested_validation=True,
 )
 def export_rules(
-    model: Any, *, confidence: float = 0.95, dialect: str | None = None
+    model: Any,
+    *,
+    confidence: float = 0.95,
+    dialect: str | None = None,
+    probability_of: Any = None,
 ) -> pd.DataFrame:
     """Return a rule for each leaf. Every possible row meets exactly one of them.
 
@@ -35,6 +39,9 @@ def export_rules(
         they are optimistic, above all in small leaves.
     dialect : {"sqlite", "postgresql", "duckdb"}, default=None
         Adds a column ``sql``, with each rule as a ``WHERE`` clause for that database.
+    probability_of : label, default=None
+        A class, such as a rare event. ``probability`` and its interval are then that
+        class's in every leaf, whichever class the leaf predicts.
 
     Returns
     -------
@@ -47,7 +54,9 @@ def export_rules(
         - ``prediction``, and for a classifier the ``probability`` of that class;
         - ``ci_low``, ``ci_high``: Wilson's interval for that probability, or Student's
           for the predicted number (NaN for a single row);
-        - ``max_pchance``: the largest pchance on the path (NaN if there is no split).
+        - ``max_pchance``: the largest pchance on the path (NaN if there is no split);
+        - ``weighted``, only if the rows had unequal sample or class weights: True, as
+          the figures are then weighted ones, and not shares or means of rows.
 
     Examples
     --------
@@ -64,7 +73,7 @@ def export_rules(
     3     17.5 < age <= 60 (or missing)       full    0.84
     4                          age > 60       half    0.72
     """
-    fitted = find_tree(model)
+    fitted = find_tree(model).with_event(probability_of)
     tree = fitted.tree
     leaves, paths = map(list, zip(*merged_paths(tree), strict=True))
     estimate = _number_interval if tree.numeric_target else _share_interval
@@ -77,6 +86,8 @@ def export_rules(
         "max_pchance": tree.path_max(tree.pchance),
     }
     rules = pd.DataFrame(by_node).rename_axis("leaf").loc[leaves]
+    if fitted.weighted:
+        rules["weighted"] = True
     rules.insert(0, "rule", [describe_path(path) for path in paths])
     if dialect is not None:
         fitted.require_raw_columns("SQL")
@@ -86,13 +97,13 @@ def export_rules(
 
 
 def _share_interval(fitted: FittedTree, quantile: float) -> dict[str, np.ndarray]:
-    share = fitted.tree.value[:, 0].max(axis=1)
+    share = fitted.probabilities
     prior = stats.norm.ppf(quantile) ** 2 / fitted.tree.effective_n_node_samples
     centre = (share + prior / 2) / (1 + prior)
     half = np.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
     return {
         "probability": share,
-        "ci_low": centre - half,
+        "ci_low": np.clip(centre - half, 0.0, share),
         "ci_high": np.clip(centre + half, share, 1.0),
     }
 

@@ -8,7 +8,9 @@ from skdtx._model.outline import MAX_DEPTH, Outline, summarise
 
 
 @validate_params(MAX_DEPTH, prefer_skip_nested_validation=True)
-def export_text(model: Any, *, max_depth: int | None = 100) -> str:
+def export_text(
+    model: Any, *, max_depth: int | None = 100, probability_of: Any = None
+) -> str:
     """Return a tree as text, a line for each node.
 
     A line gives the condition that leads to the node, its prediction, its training
@@ -20,6 +22,9 @@ def export_text(model: Any, *, max_depth: int | None = 100) -> str:
         A fitted skdtx tree, or a fitted search or pipeline that ends in one.
     max_depth : int or None, default=100
         Deeper nodes are left out, and the text says so. None shows them all.
+    probability_of : label, default=None
+        A class, such as a rare event. Each line then gives its probability, in place
+        of the predicted class.
 
     Returns
     -------
@@ -38,7 +43,7 @@ def export_text(model: Any, *, max_depth: int | None = 100) -> str:
     |-- age <= 19.5: child (100.0% of 8 rows)
     `-- age > 19.5 (or missing): adult (100.0% of 12 rows)
     """
-    fitted = find_tree(model)
+    fitted = find_tree(model).with_event(probability_of)
     tree = fitted.tree
     outline = Outline(fitted, tree.max_depth if max_depth is None else max_depth)
     lines, margins = [], {0: ""}

@@ -131,6 +131,7 @@ def curves(
         marker = "o" if len(y) <= 25 else ""
         lines += ax.plot(x[: len(y)], y, color=colour, marker=marker, ms=4, **style)
         if name in stds:
-            band = y - stds[name], y + stds[name]
+            floor = 0 if np.nanmin(y) >= 0 else -np.inf  # as for most errors
+            band = np.maximum(y - stds[name], floor), y + stds[name]
             ax.fill_between(x[: len(y)], *band, color=colour, alpha=0.15, lw=0)
     return lines

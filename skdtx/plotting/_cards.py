@@ -7,11 +7,14 @@ import numpy as np
 
 from skdtx._core.tree import Tree
 from skdtx._model.conditions import branch
+from skdtx._model.fitted import is_weighted
+from skdtx._model.palette import EVENT_COLOUR, shades
 from skdtx._model.words import (
     format_name,
     format_number,
     format_pchance,
     format_rows,
+    format_share,
     format_target,
 )
 from skdtx.plotting._colours import BLUE, GREY, MIST, PALE, pool_classes, tint
@@ -19,7 +22,7 @@ from skdtx.plotting._text import shorten, wrap
 
 _SIGNS = {"<=": "≤", "!=": "≠"}
 _MAX_CATEGORIES = 8
-_NEUTRAL_EDGE = "#C3CAD2"
+_NEUTRAL_EDGE, _TRACK = "#C3CAD2", "#D5DAE0"
 
 
 class Segment(NamedTuple):
@@ -46,7 +49,7 @@ class Card:
     details: str
     bar: list[Segment]
     label: str = ""
-    takes_missing: bool = False
+    ring: bool = False  # marks the side that missing values take
     fill: Any = "white"
     border: Any = GREY
     edge: Any = _NEUTRAL_EDGE
@@ -59,6 +62,7 @@ class ClassLook:
 
     def __init__(self, tree: Tree, names: list[str]) -> None:
         self.tree, self.names = tree, names
+        self.weighted = " weighted" * is_weighted(tree)
         self.groups, names, self.colours = pool_classes(tree.value[0, 0], names)
         self.key = [
             Entry("swatch", shorten(name, 40), colour)
@@ -73,9 +77,13 @@ class ClassLook:
     def answer(self, node: int) -> str:
         return self.names[self.tree.prediction[node]]
 
-    def certainty(self, node: int) -> str:
+    def at_leaf(self, node: int) -> list[str]:
         share = self.tree.value[node, 0].max()
-        return ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
+        text = ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
+        return [text + self.weighted]
+
+    def at_split(self, node: int) -> list[str]:
+        return []
 
     def leaf_colours(self, node: int) -> dict[str, Any]:
         colour = self.colours[self.groups[self.tree.prediction[node]]]
@@ -87,60 +95,97 @@ class ClassLook:
         }
 
 
-class NumberLook:
-    """Bars that show a node's range on one scale, and leaves shaded by their value."""
+class RateLook:
+    """Bars of one class's probability, and leaves that are darker the higher it is."""
 
-    def __init__(self, tree: Tree, drawn: np.ndarray) -> None:
-        self.tree = tree
-        self.low = (tree.prediction - tree.target_std)[drawn].min()
-        self.high = (tree.prediction + tree.target_std)[drawn].max()
-        extra = np.log10(max(abs(self.high) / (self.high - self.low or np.inf), 1))
-        ends = [format_number(end, 3 + int(extra)) for end in (self.low, self.high)]
-        text = f"prediction ± one standard deviation, on a scale of {' to '.join(ends)}"
-        self.key = [Entry("swatch", text, tint(BLUE, 0.6))]
+    def __init__(self, tree: Tree, event: int, name: str, drawn: np.ndarray) -> None:
+        self.rates = tree.value[:, 0, event]
+        self.shades = shades(self.rates, drawn)
+        self.high = self.rates[drawn].max() or 1.0
+        self.subject = f"{'weighted ' * is_weighted(tree)}P({shorten(name, 24)})"
+        text = f"{self.subject}, on a scale of 0% to {format_share(self.high)}"
+        self.key = [Entry("swatch", text, EVENT_COLOUR)]
 
     def bar(self, node: int) -> list[Segment]:
-        value, spread = self.tree.prediction[node], self.tree.target_std[node]
-        middle = np.clip(self._place(value), 0.025, 0.975)
-        around = self._place(value - spread), self._place(value + spread)
+        stop = self.rates[node] / self.high
+        return [Segment(0, 1, _TRACK), Segment(0, stop, EVENT_COLOUR)]
+
+    def answer(self, node: int) -> str:
+        return format_share(self.rates[node])
+
+    def at_leaf(self, node: int) -> list[str]:
+        return [self.subject]
+
+    def at_split(self, node: int) -> list[str]:
+        return [f"{self.subject} = {self.answer(node)}"]
+
+    def leaf_colours(self, node: int) -> dict[str, Any]:
+        return _shaded(EVENT_COLOUR, self.shades[node])
+
+
+class NumberLook:
+    """Bars that show a node's spread on one scale, and leaves shaded by their value.
+
+    The scale runs from the least prediction to the greatest. A tree does not know its
+    target's range, and any wider scale might leave it: counts would go below zero.
+    """
+
+    def __init__(self, tree: Tree, drawn: np.ndarray) -> None:
+        self.tree, self.shades = tree, shades(tree.prediction, drawn)
+        low, high = tree.prediction[drawn].min(), tree.prediction[drawn].max()
+        self.span = high - low
+        ends = " to ".join(format_target(x, tree.target_std[0]) for x in (low, high))
+        text = f"prediction ± one standard deviation (sd), on a scale of {ends}"
+        self.key = [Entry("swatch", text, tint(BLUE, 0.6))] if self.span else []
+
+    def bar(self, node: int) -> list[Segment]:
+        if not self.span:
+            return []
+        place, reach = self.shades[node], self.tree.target_std[node] / self.span
+        middle = np.clip(place, 0.025, 0.975)
         return [
-            Segment(0, 1, "#D5DAE0"),
-            Segment(*around, tint(BLUE, 0.6)),
+            Segment(0, 1, _TRACK),
+            Segment(max(place - reach, 0), min(place + reach, 1), tint(BLUE, 0.6)),
             Segment(middle - 0.025, middle + 0.025, "#003A5C"),
         ]
 
     def answer(self, node: int) -> str:
         return format_target(self.tree.prediction[node], self.tree.target_std[0])
 
-    def certainty(self, node: int) -> str:
-        return f"± {format_number(self.tree.target_std[node], 2)}"
+    def at_leaf(self, node: int) -> list[str]:
+        return [f"sd {format_number(self.tree.target_std[node], 2)}"]
+
+    def at_split(self, node: int) -> list[str]:
+        return []
 
     def leaf_colours(self, node: int) -> dict[str, Any]:
-        height = self._place(self.tree.prediction[node])
-        fill = tint(BLUE, 0.02 + 0.36 * height)
-        return {"fill": fill, "border": BLUE, "edge": tint(BLUE, 0.2 + 0.5 * height)}
-
-    def _place(self, value: float) -> float:
-        span = self.high - self.low
-        return (value - self.low) / span if span else 0.5
+        return _shaded(BLUE, self.shades[node])
 
 
-def split_card(tree: Tree, node: int, look: ClassLook | NumberLook) -> Card:
+Look = ClassLook | RateLook | NumberLook
+
+
+def _shaded(colour: str, shade: float) -> dict[str, Any]:
+    fill, edge = tint(colour, 0.02 + 0.42 * shade), tint(colour, 0.2 + 0.5 * shade)
+    return {"fill": fill, "border": colour, "edge": edge}
+
+
+def split_card(tree: Tree, node: int, look: Look) -> Card:
     """Describe a node by the question that it asks."""
-    rows = format_rows(tree.n_node_samples[node])
-    pchance = format_pchance(tree.log_pchance[node])
+    pchance = f"pchance {format_pchance(tree.log_pchance[node])}"
+    details = [pchance, *look.at_split(node), format_rows(tree.n_node_samples[node])]
     title = wrap(format_name(tree.column(node).name), 18)
-    return Card(title, f"pchance {pchance}\n{rows}", look.bar(node))
+    return Card(title, "\n".join(details), look.bar(node))
 
 
-def leaf_card(tree: Tree, node: int, look: ClassLook | NumberLook) -> Card:
+def leaf_card(tree: Tree, node: int, look: Look) -> Card:
     """Describe a node by its answer."""
-    details = f"{look.certainty(node)}\n{format_rows(tree.n_node_samples[node])}"
+    details = [*look.at_leaf(node), format_rows(tree.n_node_samples[node])]
     title = wrap(look.answer(node), 18)
-    return Card(title, details, look.bar(node), **look.leaf_colours(node))
+    return Card(title, "\n".join(details), look.bar(node), **look.leaf_colours(node))
 
 
-def with_branch(card: Card, tree: Tree, node: int) -> Card:
+def with_branch(card: Card, tree: Tree, node: int, *, ring: bool) -> Card:
     """Add the branch. Missing cells are named only if the split learned from some."""
     condition = branch(tree, node)
     test = condition.describe_known("", _MAX_CATEGORIES)
@@ -148,7 +193,7 @@ def with_branch(card: Card, tree: Tree, node: int) -> Card:
     learned = condition.missing and tree.saw_missing[tree.parent[node]]
     if learned and not condition.only_missing:
         label += "\n(or missing)"
-    return replace(card, label=label, takes_missing=condition.missing)
+    return replace(card, label=label, ring=ring and condition.missing)
 
 
 def with_line(card: Card, line: str) -> Card:

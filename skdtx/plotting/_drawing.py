@@ -12,14 +12,16 @@ from matplotlib.patches import Circle, FancyBboxPatch, Patch, PathPatch, Rectang
 from matplotlib.path import Path
 from matplotlib.text import Text
 
+from skdtx._core.suspects import warn
 from skdtx._core.tree import Tree
 from skdtx.plotting._cards import Card, Entry
 from skdtx.plotting._colours import GREY, INK, MIST, SOFT_INK
 from skdtx.plotting._layout import spread, tallest
 from skdtx.plotting._text import literal
 
+_SMALLEST = 8.5
 _TITLE = {"fontsize": 10.5, "fontweight": "bold"}
-_DETAILS = {"fontsize": 8.5}
+_DETAILS = {"fontsize": _SMALLEST}
 _LABEL = {"fontsize": 9.5}
 _KEY = {"fontsize": 9}
 
@@ -55,16 +57,42 @@ class _Zoom(Artist):
 
     def draw(self, renderer: Any) -> None:
         ax: Any = self.axes
+        self._frame(ax)
         scale = ax.bbox.width / abs(ax.viewLim.width) / ax.figure.dpi * 72
         for resize, natural in self.sizes:
             resize(natural * scale)
+
+    def _frame(self, ax: Axes) -> None:
+        """Leave the view as it is: the tree fills the axes."""
+
+
+class _FixedZoom(_Zoom):
+    """Centre the tree at the scale that gives a font size, if the axes have room."""
+
+    def __init__(self, size: np.ndarray, fontsize: float) -> None:
+        super().__init__()
+        self.size, self.fontsize = size, fontsize
+
+    def _frame(self, ax: Axes) -> None:
+        room, scale = ax.bbox.size / ax.figure.dpi * 72, self.fontsize / _SMALLEST
+        needed = self.size * scale + 2  # for the outermost lines
+        if (shrink := (room / needed).min()) < 1:
+            width, height = needed / 72
+            warn(
+                f"At fontsize={self.fontsize}, the tree needs axes of {width:.1f} by "
+                f"{height:.1f} inches, so it was drawn smaller. Give it more room, or "
+                "lower max_depth."
+            )
+            scale *= shrink
+        low, high = (self.size - room / scale) / 2, (self.size + room / scale) / 2
+        ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]))
 
 
 class _Pen:
     """Adds artists that scale together."""
 
-    def __init__(self, ax: Axes) -> None:
-        self.ax, self.zoom = ax, _Zoom()
+    def __init__(self, ax: Axes, zoom: _Zoom) -> None:
+        self.ax, self.zoom = ax, zoom
         ax.add_artist(self.zoom)
 
     def write(self, x: float, y: float, words: str, **style: Any) -> Text:
@@ -127,7 +155,7 @@ class _Plan:
         """Set the key in centred rows. An entry with no symbol has a row to itself."""
         widths = _measure([entry.text for entry in key], _KEY)[:, 0] * _KEY_SLACK
         widths += [_KEY_GAP + _SYMBOL * bool(entry.symbol) for entry in key]
-        self.width = max(room, widths.max())
+        self.width = max(room, widths.max(initial=0))
         rows: list[list[int]] = [[]]
         for i, entry in enumerate(key):
             if rows[-1] and (not entry.symbol or widths[[*rows[-1], i]].sum() > room):
@@ -143,18 +171,13 @@ class _Plan:
         self.height += _KEY_ROW / 4
 
 
-def draw_tree(tree: Tree, cards: list[Card], key: list[Entry], ax: Any) -> Drawn:
+def draw_tree(
+    tree: Tree, cards: list[Card], key: list[Entry], ax: Any, fontsize: float | None
+) -> Drawn:
     """Draw a card for each node. With no axes, a figure is made to fit."""
     plan = _Plan(tree, cards, key)
-    if ax is None:
-        inches = (np.array([plan.width, plan.height]) + 2 * _MARGIN) / 72
-        inches *= min(1, np.sqrt(_MAX_AREA / inches.prod()))
-        ax = plt.figure(figsize=tuple(inches), layout="constrained").add_subplot()
-    ax.set_xlim(-_MARGIN, plan.width + _MARGIN)
-    ax.set_ylim(plan.height + _MARGIN, -_MARGIN)
-    ax.set_aspect("equal", adjustable="box")
-    ax.set_axis_off()
-    pen, nodes = _Pen(ax), range(tree.node_count)
+    pen, nodes = _prepare(ax, plan, fontsize), range(tree.node_count)
+    ax = pen.ax
     # The inks are dark, so the ground is white under any style.
     pen.add(Rectangle((0, 0), 1, 1, transform=ax.transAxes, fc="white", lw=0, zorder=0))
     for entry in plan.entries:
@@ -167,6 +190,23 @@ def draw_tree(tree: Tree, cards: list[Card], key: list[Entry], ax: Any) -> Drawn
     )
 
 
+def _prepare(ax: Any, plan: _Plan, fontsize: float | None) -> _Pen:
+    """Return a pen on blank axes, whose coordinates are those of the plan."""
+    size = np.array([plan.width, plan.height])
+    if ax is None:
+        inches = (size * (fontsize or _SMALLEST) / _SMALLEST + 2 * _MARGIN) / 72
+        inches *= min(1, np.sqrt(_MAX_AREA / inches.prod()))
+        ax = plt.figure(figsize=tuple(inches), layout="constrained").add_subplot()
+    ax.set_xlim(-_MARGIN, plan.width + _MARGIN)
+    ax.set_ylim(plan.height + _MARGIN, -_MARGIN)
+    ax.set_axis_off()
+    if fontsize is not None:
+        ax.set_aspect("auto")  # the zoom gives both directions one scale
+        return _Pen(ax, _FixedZoom(size, fontsize))
+    ax.set_aspect("equal", adjustable="box")
+    return _Pen(ax, _Zoom())
+
+
 def _measure(texts: list[str], style: dict[str, Any]) -> np.ndarray:
     """Return the width and height of each text."""
     figure = Figure(figsize=(0.1, 0.1), dpi=720)
@@ -174,7 +214,7 @@ def _measure(texts: list[str], style: dict[str, Any]) -> np.ndarray:
         figure.text(0, 0, text, **style, **literal(text)).get_window_extent()
         for text in texts
     ]
-    return np.array([box.size for box in boxes]) * (_SLACK / 10)
+    return np.reshape([box.size for box in boxes], (-1, 2)) * (_SLACK / 10)
 
 
 def _draw_card(pen: _Pen, plan: _Plan, node: int) -> Patch:
@@ -193,7 +233,7 @@ def _draw_card(pen: _Pen, plan: _Plan, node: int) -> Patch:
         corner = x + (start - 0.5) * length, top
         style = {"fc": colour, "lw": 0, "zorder": 2.5}
         pen.add(Rectangle(corner, (stop - start) * length, _BAR, **style))
-    if card.takes_missing:
+    if card.ring:
         pen.ring(x, y, card.border if card.pruned else INK)
     return box
 

@@ -52,5 +52,6 @@ def plot_numbers(
     with np.errstate(invalid="ignore"):  # no row may lie between two given cuts
         sums = np.bincount(bins, sample.weight * sample.y)
         means = sums / np.bincount(bins, sample.weight)
-    style = {"color": ORANGE, "lw": 2.5, "zorder": 3, "label": "mean"}
+    name = "weighted mean" if np.ptp(sample.weight) else "mean"
+    style = {"color": ORANGE, "lw": 2.5, "zorder": 3, "label": name}
     return [points, ax.stairs(means, scale.place(edges), baseline=None, **style)]

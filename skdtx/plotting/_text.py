@@ -1,8 +1,11 @@
 """Put users' words in a picture as they are, and within a bounded space."""
 
-import textwrap
 from functools import lru_cache
 from typing import Any
+
+from skdtx._model.words import break_lines
+
+_LONGEST_WORD = 45
 
 
 def literal(*texts: str) -> dict[str, Any]:
@@ -29,8 +32,8 @@ def shorten(text: str, width: int) -> str:
 
 def wrap(text: str, width: int, max_lines: int = 3) -> str:
     """Break a text into lines, after shortening it to about ``max_lines`` of them."""
-    text = shorten(text, width * max_lines)
-    return "\n".join(textwrap.wrap(text, width, break_on_hyphens=False))
+    lines = break_lines(shorten(text, width * max_lines), width)
+    return "\n".join(shorten(line, _LONGEST_WORD) for line in lines)
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from skdtx._core.tree import Tree
-from skdtx._model.fitted import cut_at_depth, find_tree
+from skdtx._model.fitted import class_position, cut_at_depth, find_tree, is_weighted
 from skdtx._model.words import format_name, format_pchance
 from skdtx.plotting._cards import (
     Card,
     ClassLook,
     Entry,
+    Look,
     NumberLook,
+    RateLook,
     greyed,
     leaf_card,
     split_card,
@@ -46,6 +48,8 @@ class TreeDisplay:
         A name for each class. None numbers them.
     pruned : ndarray of bool, of shape (tree.node_count,), default=None
         The nodes that pruning removed, which are drawn in grey.
+    probability_of : label, default=None
+        One of ``class_names``, whose probability is drawn in place of the classes.
 
     Attributes
     ----------
@@ -80,10 +84,12 @@ class TreeDisplay:
         *,
         class_names: Sequence[Any] | None = None,
         pruned: np.ndarray | None = None,
+        probability_of: Any = None,
     ) -> None:
         self.tree = tree
         self.class_names = class_names
         self.pruned = pruned
+        self.probability_of = probability_of
 
     @classmethod
     def from_estimator(
@@ -95,7 +101,11 @@ class TreeDisplay:
         sample_weight: ArrayLike | None = None,
         pruned_depth: int = 1,
         class_names: Sequence[Any] | None = None,
+        probability_of: Any = None,
         max_depth: int | None = None,
+        fontsize: float | None = None,
+        node_ids: bool = False,
+        missing_rings: bool = True,
         ax: Any = None,
     ) -> Self:
         """Draw a fitted tree; given its training rows, with the pruned branches.
@@ -114,8 +124,18 @@ class TreeDisplay:
             How many pruned levels to draw under a leaf.
         class_names : sequence, default=None
             A name for each entry of ``classes_``. None uses the labels themselves.
+        probability_of : label, default=None
+            One of ``classes_``, such as a rare event. Each node then gives its
+            probability, and a leaf is the darker the higher that is.
         max_depth : int, default=None
             The last depth to draw; see :meth:`plot`.
+        fontsize : float, default=None
+            The size of the smallest text, in points; all else keeps in proportion. None
+            gives about 8.5 in a new figure, and in ``ax`` whatever size fills it.
+        node_ids : bool, default=False
+            Whether to number the nodes, as ``apply`` and ``export_rules`` do.
+        missing_rings : bool, default=True
+            Whether to mark the side of each split that missing values take.
         ax : matplotlib Axes, default=None
             The axes to fill. None makes a figure of the size that the tree needs.
 
@@ -125,16 +145,33 @@ class TreeDisplay:
             The drawn display.
         """
         check_scalar(pruned_depth, "pruned_depth", Integral, min_val=1)
-        fitted = find_tree(estimator)
+        fitted = find_tree(estimator).with_event(probability_of)
         tree, pruned = fitted.tree, None
         if X is not None or y is not None:
             if X is None or y is None:
                 raise ValueError("To show the pruned branches, pass both X and y.")
             tree, pruned = regrow(fitted, X, y, sample_weight, pruned_depth)
         names: Any = fitted.classes if class_names is None else class_names
-        return cls(tree, class_names=names, pruned=pruned).plot(ax, max_depth=max_depth)
+        display = cls(tree, class_names=names, pruned=pruned)
+        if fitted.event is not None:
+            display.probability_of = display._names()[fitted.event]
+        return display.plot(
+            ax,
+            max_depth=max_depth,
+            fontsize=fontsize,
+            node_ids=node_ids,
+            missing_rings=missing_rings,
+        )
 
-    def plot(self, ax: Any = None, *, max_depth: int | None = None) -> Self:
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        max_depth: int | None = None,
+        fontsize: float | None = None,
+        node_ids: bool = False,
+        missing_rings: bool = True,
+    ) -> Self:
         """Draw the tree.
 
         Parameters
@@ -144,6 +181,13 @@ class TreeDisplay:
         max_depth : int, default=None
             The last depth to draw. None draws as deep as 32 leaves allow, and no depth
             draws more than 128. A picture that is cut short says so.
+        fontsize : float, default=None
+            The size of the smallest text, in points; all else keeps in proportion. None
+            gives about 8.5 in a new figure, and in ``ax`` whatever size fills it.
+        node_ids : bool, default=False
+            Whether to number the nodes, as ``apply`` and ``export_rules`` do.
+        missing_rings : bool, default=True
+            Whether to mark the side of each split that missing values take.
 
         Returns
         -------
@@ -152,7 +196,9 @@ class TreeDisplay:
         """
         from skdtx.plotting._drawing import draw_tree
 
-        tree, names = self.tree, self._names()
+        if fontsize is not None:
+            check_scalar(fontsize, "fontsize", Real, min_val=1, max_val=100)
+        tree = self.tree
         pruned = np.zeros(tree.node_count, dtype=bool)
         pruned[:] = False if self.pruned is None else self.pruned
         kept = tree.collapse(np.append(pruned[1:], False))
@@ -160,26 +206,33 @@ class TreeDisplay:
         drawn, ends = tree.depth <= depth, tree.depth == depth
         self.nodes_ = np.flatnonzero(drawn)
 
-        look = (
-            NumberLook(tree, drawn) if tree.numeric_target else ClassLook(tree, names)
-        )
-        cards = self._cards(look, pruned, ends)
-        key = [*look.key, *self._notes(kept, depth, pruned)]
+        look = self._look(drawn)
+        cards = self._cards(look, pruned, ends, node_ids, missing_rings)
+        key = [*look.key, *self._notes(kept, depth, pruned, missing_rings)]
         self.ax_, self.boxes_, self.edges_, self.edge_labels_ = draw_tree(
-            tree.collapse(ends), cards, key, ax
+            tree.collapse(ends), cards, key, ax, fontsize
         )
         self.figure_ = self.ax_.figure
         return self
 
-    def _names(self) -> list[str]:
+    def _names(self) -> list[Any]:
         n_classes = self.tree.value.shape[2]
         names = range(n_classes) if self.class_names is None else self.class_names
-        if len(names) != n_classes and not self.tree.numeric_target:
+        if len(names) != n_classes:
             raise ValueError(
                 f"class_names has {len(names)} names, but the tree has {n_classes} "
                 "classes."
             )
-        return [format_name(name) for name in names]
+        return list(names)
+
+    def _look(self, drawn: np.ndarray) -> Look:
+        names = None if self.tree.numeric_target else self._names()
+        event = class_position(names, self.probability_of)
+        if names is None:
+            return NumberLook(self.tree, drawn)
+        if event is None:
+            return ClassLook(self.tree, [format_name(name) for name in names])
+        return RateLook(self.tree, event, format_name(names[event]), drawn)
 
     def _depth(self, kept: Tree, max_depth: int | None) -> int:
         """Return the depth to draw to. The default limit counts only real leaves."""
@@ -191,13 +244,21 @@ class TreeDisplay:
         return most if max_depth is None else min(max_depth, most)
 
     def _cards(
-        self, look: ClassLook | NumberLook, pruned: np.ndarray, ends: np.ndarray
+        self,
+        look: Look,
+        pruned: np.ndarray,
+        ends: np.ndarray,
+        node_ids: bool,
+        rings: bool,
     ) -> list[Card]:
         tree, cards = self.tree, []
         answers = tree.is_leaf | (np.append(pruned[1:], False) & ~pruned)
         leaves_below = tree.subtree_sums(np.where(answers & ~pruned, 1, 0))
+        numbers = np.cumsum(~pruned) - 1  # in the fitted tree, which lacks the pruned
         for node in self.nodes_.tolist():
             card = (leaf_card if answers[node] else split_card)(tree, node, look)
+            if node_ids and not pruned[node]:
+                card = with_line(card, f"node {numbers[node]}")
             if answers[node] and not tree.is_leaf[node]:
                 column = wrap(f"pruned: {format_name(tree.column(node).name)}", 22)
                 pchance = format_pchance(tree.log_pchance[node])
@@ -205,16 +266,21 @@ class TreeDisplay:
             elif ends[node] and leaves_below[node] > 1:
                 card = with_line(card, f"{leaves_below[node]:,} leaves below")
                 card = replace(card, continues=True)
-            card = with_branch(card, tree, node) if node else card
+            card = with_branch(card, tree, node, ring=rings) if node else card
             cards.append(greyed(card) if pruned[node] else card)
         return cards
 
-    def _notes(self, kept: Tree, depth: int, pruned: np.ndarray) -> list[Entry]:
+    def _notes(
+        self, kept: Tree, depth: int, pruned: np.ndarray, rings: bool
+    ) -> list[Entry]:
         notes = []
         if pruned[self.nodes_].any():
             notes.append(Entry("dashes", "pruned"))
-        if len(self.nodes_) > 1:
+        if rings and len(self.nodes_) > 1:
             notes.append(Entry("ring", "where missing and unseen values go"))
+        if is_weighted(kept):
+            figures = "Predictions" if kept.numeric_target else "Shares"
+            notes.append(Entry(None, f"{figures} are weighted; row counts are not."))
         if depth < kept.max_depth:
             whole = f"{kept.n_leaves:,} leaves and depth {kept.max_depth:,}"
             notes.append(Entry(None, f"Cut at depth {depth}: the tree has {whole}."))

@@ -9,9 +9,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
-from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
-from skdtx.export import export_graphviz, export_text
+from skdtx import PChanceForestClassifier, PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx.export import explain, export_graphviz, export_rules, export_text
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -86,6 +87,88 @@ def test_pchance_is_shown_even_where_it_underflows(n_rows):
 def test_only_a_pure_node_reads_100_percent():
     model = PChanceTreeClassifier().fit(np.zeros((9000, 1)), np.arange(9000) > 0)
     assert export_text(model) == "all rows: True (99.9% of 9,000 rows)"
+
+
+@pytest.fixture
+def loans():
+    """Four bands of 1,000 loans, of which 1%, 18%, 5% and 10% are bad."""
+    X = pd.DataFrame({"band": np.arange(4000) // 1000})
+    bad = np.arange(4000) % 100 < np.array([1, 18, 5, 10])[X["band"]]
+    return X, np.where(bad, "bad", "good")
+
+
+def every_view(model, X):
+    return [
+        export_text(model),
+        export_graphviz(model),
+        export_rules(model).to_csv(),
+        explain(model, X[:1])[0],
+        Notebook(model).text,
+    ]
+
+
+@pytest.mark.parametrize("maxpchance", [0.0, 1.0])
+def test_weighted_figures_say_so(loans, maxpchance):
+    X, y = loans
+    bad, settings = y == "bad", {"maxpchance": maxpchance}
+    for model in (
+        PChanceTreeClassifier(class_weight="balanced", **settings).fit(X, y),
+        PChanceTreeClassifier(**settings).fit(X, y, 1 + bad),
+        PChanceTreeClassifier(**settings).fit(X, y, (1 + bad) / (1 + bad).mean()),
+        PChanceTreeRegressor(**settings).fit(X, bad, 0.5 + bad),
+        PChanceForestClassifier(n_estimators=1, **settings).fit(X, y).estimators_[0],
+    ):
+        assert all("weighted" in view for view in every_view(model, X))
+        assert "% of" not in export_text(model)
+    for model in (
+        PChanceTreeClassifier(**settings).fit(X, y),
+        PChanceTreeClassifier(**settings).fit(X, y, np.arange(4000) % 3 > 0),
+        PChanceTreeRegressor(**settings).fit(X, bad, np.full(4000, 0.1)),
+    ):
+        assert not any("weighted" in view for view in every_view(model, X))
+
+
+def test_every_view_gives_the_rate_of_an_event(loans):
+    X, y = loans
+    model = PChanceTreeClassifier(maxpchance=1.0).fit(X, y)
+    event, leaves = {"probability_of": "bad"}, model.apply(X)
+    lines, drawn = export_text(model, **event).split("\n"), draw(model, **event)
+    rules, reasons = export_rules(model, **event), explain(model, X, **event)
+    counts = pd.Series(y == "bad").groupby(leaves).sum().sort_values()
+    for leaf, count in counts.items():
+        words = f"P(bad) = {count / 1000:.1%} (1,000 rows)"
+        assert lines[leaf].endswith(words) and drawn[str(leaf)].endswith(words)
+        assert reasons[np.argmax(leaves == leaf)].endswith(f"{words}.")
+        interval = binomtest(count, 1000).proportion_ci(method="wilson")
+        figures = rules.loc[leaf, ["probability", "ci_low", "ci_high"]].tolist()
+        assert figures == pytest.approx([count / 1000, *interval])
+    opacity = re.findall(r'fillcolor="#\w{6}(\w\w)', export_graphviz(model, **event))
+    assert (np.diff([int(opacity[leaf], 16) for leaf in counts.index]) > 20).all()
+
+
+def test_only_a_node_with_no_event_reads_0_percent():
+    model = PChanceTreeClassifier().fit(np.zeros((9000, 1)), np.arange(9000) > 0)
+    text = export_text(model, probability_of=False)
+    assert text == "all rows: P(False) = 0.011% (9,000 rows)"
+
+
+@pytest.mark.parametrize("write", [export_text, export_graphviz, export_rules])
+def test_an_event_must_be_a_class(loans, write):
+    X, y = loans
+    for label in "Bad", np.array(["bad", "good"]):
+        with pytest.raises(ValueError, match=r"among the classes \['bad', 'good'\]"):
+            write(PChanceTreeClassifier().fit(X, y), probability_of=label)
+    with pytest.raises(ValueError, match="regression tree"):
+        write(PChanceTreeRegressor().fit(X, y == "bad"), probability_of=1)
+
+
+def test_dot_breaks_a_name_only_at_an_underscore():
+    name = "months_since_the_most_recent_revolving_delinquency"
+    X = pd.DataFrame({name: ["NumberOfTimesThirtyToFiftyNineDaysPastDueNotWorse", "b"]})
+    drawn = " ".join(
+        draw(PChanceTreeClassifier(maxpchance=1.0).fit(X, X[name])).values()
+    )
+    assert {*name.split("_"), X.iloc[0, 0]} <= {*re.split("[ _]", drawn)}
 
 
 def test_close_targets_get_enough_digits():

@@ -1,4 +1,5 @@
 import pickle
+import re
 import subprocess
 import sys
 from itertools import combinations
@@ -163,7 +164,9 @@ def test_regression_leaves_give_their_mean_and_spread(people):
     for leaf, own in y.groupby(model.apply(X)):
         mean, spread, _ = card(display, leaf).split("\n")
         assert float(mean) == pytest.approx(own.mean(), rel=1e-3)
-        assert float(spread[2:]) == pytest.approx(own.std(ddof=0), rel=0.05)
+        assert float(spread.removeprefix("sd ")) == pytest.approx(
+            own.std(ddof=0), rel=0.05
+        )
 
 
 @pytest.mark.parametrize("depth", [1, 2])
@@ -244,6 +247,100 @@ def test_long_names_are_shortened(assert_legible):
     assert display.figure_.get_figwidth() < 12
     assert card(display, 1) != card(display, 2)
     assert_tidy(display, assert_legible)
+
+
+@pytest.mark.parametrize(
+    "name", ["verification_status", "NumberOfTime30-59DaysPastDue", "a_b_" * 9 + "end"]
+)
+def test_names_break_only_at_an_underscore(name, assert_legible):
+    X = pd.DataFrame({name: [name, "other"] * 20})
+    display = draw(PChanceTreeClassifier().fit(X, X[name]))
+    words = {word for text in texts(display) for word in re.split(r"[\s_]", text)}
+    parts = set(name.split("_"))
+    assert {word for word in words if word and word in name} - {"and"} == parts
+    assert card(display, 0).replace("\n", "").startswith(name)
+    assert_tidy(display, assert_legible)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_scale_stays_within_the_range_of_the_target(sign):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 1))
+    y = sign * rng.negative_binomial(0.5, 1 / (1 + np.exp(X[:, 0])))
+    display = draw(PChanceTreeRegressor(maxpchance=1.0, max_depth=2).fit(X, y))
+    (ends,) = re.findall(r"scale of (\S+) to (\S+)", "\n".join(texts(display)))
+    assert y.min() <= float(ends[0]) < float(ends[1]) <= y.max()
+    for node in display.nodes_:
+        track, *parts = (part.get_bbox() for part in bar(display, node))
+        assert all(track.x0 - 1e-9 <= p.x0 <= p.x1 <= track.x1 + 1e-9 for p in parts)
+
+
+def test_weighted_figures_say_so(people, assert_legible):
+    X, y, pay = people
+    model = PChanceTreeClassifier(max_depth=1)
+    assert "weighted" not in " ".join(texts(draw(model.fit(X, y))))
+    model.set_params(class_weight="balanced").fit(X, y)
+    for event in None, "high":
+        display = draw(model, probability_of=event)
+        assert "weighted" in card(display, 1)
+        assert_tidy(display, assert_legible)
+    model = PChanceTreeRegressor(max_depth=1).fit(X, pay, pay.abs())
+    assert "Predictions are weighted; row counts are not." in texts(draw(model))
+
+
+@pytest.mark.parametrize("names", [None, ["repaid", "default"]])
+def test_leaves_are_coloured_by_the_rate_of_an_event(names, assert_legible):
+    X = pd.DataFrame({"band": np.arange(4000) // 1000})
+    y = (np.arange(4000) % 100 < np.array([1, 18, 5, 10])[X["band"]]).astype(int)
+    model = PChanceTreeClassifier(maxpchance=1.0).fit(X, y)
+    display = draw(model, probability_of=1, class_names=names)
+    rates = pd.Series(y).groupby(model.apply(X)).mean().sort_values()
+    for leaf, rate in rates.items():
+        assert card(display, leaf).startswith(f"{rate:.1%}\nP({(names or '01')[1]})")
+        track, filled = (part.get_width() for part in bar(display, leaf))
+        assert filled / track == pytest.approx(rate / 0.18)
+    lightness = [sum(display.boxes_[leaf].get_facecolor()) for leaf in rates.index]
+    assert len(rates) == 4 and (np.diff(lightness) < -0.1).all()
+    assert_tidy(display, assert_legible)
+    with pytest.raises(ValueError, match=r"'1' is not among the classes \[0, 1\]"):
+        draw(model, probability_of="1")
+
+
+def test_nodes_have_the_numbers_that_apply_gives(people):
+    X, y, _ = people
+    model = PChanceTreeClassifier(maxpchance=1e-12).fit(X, y)
+    display = draw(model, X, y, node_ids=True)
+    cards = [card(display, node) for node in display.nodes_]
+    found = re.findall(r"([\d,]+) rows\nnode (\d+)", "\n".join(cards))
+    visits = np.ravel(model.decision_path(X).sum(axis=0))
+    assert found == [(f"{n:,}", str(node)) for node, n in enumerate(visits)]
+    assert len(cards) > len(found)
+
+
+def test_the_rings_can_be_left_out(people):
+    model = PChanceTreeClassifier(max_depth=2).fit(*people[:2])
+    for rings in True, False:
+        display = draw(model, missing_rings=rings)
+        assert any(isinstance(p, Circle) for p in display.ax_.patches) == rings
+        assert any(text.startswith("where missing") for text in texts(display)) == rings
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("fontsize", "inches"), [(6, None), (14, None), (7, (9, 7))])
+def test_the_font_size_is_the_one_asked_for(people, assert_legible, fontsize, inches):
+    model = PChanceTreeClassifier(max_depth=2).fit(*people[:2])
+    ax = inches and plt.subplots(figsize=inches)[1]
+    display = draw(model, fontsize=fontsize, ax=ax)
+    assert_tidy(display, assert_legible)
+    sizes = [text.get_fontsize() for text in display.ax_.texts]
+    assert min(sizes) == pytest.approx(fontsize)
+
+
+def test_a_font_too_large_for_the_axes_is_reported(people, assert_legible):
+    model = PChanceTreeClassifier(max_depth=2).fit(*people[:2])
+    display = draw(model, fontsize=14, ax=plt.subplots(dpi=200)[1])
+    with pytest.warns(UserWarning, match="fontsize=14, the tree needs axes of"):
+        assert_tidy(display, assert_legible)
 
 
 # Machado, Oliveira and Fernandes (2009): full dichromacy, acting on linear RGB.
