@@ -20,7 +20,15 @@ from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.threads import count_threads
 from skdtx.ensemble._schedule import rate_in_round
-from skdtx.ensemble._xgb_native import Recoding, import_xgboost, train
+from skdtx.ensemble._xgb_constraints import by_position, monotone_booleans
+from skdtx.ensemble._xgb_metrics import BestRound
+from skdtx.ensemble._xgb_native import (
+    Recoding,
+    drops_trees,
+    import_xgboost,
+    load_booster,
+    train,
+)
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _AMOUNT = Interval(Real, 0.0, None, closed="left")
@@ -100,10 +108,8 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "booster_" in state:
-            self.booster_ = import_xgboost().Booster(
-                {"device": self.device, "nthread": self._n_threads()},
-                model_file=bytearray(state["booster_"]),
-            )
+            params = {"device": self.device, "nthread": self._n_threads()}
+            self.booster_ = load_booster(state["booster_"], params)
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(
@@ -151,8 +157,12 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
         parts = self._split(values, sample, given)
         params, parts = self._pose(self._native_params(), parts, sample)
         self._recoding = Recoding.learn(
-            *parts["train"], self._schema, named=hasattr(self, "feature_names_in_")
+            *parts["train"],
+            self._schema,
+            named=hasattr(self, "feature_names_in_"),
+            as_numbers=monotone_booleans(params, self._schema),
         )
+        patience = self.n_iter_no_change if "validation" in parts else None
         self.booster_, self.evals_result_ = train(
             params,
             {
@@ -161,8 +171,7 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
             },
             n_rounds=self.n_estimators,
             rate_of=partial(rate_in_round, self.learning_rate),
-            patience=self.n_iter_no_change if "validation" in parts else None,
-            tol=self.tol,
+            best=BestRound(patience, self.tol) if patience else None,
             must_use=set(self.xgb_params or ()),
             verbose=self.verbose,
         )
@@ -207,6 +216,12 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
         return self.booster_.predict(matrix).astype(np.float64)
 
     def _staged_outputs(self, X: Any) -> Iterator[np.ndarray]:
+        if drops_trees(self.xgb_params or {}):
+            raise ValueError(
+                "A model with dropout has no staged predictions, since each round "
+                "rescales earlier trees. evals_result_ has each round's metrics; or "
+                "take rate_drop and one_drop out of xgb_params."
+            )
         # xgboost caches its last prediction for a matrix, and adds only the new round.
         matrix = self.to_dmatrix(X)
         for stop in range(1, self.n_estimators_ + 1):
@@ -263,6 +278,7 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
             seed = check_random_state(seed).randint(2**31 - 1)
         params = {name: own[name] for name in _PASSED_ON if own[name] is not None}
         params["eval_metric"] = np.atleast_1d(self.eval_metric or []).tolist()
+        extra = by_position(extra, self._schema)
         return {**params, "seed": seed, "nthread": self._n_threads(), **extra}
 
     def _n_threads(self) -> int:

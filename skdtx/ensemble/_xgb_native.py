@@ -11,10 +11,12 @@ import numpy as np
 from skdtx._core.sample import Sample
 from skdtx._core.schema import Schema
 from skdtx._core.state import VersionedRecord
+from skdtx.ensemble._xgb_metrics import BestRound, prepare_metrics
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _MANY_CATEGORIES = 32
 _N_KNOTS = 1024  # four for each of the 256 bins that xgboost makes by default
+_DROPOUT_KEY = b"weight_drop["  # in a stored model, where no column's name holds "["
 
 
 def import_xgboost() -> ModuleType:
@@ -47,13 +49,19 @@ class Recoding(VersionedRecord):
 
     @classmethod
     def learn(
-        cls, values: np.ndarray, sample: Sample, schema: Schema, *, named: bool
+        cls,
+        values: np.ndarray,
+        sample: Sample,
+        schema: Schema,
+        *,
+        named: bool,
+        as_numbers: set[int],
     ) -> Self:
-        """Learn from the rows that a sample weighs."""
+        """Learn from the rows that a sample weighs. ``as_numbers`` keep their codes."""
         rows, categories, knots = sample.weight > 0, {}, {}
         for j, column in enumerate(schema):
             cells = values[rows, j]
-            if column.kind == "nominal":
+            if column.kind == "nominal" and j not in as_numbers:
                 categories[j] = _learnable(cells, sample.repeats[rows])
                 continue
             distinct = np.unique(cells[~np.isnan(cells)])
@@ -110,20 +118,39 @@ def _narrow(values: np.ndarray) -> np.ndarray:
     return np.clip(values, -_FLOAT32_MAX / 4, _FLOAT32_MAX / 4, out=narrow)
 
 
+def drops_trees(params: dict[str, Any]) -> bool:
+    """Say whether there is dropout, by which each round rescales earlier trees."""
+    off = None, 0, "0", "0.0", "false"
+    return any(params.get(name) not in off for name in ("rate_drop", "one_drop"))
+
+
+def load_booster(stored: bytes, params: dict[str, Any]) -> Any:
+    """Return the booster that ``save_raw("ubj")`` stored."""
+    xgboost = import_xgboost()
+    booster = xgboost.Booster(params, model_file=bytearray(stored))
+    # xgboost 3.2 silently skips the trees' weights where later versions keep them.
+    if _DROPOUT_KEY in stored and _DROPOUT_KEY not in booster.save_raw("ubj"):
+        raise ValueError(
+            "This model was fitted with dropout by a later xgboost, and xgboost "
+            f"{xgboost.__version__} would misread it. Upgrade xgboost to open it."
+        )
+    return booster
+
+
 def train(
     params: dict[str, Any],
     matrices: dict[str, Any],
     *,
     n_rounds: int,
     rate_of: Callable[[int], float],
-    patience: int | None,
-    tol: float,
+    best: BestRound | None,
     must_use: set[str],
     verbose: int,
 ) -> tuple[Any, dict[str, dict[str, list[float]]]]:
     """Return a booster that ends at the best round, and the metrics of every round.
 
-    It learns from ``matrices["train"]``, and stops by ``matrices["validation"]``.
+    It learns from ``matrices["train"]``. Given ``best``, it stops early by
+    ``matrices["validation"]``.
     """
     xgboost = import_xgboost()
 
@@ -137,27 +164,41 @@ def train(
             model.set_param("learning_rate", rate_of(epoch))
             return False
 
-        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-            if patience is not None and epoch == 0:
-                _check_defined(evals_log["validation"])
-            return False
-
-    # Callbacks keep state, so each fit needs new ones.
-    callbacks = [Steering()]
-    if patience is not None:
-        stop = xgboost.callback.EarlyStopping
-        callbacks.append(stop(rounds=patience, min_delta=tol, save_best=True))
+    metrics = prepare_metrics(params["eval_metric"], list(matrices.values()))
     history: dict[str, dict[str, list[float]]] = {}
     booster = xgboost.train(
-        params,
+        {**params, "eval_metric": metrics},
         matrices["train"],
         n_rounds,
         evals=[(matrix, name) for name, matrix in matrices.items()],
         evals_result=history,
         verbose_eval=verbose,
-        callbacks=callbacks,
+        callbacks=[Steering(), *([_stopping(best, params)] if best else [])],
     )
     return booster, {name: dict(metrics) for name, metrics in history.items()}
+
+
+def _stopping(best: BestRound, params: dict[str, Any]) -> Any:
+    """Return a callback that stops early, and goes back to the best round's model."""
+    xgboost, dropout = import_xgboost(), drops_trees(params)
+
+    class Stopping(xgboost.callback.TrainingCallback):  # type: ignore[name-defined]
+        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+            best.update(evals_log.get("validation", {}))
+            if dropout and best.number == epoch:
+                self.stored = model.save_raw("ubj")
+            return best.is_out_of_patience()
+
+        def after_training(self, model: Any) -> Any:
+            best.check_found()
+            if dropout:
+                model.load_model(self.stored)
+            else:
+                model = model[: best.number + 1]
+            model.best_iteration, model.best_score = best.number, best.score
+            return model
+
+    return Stopping()
 
 
 def _check_used(names: set[str], booster: Any) -> None:
@@ -167,16 +208,6 @@ def _check_used(names: set[str], booster: Any) -> None:
         raise ValueError(
             f"xgb_params holds {unused}, which xgboost does not use with these "
             "settings. Check the spelling."
-        )
-
-
-def _check_defined(metrics: dict[str, list[float]]) -> None:
-    """Refuse to stop by NaN, which never improves and so would keep only round 0."""
-    *_, (name, values) = metrics.items()
-    if np.isnan(values[-1]):
-        raise ValueError(
-            f"The metric {name!r} is NaN on the validation rows, which may lack a "
-            "class. Raise validation_fraction, pass X_val, or change eval_metric."
         )
 
 

@@ -2,12 +2,14 @@
 
 import pickle
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import sklearn
 import xgboost
 from hyperopt import hp
+from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_classification, make_regression
@@ -20,7 +22,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from skdtx.ensemble import EarlyStoppingXGBClassifier as Classifier
 from skdtx.ensemble import EarlyStoppingXGBRegressor as Regressor
-from skdtx.model_selection import HyperoptSearchCV
+from skdtx.model_selection import HyperoptSearchCV, boosting_cv
 
 X, Y = make_classification(
     400, 6, n_informative=4, n_classes=3, weights=[0.7, 0.2], flip_y=0.1, random_state=0
@@ -199,6 +201,81 @@ def test_an_undefined_metric_cannot_pick_the_round():
         Classifier(eval_metric="auc").fit(X, np.arange(400) < 4)
 
 
+LOWER = "rmse rmsle mae mphe logloss error error@0.7 poisson-nloglik gamma-deviance"
+HIGHER = "auc aucpr ams@0.4 pre@30 map map@30- ndcg ndcg- ndcg@30"
+
+
+@pytest.mark.parametrize("metric", f"{LOWER} {HIGHER}".split())
+def test_each_metric_keeps_its_best_round(metric):
+    model = Classifier(eval_metric=metric, max_depth=2)
+    model.fit(X[:250], Y[:250] > 0, X_val=X[250:], y_val=Y[250:] > 0)
+    (scores,) = model.evals_result_["validation"].values()
+    best = np.argmax(scores) if metric in HIGHER.split() else np.argmin(scores)
+    assert model.best_iteration_ == model.booster_.best_iteration == best > 0
+    assert model.booster_.best_score == scores[best]
+
+
+def test_the_last_metric_decides_even_if_it_is_listed_twice():
+    model = Classifier(eval_metric=["auc", "logloss", "auc"], max_depth=2)
+    model.fit(X[:250], Y[:250] > 0, X_val=X[250:], y_val=Y[250:] > 0)
+    scores = model.evals_result_["validation"]
+    assert model.best_iteration_ == np.argmax(scores["auc"])
+    assert model.best_iteration_ != np.argmin(scores["logloss"])
+
+
+def test_an_infinite_metric_cannot_pick_the_round():
+    X, y = NUMBERS
+    with pytest.raises(ValueError, match="'mape' is infinite on the validation rows"):
+        Regressor(eval_metric="mape", random_state=0).fit(X, y.clip(0))
+
+
+def test_a_metric_may_be_undefined_in_the_first_rounds():
+    model = Regressor(eval_metric="rmsle", base_score=-20, random_state=0)
+    scores = model.fit(X, np.exp(X[:, 0] / 3)).evals_result_["validation"]["rmsle"]
+    assert np.isnan(scores[0])
+    assert model.best_iteration_ == np.nanargmin(scores)
+
+
+@pytest.mark.parametrize("dropout", [{"rate_drop": 0.3}, {"one_drop": 1}])
+@pytest.mark.filterwarnings("ignore:.*booster=dart")
+def test_dropout_keeps_the_model_that_was_recorded(dropout):
+    X, y = NUMBERS
+    model = Regressor(xgb_params={"booster": "dart", **dropout}, n_iter_no_change=5)
+    model.set_params(random_state=0, learning_rate=0.8, n_estimators=60, n_jobs=1)
+    model.fit(X[:300], y[:300], X_val=X[300:], y_val=y[300:])
+    scores = model.evals_result_["validation"]["rmse"]
+    assert model.best_iteration_ == np.argmin(scores) < len(scores) - 1
+    for each in model, pickle.loads(pickle.dumps(model)):
+        errors = each.predict(X[300:]) - y[300:]
+        assert np.sqrt(np.mean(errors**2)) == pytest.approx(min(scores), rel=1e-5)
+        assert '"nthread":"1"' in each.booster_.save_config()
+    with pytest.raises(ValueError, match="dropout has no staged predictions"):
+        next(model.staged_predict(X))
+    with pytest.raises(ValueError, match="dropout has no staged predictions"):
+        boosting_cv(model.set_params(n_estimators=2), X, y)
+
+
+@pytest.mark.parametrize("version", ["3.2", "3.4"])
+@pytest.mark.filterwarnings("ignore:.*booster=dart")
+def test_dropout_stored_by_another_xgboost_is_read_right_or_refused(version):
+    """Each file is the model of a pickle, with its prediction at 1 as an attribute."""
+    stored = Path(__file__).with_name(f"dropout_xgboost_{version}.ubj").read_bytes()
+    model = Regressor(n_estimators=1).fit([[0], [1]], [0, 1])
+    state = model.__getstate__() | {"booster_": stored}
+    if version == "3.4" and xgboost.__version__.startswith("3.2."):
+        with pytest.raises(ValueError, match="Upgrade xgboost"):
+            model.__setstate__(state)
+    else:
+        model.__setstate__(state)
+        assert_allclose(model.predict([[1]]), float(model.booster_.attr("at_1")))
+
+
+def test_threads_do_not_follow_joblibs_backend():
+    with parallel_config(backend="sequential"):
+        model = Regressor(n_estimators=1, n_jobs=2).fit(*NUMBERS)
+    assert '"nthread":"2"' in model.booster_.save_config()
+
+
 @pytest.mark.filterwarnings("ignore:.*GPU")
 def test_device_reaches_xgboost():
     assert Regressor(n_estimators=1, device="cuda").fit(*NUMBERS).n_estimators_ == 1
@@ -290,6 +367,11 @@ def test_other_parameters_can_be_searched():
         ({"xgb_params": {"max_depth": 2}}, {}, "max_depth instead"),
         ({"xgb_params": {"objective": "multi:softmax"}}, {}, "chooses from y"),
         ({"xgb_params": {"booster": "gblinear"}}, {}, "best round"),
+        ({"xgb_params": {"disable_default_eval_metric": 1}}, {}, "Set eval_metric"),
+        ({"xgb_params": {"monotone_constraints": {"dose": 1}}}, {}, "column 'dose'"),
+        ({"xgb_params": {"interaction_constraints": [[0, 6]]}}, {}, "column 6"),
+        ({"eval_metric": "aft-nloglik"}, {}, "'aft-nloglik' needs an interval"),
+        ({"eval_metric": "map"}, {"sample_weight": Y + 1}, "'map' cannot weigh"),
         ({"learning_rate": []}, {}, "learning_rate"),
         ({"learning_rate": lambda i: np.nan}, {}, "learning_rate"),
         ({"class_weight": {0: 0, 1: 0}}, {}, "only one class.*: 2"),

@@ -160,3 +160,44 @@ def test_sparse_zeros_are_not_missing():
     X = np.array([[-1.0], [0.0], [np.nan], [1.0]])
     model = Regressor(**EXACT).fit(sparse.csr_array(X), [1, 2, 3, 4])
     assert_allclose(model.predict(X), [1, 2, 3, 4])
+
+
+def doses(other):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(200, 3)), columns=[other, "dose", "age"])
+    return X, X[other] * X["age"] - X["dose"] * X["age"]
+
+
+@pytest.mark.parametrize("other", ["height", "height [cm]", "<5", 'größe, "a"\n'])
+@pytest.mark.parametrize(
+    "parameter, text, form",
+    [
+        ("monotone_constraints", "(-1,1,0)", lambda other: {"dose": 1, other: -1}),
+        ("monotone_constraints", "(-1,1,0)", lambda other: {0: -1, 1: 1}),
+        ("monotone_constraints", "(-1,1,0)", lambda other: np.array([-1, 1, 0])),
+        ("interaction_constraints", "[[0,2],[1]]", lambda name: [[name, "age"], [1]]),
+    ],
+)
+def test_constraints_find_their_columns(other, parameter, text, form):
+    X, y = doses(other)
+    options = {"n_estimators": 5, "n_iter_no_change": None}
+    named = Regressor(**options, xgb_params={parameter: form(other)}).fit(X, y)
+    plain = Regressor(**options, xgb_params={parameter: text}).fit(X.to_numpy(), y)
+    assert_array_equal(named.predict(X), plain.predict(X.to_numpy()))
+    assert_array_equal(named.feature_importances_, plain.feature_importances_)
+    assert (named.predict(X) != Regressor(**options).fit(X, y).predict(X)).any()
+
+
+@pytest.mark.parametrize("slope", [-1, 1])
+@pytest.mark.parametrize("direction", [-1, 1])
+def test_a_boolean_column_obeys_its_direction(slope, direction):
+    X = pd.DataFrame({"smokes": [False, True]})
+    model = Regressor(**EXACT, xgb_params={"monotone_constraints": {0: direction}})
+    no, yes = model.fit(X, [0, slope]).predict(X)
+    assert yes - no == (slope if slope == direction else 0)
+
+
+def test_a_direction_for_unordered_categories_brings_a_warning():
+    model = Regressor(**EXACT, xgb_params={"monotone_constraints": {"city": 1}})
+    with pytest.warns(UserWarning, match="'city' a direction"):
+        model.fit(pd.DataFrame({"city": CITIES}), [1, 2, 3])
