@@ -1,6 +1,8 @@
 """One input column: what kind it is, and how its cells become float64."""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timezone, tzinfo
 from functools import cached_property
@@ -10,16 +12,24 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from skdtx._core.state import VersionedRecord
-from skdtx._core.suspects import (
-    inspect_integers,
-    inspect_text,
-    spellings,
-    warn_if_misspelt,
+from skdtx._core.cells import (
+    Cells,
+    MixedZonesError,
+    as_cells,
+    as_durations,
+    as_instants,
+    as_list,
+    as_numbers,
+    factorize,
+    is_text,
+    python_values,
 )
+from skdtx._core.state import VersionedRecord
+from skdtx._core.suspects import inspect_text, inspect_unseen, spellings
 
 Kind = Literal["number", "date", "duration", "ordinal", "nominal"]
 
+_FEW_CELLS = 16  # up to here, looking each up is quicker than factorizing
 _MICROSECOND = np.timedelta64(1, "us")
 _EPOCH = np.datetime64(0, "us")
 _KINDS_BY_DTYPE: dict[str, Kind] = {
@@ -51,59 +61,66 @@ class Column(VersionedRecord):
     time_zone: str | None = None
 
     @classmethod
-    def infer(cls, cells: pd.Series, categorical: bool | None = None) -> "Column":
-        """Describe a column. ``categorical`` overrules its type, where that can be."""
-        name = str(cells.name)
-        if hasattr(
-            getattr(cells.dtype, "pyarrow_dtype", None), "ordered"
-        ):  # categories
-            cells = cells.array.__arrow_array__().to_pandas().rename(name)
-        dtype = cells.dtype
-        if dtype.kind == "c":
-            raise ValueError(f"Complex data not supported, in column {name!r}.")
-        if isinstance(dtype, pd.CategoricalDtype) and not categorical:
-            if dtype.ordered:
-                return cls(name, "ordinal", _portable(_plain(dtype.categories)))
-            if categorical is None:
-                return cls(name, "nominal", _sorted_levels(cells))
-            cells = cells.astype(object)
-        kind = _kind_of(cells)
-        if categorical is False and pd.api.types.infer_dtype(cells) == "boolean":
-            return cls(name)
-        if categorical or kind == "nominal":
-            if not categorical:
-                inspect_text(name, *_factorize(cells))
-            return cls(name, "nominal", _sorted_levels(cells))
-        if dtype.kind in "iu":
-            inspect_integers(name, cells)
-        zone = _as_dates(cells).dt.tz if kind == "date" else None
-        return cls(name, kind, time_zone=None if zone is None else zone_name(zone))
+    def learn(
+        cls, name: str, cells: Cells, categorical: bool | None = None
+    ) -> tuple["Column", np.ndarray]:
+        """Describe a column, and encode it.
 
-    def encode(self, cells: pd.Series) -> np.ndarray:
+        ``categorical`` overrules the column's type, where that can be.
+        """
+        if isinstance(cells, pd.Categorical) and not categorical:
+            if cells.ordered:
+                levels = _portable(tuple(python_values(cells.categories)))
+                codes = np.where(cells.codes < 0, np.nan, cells.codes)
+                return cls(name, "ordinal", levels), codes
+            if categorical is None:
+                return cls._of_levels(name, *_factorize(name, cells))
+            cells = np.asarray(cells.astype(object))
+        kind = _kind_of(name, cells)
+        if categorical is False and pd.api.types.infer_dtype(cells) == "boolean":
+            kind = "number"
+        if categorical or kind == "nominal":
+            positions, distinct = _factorize(name, cells)
+            if not categorical:
+                inspect_text(name, positions, distinct)
+            return cls._of_levels(name, positions, distinct)
+        try:
+            values, zone = _measure(kind, cells)
+        except MixedZonesError as error:
+            raise ValueError(f"Column {name!r} {error}.") from None
+        except (TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"Column {name!r} cannot be read: {error}") from error
+        return cls(name, kind, time_zone=zone and zone_name(zone)), values
+
+    @classmethod
+    def _of_levels(
+        cls, name: str, positions: np.ndarray, distinct: list[Any]
+    ) -> tuple["Column", np.ndarray]:
+        column = cls(name, "nominal", _sorted_levels(distinct))
+        return column, column._look_up(positions, distinct)
+
+    def encode(self, cells: pd.Series | Cells) -> np.ndarray:
         """Return the cells as float64."""
-        if cells.isna().all():
-            return np.full(len(cells), np.nan)
+        cells = as_cells(cells)
         if self.kind in ("nominal", "ordinal"):
             return self._encode_levels(cells)
-        if cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.PeriodDtype):
-            cells = cells.astype(object)  # categories, and Arrow's decimals
-        found = _kind_of(cells)
+        if isinstance(cells, pd.Categorical):
+            cells = np.asarray(cells.astype(object))
+        found = _kind_of(self.name, cells)
+        if found != self.kind and pd.isna(cells).all():
+            return np.full(len(cells), np.nan)
         if found not in (self.kind, "nominal"):
             raise self._changed(self.kind, f"{found}s")
         try:
-            if self.kind == "number":
-                return pd.to_numeric(cells).to_numpy(np.float64, na_value=np.nan)
-            if self.kind == "duration":
-                return pd.to_timedelta(cells).to_numpy("m8[us]") / _MICROSECOND
-            dates = _as_dates(cells)
+            values, zone = _measure(self.kind, cells)
         except (TypeError, ValueError, OverflowError) as error:
             raise self._changed(self.kind, f"something else ({error})") from error
-        if (dates.dt.tz is None) != (self.time_zone is None):
+        if (zone is None) != (self.time_zone is None) and not np.isnan(values).all():
             raise self._changed(
                 "naive date" if self.time_zone is None else "time-zone-aware date",
                 "dates without a time zone" if self.time_zone else "dates with one",
             )
-        return (dates.to_numpy("M8[us]") - _EPOCH) / _MICROSECOND
+        return values
 
     def decode(self, threshold: float) -> Any:
         """Return a threshold in the column's own terms: ``x <= it`` means the same."""
@@ -121,25 +138,35 @@ class Column(VersionedRecord):
 
     @cached_property
     def _codes(self) -> dict[Any, float]:
-        return {level: float(code) for code, level in enumerate(self.levels)}
+        codes = {level: float(code) for code, level in enumerate(self.levels)}
+        return {None: np.nan, np.nan: np.nan, **codes}
 
     @cached_property
     def _spellings(self) -> dict[str, Any]:
         return spellings(self.levels)
 
-    def _encode_levels(self, cells: pd.Series) -> np.ndarray:
-        positions, distinct = _factorize(cells)
-        unseen = [value for value in distinct if value not in self._codes]
-        if self.levels and len(unseen) == len(distinct):
-            was_text, is_text = _has_text(self.levels), _has_text(distinct)
-            if was_text != is_text:
+    def _encode_levels(self, cells: Cells) -> np.ndarray:
+        codes = self._codes
+        if len(cells) <= _FEW_CELLS:
+            with suppress(KeyError, TypeError):  # unseen or unreadable: see below
+                return np.array([codes[cell] for cell in as_list(cells)])
+        positions, distinct = _factorize(self.name, cells)
+        unseen = [value for value in distinct if value not in codes]
+        if unseen and self.levels:
+            was_text = _has_text(self.levels)
+            if len(unseen) == len(distinct) and was_text != _has_text(distinct):
                 was = "text value" if was_text else "non-text value"
                 raise self._changed(was, f"values such as {distinct[0]!r}")
-        if unseen:
-            warn_if_misspelt(self.name, unseen, self._spellings)
+            n_cells = np.count_nonzero(positions >= 0)
+            n_strangers = n_cells if len(unseen) == len(distinct) else 0
+            inspect_unseen(self.name, unseen, self._spellings, n_strangers)
+        return self._look_up(positions, distinct)
+
+    def _look_up(self, positions: np.ndarray, distinct: list[Any]) -> np.ndarray:
+        codes = self._codes
         # A missing cell has position -1, which finds the NaN at the end.
-        codes = [self._codes.get(value, np.nan) for value in distinct] + [np.nan]
-        return np.array(codes)[positions]
+        table = [codes.get(value, np.nan) for value in distinct] + [np.nan]
+        return np.array(table).take(positions)
 
     def _changed(self, was: str, now: str) -> ValueError:
         return ValueError(
@@ -147,54 +174,49 @@ class Column(VersionedRecord):
         )
 
 
-def _kind_of(cells: pd.Series) -> Kind:
-    if cells.dtype.kind in _KINDS_BY_DTYPE:
-        return _KINDS_BY_DTYPE[cells.dtype.kind]
-    content = pd.api.types.infer_dtype(cells.dropna())
+def _kind_of(name: str, cells: Cells) -> Kind:
+    if is_text(cells):
+        return "nominal"
+    if (letter := cells.dtype.kind) in _KINDS_BY_DTYPE:
+        return _KINDS_BY_DTYPE[letter]
+    if letter == "c":
+        raise ValueError(f"Complex data not supported, in column {name!r}.")
+    if letter == "b" or (len(cells) and isinstance(cells[0], str)):
+        return "nominal"
+    content = pd.api.types.infer_dtype(cells[~pd.isna(cells)])
     return _KINDS_BY_CONTENT.get(content, "nominal")
 
 
-def _as_dates(cells: pd.Series) -> pd.Series:
-    if isinstance(cells.dtype, pd.PeriodDtype):
-        return cells.dt.start_time
-    if isinstance(cells.dtype, pd.ArrowDtype):
-        cells = cells.astype(object)
-    zones = set()
-    if cells.dtype == object:
-        zones = {str(getattr(cell, "tzinfo", None)) for cell in cells.dropna()}
-    if len(zones) > 1 and "None" in zones:
-        raise ValueError(
-            f"Column {cells.name!r} mixes dates with and without a time zone."
-        )
-    # Only ISO text is read: 01/02/2024 could be either of two days.
-    return pd.to_datetime(cells, format="ISO8601", utc=len(zones) > 1)
+def _measure(kind: Kind, cells: Cells) -> tuple[np.ndarray, tzinfo | None]:
+    """Return numbers, durations or dates as float64, and the time zone of dates."""
+    if kind == "number":
+        return as_numbers(cells), None
+    if kind == "duration":
+        return as_durations(cells) / _MICROSECOND, None
+    instants, zone = as_instants(cells)
+    return (instants - _EPOCH) / _MICROSECOND, zone
 
 
-def _factorize(cells: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
+def _factorize(name: str, cells: Cells) -> tuple[np.ndarray, list[Any]]:
     try:
-        positions, distinct = pd.factorize(cells)
+        return factorize(cells)
     except (TypeError, NotImplementedError) as error:
         raise TypeError(
-            f"Column {cells.name!r} cannot be read ({error}): each cell of the X "
+            f"Column {name!r} cannot be read ({error}): each cell of the X "
             "argument must be a string, a date, a boolean or a number."
         ) from error
-    return positions, _plain(distinct)
 
 
-def _plain(values: pd.Index) -> tuple[Any, ...]:
-    return tuple(v.item() if isinstance(v, np.generic) else v for v in values.tolist())
-
-
-def _sorted_levels(cells: pd.Series) -> tuple[Any, ...]:
+def _sorted_levels(distinct: list[Any]) -> tuple[Any, ...]:
     """Sort, so that codes, and so ties, do not depend on the order of the rows."""
-    levels = _portable(_factorize(cells)[1])
+    levels = [v if type(v) is str else _portable(v) for v in distinct]
     try:
         return tuple(sorted(levels))
     except TypeError:
         return tuple(sorted(levels, key=repr))
 
 
-def _has_text(values: tuple[Any, ...]) -> bool:
+def _has_text(values: Sequence[Any]) -> bool:
     return any(isinstance(value, str) for value in values)
 
 

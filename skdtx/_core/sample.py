@@ -8,8 +8,9 @@ import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from skdtx._core.cells import as_cells, factorize
 from skdtx._core.limits import MAX_CLASSES, MAX_TARGET, MAX_WEIGHT
-from skdtx._core.suspects import inspect_labels
+from skdtx._core.suspects import inspect_labels, warn
 
 
 @dataclass(frozen=True)
@@ -72,18 +73,37 @@ def read_sample(
     n_rows: int,
     *,
     classify: bool,
-    weight_kind: str = "auto",
+    weight_kind: str | None = None,
 ) -> Sample:
-    """Validate and encode the target and weights of ``n_rows`` rows."""
+    """Validate and encode the target and weights of ``n_rows`` rows.
+
+    ``weight_kind`` is None for a caller that has no such parameter. Weights are then
+    read as by ``"auto"``, without the warning that tells the user to set it.
+    """
     weight = read_weights(sample_weight, n_rows)
-    whole = sample_weight is None or np.array_equal(weight, np.rint(weight))
-    counted = weight_kind == "frequency" or (weight_kind == "auto" and whole)
-    repeats = np.where(weight > 0, weight, 1.0) if counted else np.ones(n_rows)
-    y = read_target(y, n_rows)
-    if not classify:
-        return Sample(_read_numbers(y), weight, repeats)
-    codes, classes = _read_labels(y, weight > 0)
-    return Sample(codes, weight, repeats, classes)
+    weighted = sample_weight is not None
+    if classify:
+        y, classes = _read_labels(y, n_rows, weight if weighted else None)
+    else:
+        y, classes = _read_numbers(read_target(y, n_rows)), None
+    if weighted and _are_counts(weight, weight_kind):
+        return Sample(y, weight, np.where(weight > 0, weight, 1.0), classes)
+    return Sample(y, weight, np.ones(n_rows), classes)
+
+
+def _are_counts(weight: np.ndarray, weight_kind: str | None) -> bool:
+    if weight_kind in ("frequency", "importance"):
+        return weight_kind == "frequency"
+    whole = np.array_equal(weight, np.rint(weight))
+    # Rows of weight zero count here, so that no bootstrap sample is warned of.
+    if whole and weight_kind == "auto" and weight.sum() > 2 * len(weight):
+        warn(
+            f"sample_weight holds whole numbers, so its {len(weight):,} rows count as "
+            f"{weight.sum():,.0f} observations, and splits look more significant. Set "
+            "weight_kind='importance' for survey or other relative weights, or "
+            "weight_kind='frequency' if they do count repeated rows."
+        )
+    return whole
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
@@ -135,52 +155,99 @@ def read_target(y: Any, n_rows: int) -> np.ndarray:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     # Asked first, as conversion would turn a NaN in a list of text into "nan".
     cells = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    missing = pd.isna(cells) | np.ma.getmask(y if np.ma.isMA(y) else cells)
+    missing = np.asarray(pd.isna(cells))
+    if np.ma.isMA(y):
+        missing |= np.ma.getmask(y)
     if missing.any():
         raise ValueError(
             f"y contains NaN or another missing value in {missing.sum()} row(s), first "
             f"in row {np.argwhere(missing)[0, 0]}. Drop those rows, or fill them in."
         )
-    y = np.asarray(y)
+    y = np.asarray(y) if isinstance(y, list | tuple) else cells
     if y.dtype.kind == "T":  # NumPy's variable-width text, which scikit-learn refuses
         y = y.astype(object)
     if y.dtype.kind == "U" and pd.api.types.infer_dtype(cells.ravel()) != "string":
         y = cells  # or the numbers in a list would become text
-    y = column_or_1d(y, warn=True)
+    if y.ndim != 1 or y.dtype.kind == "c":
+        y = column_or_1d(y, warn=True)
     if len(y) != n_rows:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}."
         )
-    return y
+    return np.ascontiguousarray(y)
 
 
 def _read_numbers(y: np.ndarray) -> np.ndarray:
     if y.dtype.kind in "mM":
         raise ValueError("y holds dates or durations. Convert it to a unit of time.")
-    try:
-        y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"Regression needs y to be finite numbers: {error}") from error
+    if y.dtype.kind in "fiub" and np.isfinite(y).all():
+        y = y.astype(np.float64, copy=False)
+    else:
+        y = _convert_numbers(y)
     if np.abs(y).max() > MAX_TARGET:
         raise ValueError(f"y holds a value beyond {MAX_TARGET:g}; rescale it.")
     return y
 
 
-def _read_labels(y: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _convert_numbers(y: np.ndarray) -> np.ndarray:
+    try:
+        return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Regression needs y to be finite numbers: {error}") from error
+
+
+def _read_labels(
+    y: Any, n_rows: int, weight: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return class codes and sorted classes. Absent rows bring no new class."""
-    if y.dtype == object:
+    positions, distinct = _factorize_text(y, n_rows) or _factorize_labels(y, n_rows)
+    if weight is None:
+        present = np.arange(len(distinct))
+    else:
+        present = np.flatnonzero(np.bincount(positions, weight))
+    _check_classes(distinct[present])
+    order = present[distinct[present].argsort()]
+    codes = np.zeros(len(distinct), dtype=np.intp)
+    codes[order] = np.arange(len(order))
+    inspect_labels(classes := distinct[order])
+    return codes.take(positions), classes
+
+
+def _factorize_text(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """Factorize a Series of text that has no fault, without an object for each row."""
+    if not isinstance(y, pd.Series) or len(y) != n_rows or y.dtype.kind not in "OU":
+        return None
+    cells = as_cells(y)
+    if not (n_rows and isinstance(cells[0], str)):
+        return None
+    try:
+        positions, distinct = factorize(cells)
+    except TypeError:
+        return None
+    if positions.min() < 0 or set(map(type, distinct)) != {str}:
+        return None
+    return positions, np.array(distinct, dtype=object)
+
+
+def _factorize_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    y = read_target(y, n_rows)
+    if y.dtype == object and pd.api.types.infer_dtype(y) != "string":
         y = pd.Series(y, dtype=object).infer_objects().to_numpy()
         if pd.api.types.infer_dtype(y).startswith("mixed"):
             types = sorted({type(label).__name__ for label in y})
             raise ValueError(f"Unknown label type: y mixes {' and '.join(types)}.")
-    distinct = pd.unique(y[present]).astype(y.dtype)
-    check_classification_targets(distinct.repeat(2))  # twice: all-unique labels warn
-    if len(distinct) > MAX_CLASSES:
+    positions, distinct = pd.factorize(y)
+    return positions, distinct.astype(y.dtype)
+
+
+def _check_classes(labels: np.ndarray) -> None:
+    kind = labels.dtype.kind
+    text = kind in "OU" and len(labels) and isinstance(labels[0], str)
+    whole = kind == "f" and (abs(labels) < 2**15).all() and not (labels % 1).any()
+    if not (kind in "iub" or text or whole):  # these pass, and the check is slow
+        check_classification_targets(labels.repeat(2))  # twice: all-unique labels warn
+    if len(labels) > MAX_CLASSES:
         raise ValueError(
-            f"y has {len(distinct):,} classes, and the limit is {MAX_CLASSES:,}. "
+            f"y has {len(labels):,} classes, and the limit is {MAX_CLASSES:,}. "
             "If it is a quantity, use a regressor."
         )
-    classes = np.sort(distinct)
-    inspect_labels(classes)
-    codes = pd.Index(classes).get_indexer(pd.Index(y))
-    return np.maximum(codes, 0), classes

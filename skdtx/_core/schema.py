@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.utils.validation import validate_data
 
+from skdtx._core.cells import Cells
 from skdtx._core.column import Column
-from skdtx._core.frames import as_array_or_frame, default_names
-from skdtx._core.suspects import inspect_frame
+from skdtx._core.frames import as_array_or_frame, default_names, split_numbers
+from skdtx._core.limits import MAX_EXACT
+from skdtx._core.sparse import as_csr, recode_columns
+from skdtx._core.suspects import inspect_frame, inspect_integers
 
 Schema = tuple[Column, ...]
 Reads = Callable[[Column], bool]
-
-
-def _every(column: Column) -> bool:
-    return True
 
 
 def learn_columns(
@@ -24,72 +24,135 @@ def learn_columns(
     X: Any,
     categorical_features: Any = "from_dtype",
     *,
-    reads: Reads = _every,
-) -> tuple[np.ndarray, Schema]:
+    reads: Reads | None = None,
+    keep_sparse: bool = False,
+) -> tuple[Any, Schema]:
     """Return X encoded as float64, and its schema.
 
     Sets ``n_features_in_`` and ``feature_names_in_`` on the estimator, if one is given.
     A column for which ``reads`` is false is encoded as zeros, whatever it holds.
+
+    The values are an array or, from sparse input under ``keep_sparse``, a canonical
+    ``csr_array``. They may share memory with X, so they must not be written to.
     """
-    data = as_array_or_frame(X)
+    data = _as_table(X, keep_sparse)
+    labels = _labels(X, data)
     if estimator is not None:
-        validate_data(estimator, _named(X, data), skip_check_array=True)
-    if isinstance(data, np.ndarray):
-        names = default_names(data.shape[1])
-        schema = tuple(
-            Column.infer(pd.Series(data[:, j], name=name), True)
-            if listed
-            else Column(name)
-            for j, (name, listed) in enumerate(
-                zip(names, _listed(categorical_features, names), strict=True)
-            )
-        )
-    else:
-        flags = _listed(categorical_features, [str(name) for name in data.columns])
-        schema = tuple(
-            Column.infer(cells, listed)
-            for (_, cells), listed in zip(data.items(), flags, strict=True)
-        )
-        inspect_frame(data)
-    return _encode(data, schema, reads), schema
+        _record_names(estimator, data, labels)
+    names = list(map(str, labels)) if labels else default_names(data.shape[1])
+    flags = _listed(categorical_features, names)
+    learned: dict[int, Column] = {}
+
+    def learn(j: int, cells: Cells) -> np.ndarray:
+        learned[j], codes = Column.learn(names[j], cells, flags[j])
+        return codes
+
+    values = _encode(data, [j for j, flag in enumerate(flags) if flag], learn)
+    schema = tuple([learned.get(j) or Column(name) for j, name in enumerate(names)])
+    if unread := _unread(schema, reads):
+        values = _encode(values, unread, _zeros)
+    largest = _check_finite(values, schema)
+    if isinstance(data, pd.DataFrame):
+        if largest >= MAX_EXACT:
+            for column, (_, cells) in zip(schema, data.items(), strict=True):
+                if column.kind == "number":
+                    inspect_integers(column.name, cells)
+        inspect_frame(data, labels or names, [column.levels for column in schema])
+    return values, schema
 
 
 def encode_columns(
-    estimator: Any, X: Any, schema: Schema, *, reads: Reads = _every
-) -> np.ndarray:
-    """Return X encoded as float64, after checking that it has the columns of fit."""
-    data = as_array_or_frame(X)
-    validate_data(estimator, _named(X, data), skip_check_array=True, reset=False)
-    if isinstance(X, pd.DataFrame):  # scikit-learn checks only names that are text
-        names, known = [str(name) for name in X], [column.name for column in schema]
-        if names != known and sorted(names) == sorted(known):
-            raise ValueError(f"X has the columns {names}, but fit had them as {known}.")
-    return _encode(data, schema, reads)
+    estimator: Any,
+    X: Any,
+    schema: Schema,
+    *,
+    reads: Reads | None = None,
+    keep_sparse: bool = False,
+) -> Any:
+    """Encode X as ``learn_columns`` did, after checking that it has the same columns."""
+    data = _as_table(X, keep_sparse)
+    _check_names(estimator, data, _labels(X, data), schema)
+    unread = set(_unread(schema, reads))
+
+    def encode(j: int, cells: Cells) -> np.ndarray:
+        return _zeros(j, cells) if j in unread else schema[j].encode(cells)
+
+    coded = [j for j, column in enumerate(schema) if column.kind != "number"]
+    values = _encode(data, sorted(unread.union(coded)), encode)
+    _check_finite(values, schema)
+    return values
 
 
-def _named(X: Any, data: np.ndarray | pd.DataFrame) -> Any:
-    """Return what scikit-learn should read names from: not ones that we made up."""
-    made_up = isinstance(data, pd.DataFrame) and not hasattr(X, "columns")
-    return np.broadcast_to(0, data.shape) if made_up else data
+def _as_table(X: Any, keep_sparse: bool) -> Any:
+    return as_csr(X) if keep_sparse and sparse.issparse(X) else as_array_or_frame(X)
 
 
 def _encode(
-    data: np.ndarray | pd.DataFrame, schema: Schema, reads: Reads
-) -> np.ndarray:
-    as_it_is = (column.kind == "number" and reads(column) for column in schema)
-    if isinstance(data, np.ndarray) and all(as_it_is):
-        values = data
-    else:
-        values = np.empty(data.shape, order="F")
-        for j, (_, cells) in enumerate(pd.DataFrame(data, copy=False).items()):
-            values[:, j] = schema[j].encode(cells) if reads(schema[j]) else 0.0
-    if np.isinf(values).any():
-        row, j = np.argwhere(np.isinf(values))[0]
-        raise ValueError(
-            f"Column {schema[j].name!r} holds infinity, first in row {row}. Replace it "
-            "with a finite number, or with NaN to mark it as missing."
-        )
+    data: Any, positions: list[int], encode: Callable[[int, Cells], np.ndarray]
+) -> Any:
+    """Take numbers as they are; ``encode`` other columns, and those at ``positions``."""
+    if sparse.issparse(data):
+        return recode_columns(data, positions, encode)
+    values, others = split_numbers(data, positions)
+    for j in sorted(others):
+        values[:, j] = encode(j, others[j])
     return values
+
+
+def _unread(schema: Schema, reads: Reads | None) -> list[int]:
+    return [j for j, column in enumerate(schema) if not reads(column)] if reads else []
+
+
+def _zeros(j: int, cells: Cells) -> np.ndarray:
+    return np.zeros(len(cells))
+
+
+def _check_finite(values: Any, schema: Schema) -> float:
+    """Refuse infinity, and return the largest absolute value."""
+    stored = values.data if sparse.issparse(values) else values
+    highest = np.fmax.reduce(stored, axis=None, initial=0.0)  # which skips NaN
+    largest = max(highest, -np.fmin.reduce(stored, axis=None, initial=0.0))
+    if largest == np.inf:
+        rows, columns = (abs(values) == np.inf).nonzero()
+        raise ValueError(
+            f"Column {schema[columns[0]].name!r} holds infinity, first in row "
+            f"{rows[0]}. Replace it with a finite number, or with NaN to mark it as "
+            "missing."
+        )
+    return largest
+
+
+def _labels(X: Any, data: Any) -> list[Any]:
+    """Return the column names that X came with, of whatever type; none for an array."""
+    if isinstance(data, pd.DataFrame) and (X is data or hasattr(X, "columns")):
+        return np.asarray(data.columns, dtype=object).tolist()
+    return []
+
+
+def _record_names(estimator: Any, data: Any, labels: list[Any]) -> None:
+    """Do as ``validate_data`` does, which takes longer than reading a small table."""
+    types = set(map(type, labels))
+    if types == {str}:
+        estimator.feature_names_in_ = np.array(labels, dtype=object)
+    elif str in types:
+        validate_data(estimator, data, skip_check_array=True)  # for its error
+    else:
+        vars(estimator).pop("feature_names_in_", None)
+    estimator.n_features_in_ = data.shape[1]
+
+
+def _check_names(estimator: Any, data: Any, labels: list[Any], schema: Schema) -> None:
+    """Compare the columns with those of fit. scikit-learn words any difference."""
+    fitted = getattr(estimator, "feature_names_in_", None)
+    if fitted is not None and labels == list(fitted):
+        return
+    if fitted is not None or str in map(type, labels) or data.shape[1] != len(schema):
+        named = data if labels else np.broadcast_to(0, data.shape)
+        validate_data(estimator, named, skip_check_array=True, reset=False)
+    if labels:  # scikit-learn checks only names that are text
+        names, known = list(map(str, labels)), [column.name for column in schema]
+        if names != known and sorted(names) == sorted(known):
+            raise ValueError(f"X has the columns {names}, but fit had them as {known}.")
 
 
 def _listed(categorical_features: Any, names: list[str]) -> Sequence[bool | None]:

@@ -2,13 +2,18 @@
 
 import inspect
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import islice
+from numbers import Number
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skdtx._core.cells import as_cells
 from skdtx._core.limits import has_long_integers
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
@@ -19,6 +24,16 @@ _STYLED_NUMBER = re.compile(
 _DATE = re.compile(
     r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([T ]\d\d?:.*)?\s*"
 )
+_FIGURE = re.compile(f"{_DATE.pattern}|{_NUMBER.pattern}|{_STYLED_NUMBER.pattern}")
+# Quotes and dashes as word processors set them, and characters that have no width.
+_TYPESET = str.maketrans(
+    "\u2018\u2019\u201c\u201d\u2010\u2013\u2014\u2212",
+    "''\"\"----",
+    "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff",
+)
+_SLIGHTLY = "only by case, spaces, a final dot, Unicode form or type"
+_SAMPLE_SIZE = 100
+_MOST_MARKERS = 3  # such as "?", among numbers
 _PLACEHOLDERS = {"", "?", "nan", "n/a"}
 _MOST_SPELLINGS = 100  # among more values than this, some look alike by chance
 _LIBRARIES = {"skdtx", "sklearn", "joblib"}
@@ -34,35 +49,23 @@ def warn(message: str) -> None:
 
 def inspect_text(name: str, positions: np.ndarray, distinct: Sequence[Any]) -> None:
     """Warn if a text column, given factorized, is dates, numbers or misspelt."""
-    texts = [str(value) for value in distinct]
-    counts = np.bincount(positions[positions >= 0], minlength=len(texts))
-    dates, plain = _matches(_DATE, texts), _matches(_NUMBER, texts)
-    numeric = plain | _matches(_STYLED_NUMBER, texts)
-    if _nearly_all(dates, counts):
-        warn(
-            f"Column {name!r} is dates written as text (see the cell "
-            f"{texts[int(dates.argmax())]!r}), so each is read as a category. Convert "
-            "it with pandas.to_datetime, or give it the category type."
-        )
-    elif _nearly_all(numeric, counts):
-        offender = distinct[int(np.argmin(plain.astype(int) + numeric))]
-        warn(
-            f"Column {name!r} is nearly all numbers, but it is text (see the cell "
-            f"{offender!r}), so each value is read as a category. Convert it to "
-            "numbers, for example with read_csv's na_values, decimal or thousands; or "
-            "give it the category type if that is what it is."
-        )
+    if _has_figures(positions, distinct) and (fault := _misread(positions, distinct)):
+        warn(f"Column {name!r} {fault}")
     elif twins := _twins(distinct):
+        one, other = _quoted(*twins)
         warn(
-            f"Column {name!r} holds both {twins[0]!r} and {twins[1]!r}, which count as "
-            "two categories. Spell them alike, or give the column the category type."
+            f"Column {name!r} holds both {one} and {other}, which count as two "
+            "categories. Spell them alike, or give the column the category type."
         )
 
 
 def inspect_integers(name: str, cells: pd.Series) -> None:
     """Warn if float64 merges some of a column's integers."""
-    known = cells.dropna()
-    if has_long_integers(known) and known.nunique() > len(np.unique(np.float64(known))):
+    known = as_cells(cells)
+    known = np.asarray(known[~pd.isna(known)])
+    if pd.api.types.infer_dtype(known) != "integer" or not has_long_integers(known):
+        return
+    if len(pd.unique(known)) > len(pd.unique(known.astype(np.float64))):
         warn(
             f"Column {name!r} holds integers of 16 digits or more, and some differ too "
             "little to be told apart. Subtract an offset, or give it the category type."
@@ -73,8 +76,9 @@ def inspect_labels(classes: np.ndarray) -> None:
     """Warn if two classes look like one, or a class like a missing value."""
     labels = [label for label in classes.tolist() if isinstance(label, str)]
     if twins := _twins(labels):
+        one, other = _quoted(*twins)
         warn(
-            f"y holds both {twins[0]!r} and {twins[1]!r}, which count as two classes. "
+            f"y holds both {one} and {other}, which count as two classes. "
             "Spell them alike if they are one."
         )
     elif blanks := [text for text in labels if text.strip().lower() in _PLACEHOLDERS]:
@@ -85,17 +89,33 @@ def inspect_labels(classes: np.ndarray) -> None:
 
 
 def spellings(values: Iterable[Any]) -> dict[str, Any]:
-    """Return values by their text, less its case, spaces and final dot."""
+    """Return values by their text, less its case, spaces, final dot and Unicode form."""
     return {_folded(value): value for value in values}
 
 
-def warn_if_misspelt(name: str, unseen: Sequence[Any], known: dict[str, Any]) -> None:
-    """Warn if an unseen category is among the ``spellings`` of the known ones."""
+def inspect_unseen(
+    name: str, unseen: Sequence[Any], known: dict[str, Any], n_cells: int
+) -> None:
+    """Warn if unseen categories look like known ones in another spelling or form.
+
+    ``known`` is the ``spellings`` of the categories of fit. ``n_cells`` counts the cells
+    that hold the unseen ones if no cell holds any other, and is otherwise zero.
+    """
     if pair := _near_miss(unseen, known):
         warn(
-            f"Column {name!r} holds {pair[0]!r}, which differs from the known category "
-            f"{pair[1]!r} only by case, spaces, a final dot or type. It counts as "
-            "unseen."
+            f"Column {name!r} holds {pair[0]}, which differs from the known category "
+            f"{pair[1]} {_SLIGHTLY}. It counts as unseen."
+        )
+        return
+    forms = set(map(_form, islice(known.values(), _SAMPLE_SIZE))) - {pd.Interval}
+    odd = [value for value in unseen[:_SAMPLE_SIZE] if _form(value) not in forms]
+    # Names and identifiers are all new as well, but they do not repeat.
+    recoded = len(unseen) > 1 and n_cells >= 5 * len(unseen)
+    if odd or recoded:
+        warn(
+            f"Column {name!r} held categories such as {next(iter(known.values()))!r} "
+            f"in fit, but now holds {(odd or unseen)[0]!r}, which counts as unseen. "
+            "Prepare the column as it was prepared for fit."
         )
 
 
@@ -105,29 +125,66 @@ def warn_if_mislabelled(y: Any, classes: np.ndarray) -> None:
     unseen = set(pd.unique(np.asarray(y).ravel()).tolist()).difference(known)
     if pair := _near_miss(sorted(unseen, key=str), spellings(known)):
         warn(
-            f"y holds {pair[0]!r}, which differs from the class {pair[1]!r} only by "
-            "case, spaces, a final dot or type. Its rows count as misclassified."
+            f"y holds {pair[0]}, which differs from the class {pair[1]} {_SLIGHTLY}. "
+            "Its rows count as misclassified."
         )
 
 
-def inspect_frame(frame: pd.DataFrame) -> None:
-    """Warn if a frame shows the marks of a file that was read the wrong way."""
-    first, top = frame.columns[0], frame.iloc[:20, 0]
+def inspect_frame(
+    frame: pd.DataFrame, names: list[Any], levels: list[tuple[Any, ...]]
+) -> None:
+    """Warn if a frame shows the marks of a file that was read the wrong way.
+
+    ``levels`` holds the categories of each column.
+    """
+    first = names[0]
     if first in ("Unnamed: 0", "") and frame.iloc[:, 0].is_unique:
         warn(
             f"Column {first!r} looks like a saved index, and the order of the rows may "
             "give the target away. Drop it, or read the file with index_col=0."
         )
-    elif frame.shape[1] == 1 and (separator := _separator(top)):
+    elif len(names) == 1 and (separator := _separator(levels[0][:20], len(frame))):
         warn(
             f"X has the single column {first!r}, whose cells hold {separator!r} (see "
-            f"{top.iloc[0]!r}). Was the file read with the wrong sep?"
+            f"{levels[0][0]!r}). Was the file read with the wrong sep?"
         )
-    elif _names_are_cells(frame):
+    elif _names_are_cells(frame, names, levels):
         warn(
-            f"The column names {frame.columns[:3].tolist()} look like a row of data. "
+            f"The column names {names[:3]} look like a row of data. "
             "If the file has no header, read it with header=None."
         )
+
+
+def _has_figures(positions: np.ndarray, distinct: Sequence[Any]) -> bool:
+    """Say, from a sample, whether ``_misread`` could find numbers or dates."""
+    if len(distinct) > _SAMPLE_SIZE:
+        known = positions[positions >= 0]
+        sample = known[:: len(known) // _SAMPLE_SIZE].tolist()
+        distinct = [*distinct[: _MOST_MARKERS + 1], *(distinct[i] for i in sample)]
+    return any(map(_FIGURE.fullmatch, map(str, distinct)))
+
+
+def _misread(positions: np.ndarray, distinct: Sequence[Any]) -> str | None:
+    """Say what is wrong with a text column that is nearly all dates or numbers."""
+    texts = [str(value) for value in distinct]
+    counts = np.bincount(positions + 1)[1:]
+    dates, plain = _matches(_DATE, texts), _matches(_NUMBER, texts)
+    numeric = plain | _matches(_STYLED_NUMBER, texts)
+    if _nearly_all(dates, counts):
+        return (
+            f"is dates written as text (see the cell {texts[int(dates.argmax())]!r}), "
+            "so each is read as a category. Convert it with pandas.to_datetime, or "
+            "give it the category type."
+        )
+    if _nearly_all(numeric, counts):
+        offender = distinct[int(np.argmin(plain.astype(int) + numeric))]
+        return (
+            f"is nearly all numbers, but it is text (see the cell {offender!r}), so "
+            "each value is read as a category. Convert it to numbers, for example with "
+            "read_csv's na_values, decimal or thousands; or give it the category type "
+            "if that is what it is."
+        )
+    return None
 
 
 def _matches(pattern: re.Pattern[str], texts: list[str]) -> np.ndarray:
@@ -137,56 +194,88 @@ def _matches(pattern: re.Pattern[str], texts: list[str]) -> np.ndarray:
 def _nearly_all(matches: np.ndarray, counts: np.ndarray) -> bool:
     """Say whether most cells match, or all but a few markers, which may fill many."""
     n_others = np.count_nonzero(~matches)
-    few_markers = n_others <= 3 and matches.sum() >= 5 * n_others
+    few_markers = n_others <= _MOST_MARKERS and matches.sum() >= 5 * n_others
     most_cells = counts[matches].sum() >= 0.9 * counts.sum()
     return bool(matches.any() and (few_markers or most_cells))
 
 
+def _form(value: Any) -> Any:
+    """Return what is shared by all the values that could equal this one."""
+    if isinstance(value, datetime):
+        return datetime, value.tzinfo is None
+    if isinstance(value, Number) and not isinstance(value, bool):
+        return Number
+    return type(value)
+
+
+def _as_seen(text: str) -> str:
+    """Return one spelling for all the ways in which Unicode can write some text."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC", text).translate(_TYPESET)
+
+
 def _folded(value: Any) -> str:
-    return "".join(str(value).split()).casefold().removesuffix(".")
+    if isinstance(value, float) and not value.is_integer():
+        return f"{value:.7g}"  # as much as float32 keeps
+    return "".join(_as_seen(str(value)).split()).casefold().removesuffix(".")
 
 
-def _near_miss(unseen: Sequence[Any], known: dict[str, Any]) -> tuple[Any, Any] | None:
-    pairs = ((v, known[_folded(v)]) for v in unseen if _folded(v) in known)
+def _quoted(one: Any, other: Any) -> tuple[str, str]:
+    """Quote two values, with escapes if they would look the same without."""
+    quote = ascii if _as_seen(str(one)) == _as_seen(str(other)) else repr
+    return quote(one), quote(other)
+
+
+def _near_miss(unseen: Sequence[Any], known: dict[str, Any]) -> tuple[str, str] | None:
+    """Quote the first unseen value that is nearly a known one, and that one."""
+    pairs = (_quoted(v, known[_folded(v)]) for v in unseen if _folded(v) in known)
     return next(pairs, None)
 
 
 def _twins(values: Sequence[Any]) -> tuple[Any, Any] | None:
     """Return two spellings of one value. Letter codes, such as a and A, may differ."""
+    few = len(values) <= _MOST_SPELLINGS
+    if not few and all(map(str.isascii, map(str, values))):
+        return None
     seen: dict[str, Any] = {}
-    for value in values if len(values) <= _MOST_SPELLINGS else ():
-        text = str(value).strip()
-        key = _folded(text) if len(text) > 1 else text
+    for value in values:
+        key = _as_seen(str(value))
+        if few and len(key := key.strip()) > 1:
+            key = _folded(key)
         if key in seen:
             return seen[key], value
         seen[key] = value
     return None
 
 
-def _separator(cells: pd.Series) -> str | None:
-    """Return a separator that parts each cell into three or more, if there is one."""
-    if len(cells) < 2 or not all(isinstance(cell, str) for cell in cells):
+def _separator(values: Sequence[Any], n_rows: int) -> str | None:
+    """Return a separator that parts each value into three or more, if there is one."""
+    if n_rows < 2 or {type(value) for value in values} != {str}:
         return None
-    found = (sep for sep in ";\t|," if all(cell.count(sep) > 1 for cell in cells))
+    found = (sep for sep in ";\t|," if all(text.count(sep) > 1 for text in values))
     return next(found, None)
 
 
-def _names_are_cells(frame: pd.DataFrame) -> bool:
+def _names_are_cells(
+    frame: pd.DataFrame, names: list[Any], levels: list[tuple[Any, ...]]
+) -> bool:
     """Say whether most columns are named by a value that they could hold."""
-    names = frame.columns.tolist()
     if len(names) < 2 or not all(isinstance(name, str) for name in names):
         return False
-    numbers = [float(name) if _NUMBER.fullmatch(name) else np.nan for name in names]
-    steps = np.diff([number for number in numbers if number == number])
-    if 2 * len(steps) >= len(names) and (steps > 0).all():
+    numbers = {name: float(name) for name in filter(_NUMBER.fullmatch, names)}
+    if (
+        2 * (len(numbers) - 1) >= len(names)
+        and (np.diff([*numbers.values()]) > 0).all()
+    ):
         return False  # years, wavelengths or positions
     misses = 0
-    for number, (name, cells) in zip(numbers, frame.items(), strict=True):
-        if cells.dtype.kind in "fiu":
-            known = cells.dropna() if number == number else cells[:0]
-            misses += not (len(known) and known.min() <= number <= known.max())
+    for name, categories in zip(names, levels, strict=True):
+        if name in numbers and frame[name].dtype.kind in "fiu":
+            known = frame[name].dropna()
+            misses += not (len(known) and known.min() <= numbers[name] <= known.max())
         else:
-            misses += name not in map(str, cells.iloc[:1000])
+            misses += name not in map(str, categories)
         if misses > len(names) / 4:
             return False
     return True

@@ -1,0 +1,60 @@
+"""Read a sparse matrix, in time and memory that follow its stored values."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from skdtx._core.limits import check_rows
+
+
+def as_csr(X: Any) -> sparse.csr_array:
+    """Return X in canonical form and float64. It may share its arrays with X."""
+    check_rows(X.shape[0])
+    if X.ndim != 2 or 0 in X.shape or X.dtype.kind == "c":
+        check_array(X, accept_sparse=True)  # for its errors
+    matrix = sparse.csr_array(X.astype(np.float64, copy=False))
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def dense_column(matrix: sparse.csc_array, j: int) -> np.ndarray:
+    """Return one column, with its zeros."""
+    stored = slice(*matrix.indptr[j : j + 2])
+    column = np.zeros(matrix.shape[0])
+    column[matrix.indices[stored]] = matrix.data[stored]
+    return column
+
+
+def recode_columns(
+    matrix: sparse.csr_array,
+    positions: list[int],
+    encode: Callable[[int, np.ndarray], np.ndarray],
+) -> sparse.csr_array:
+    """Return a matrix in which some columns hold ``encode(position, cells)``.
+
+    The cells are a column's stored values, and then one zero for all that are not
+    stored. A column is filled in only if the code of that zero is not zero.
+    """
+    if not positions:
+        return matrix
+    n_rows, by_column = matrix.shape[0], matrix.tocsc()
+    rows = np.split(by_column.indices, by_column.indptr[1:-1])
+    data = np.split(by_column.data, by_column.indptr[1:-1])
+    for j in positions:
+        n_stored = len(rows[j])
+        codes = encode(j, np.append(data[j], 0.0) if n_stored < n_rows else data[j])
+        data[j] = codes[:n_stored]
+        if n_stored < n_rows and codes[-1] != 0:
+            filled = np.full(n_rows, codes[-1])
+            filled[rows[j]] = data[j]
+            rows[j], data[j] = np.arange(n_rows, dtype=rows[j].dtype), filled
+    starts = np.cumsum([0, *map(len, rows)])
+    parts = np.concatenate(data), np.concatenate(rows), starts
+    recoded = sparse.csc_array(parts, shape=matrix.shape).tocsr()
+    recoded.eliminate_zeros()
+    return recoded
