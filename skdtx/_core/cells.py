@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
+from pandas.api.types import union_categoricals
 
 Cells: TypeAlias = np.ndarray | ExtensionArray
 
@@ -36,13 +37,15 @@ def as_cells(column: pd.Series | Cells) -> Cells:
     return np.fromiter(column.__arrow_array__().to_pylist(), dtype=object)
 
 
-def from_arrow_dictionary(chunks: Any) -> pd.Categorical:
+def from_arrow_dictionary(column: Any) -> pd.Categorical:
     """Convert Arrow's categories, which unlike pandas' may repeat or be null."""
-    array = chunks.combine_chunks()
-    positions, levels = pd.factorize(array.dictionary.to_pandas())
-    indices = array.indices.cast("int64").fill_null(-1).to_numpy()
-    codes = np.append(positions, -1)[indices]
-    return pd.Categorical.from_codes(codes, levels, ordered=array.type.ordered)
+    parts = []
+    for chunk in column.chunks or [column.combine_chunks()]:
+        positions, levels = pd.factorize(chunk.dictionary.to_pandas())
+        indices = chunk.indices.cast("int64").fill_null(-1).to_numpy()
+        codes = np.append(positions, -1)[indices]
+        parts.append(pd.Categorical.from_codes(codes, levels))
+    return union_categoricals(parts).set_ordered(column.type.ordered)
 
 
 def as_list(cells: Cells) -> list[Any]:
@@ -101,6 +104,8 @@ def as_durations(cells: Cells) -> np.ndarray:
     if cells.dtype.kind == "m":
         return np.asarray(cells).astype("m8[us]")
     cells = np.asarray(cells, dtype=object)
+    if pd.api.types.infer_dtype(cells[~(missing := pd.isna(cells))]) == "timedelta":
+        return np.where(missing, None, cells).astype("m8[us]")  # even of 300 years
     texts = [cell for cell in cells if isinstance(cell, str)]
     if pd.notna(pd.to_numeric(texts, errors="coerce")).any():
         raise ValueError("numbers without a unit")

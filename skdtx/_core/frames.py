@@ -42,7 +42,7 @@ def default_names(n_columns: int) -> list[str]:
 def split_numbers(
     data: np.ndarray | pd.DataFrame, positions: list[int]
 ) -> tuple[np.ndarray, dict[int, Cells]]:
-    """Return a float64 array that holds the plain numbers, and the other columns' cells.
+    """Return a float64 array with the plain numbers, and the other columns' cells.
 
     The columns at ``positions`` count among the others. If there are none, the array
     may be the data's own.
@@ -86,8 +86,8 @@ def _as_dense(X: Any) -> np.ndarray:
     except MemoryError as error:
         n_rows, n_columns = X.shape
         raise ValueError(
-            f"This sparse input is made dense, and its {n_rows:,} x {n_columns:,} cells "
-            f"need {8e-9 * n_rows * n_columns:.1f} GB, which is more than is free. "
+            f"This sparse input is made dense, and its {n_rows:,} x {n_columns:,} "
+            f"cells need {8e-9 * n_rows * n_columns:.1f} GB, more than is free. "
             "Select fewer columns or pass fewer rows."
         ) from error
 

@@ -12,6 +12,8 @@ from skdtx._core.cells import as_cells, factorize
 from skdtx._core.limits import MAX_CLASSES, MAX_TARGET, MAX_WEIGHT
 from skdtx._core.suspects import inspect_labels, warn
 
+_TOY_SIZE = 100  # no survey stands for so few; examples and scikit-learn's checks do
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -96,7 +98,11 @@ def _are_counts(weight: np.ndarray, weight_kind: str | None) -> bool:
         return weight_kind == "frequency"
     whole = np.array_equal(weight, np.rint(weight))
     # Rows of weight zero count here, so that no bootstrap sample is warned of.
-    if whole and weight_kind == "auto" and weight.sum() > 2 * len(weight):
+    if (
+        whole
+        and weight_kind == "auto"
+        and weight.sum() > max(2 * len(weight), _TOY_SIZE)
+    ):
         warn(
             f"sample_weight holds whole numbers, so its {len(weight):,} rows count as "
             f"{weight.sum():,.0f} observations, and splits look more significant. Set "

@@ -69,7 +69,7 @@ def encode_columns(
     reads: Reads | None = None,
     keep_sparse: bool = False,
 ) -> Any:
-    """Encode X as ``learn_columns`` did, after checking that it has the same columns."""
+    """Encode X as ``learn_columns`` did, after checking that it has its columns."""
     data = _as_table(X, keep_sparse)
     _check_names(estimator, data, _labels(X, data), schema)
     unread = set(_unread(schema, reads))
@@ -90,7 +90,7 @@ def _as_table(X: Any, keep_sparse: bool) -> Any:
 def _encode(
     data: Any, positions: list[int], encode: Callable[[int, Cells], np.ndarray]
 ) -> Any:
-    """Take numbers as they are; ``encode`` other columns, and those at ``positions``."""
+    """Take numbers as they are; ``encode`` other columns and those at ``positions``."""
     if sparse.issparse(data):
         return recode_columns(data, positions, encode)
     values, others = split_numbers(data, positions)

@@ -1,6 +1,6 @@
 """Read a sparse matrix, in time and memory that follow its stored values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,12 +22,19 @@ def as_csr(X: Any) -> sparse.csr_array:
     return matrix
 
 
-def dense_column(matrix: sparse.csc_array, j: int) -> np.ndarray:
-    """Return one column, with its zeros."""
-    stored = slice(*matrix.indptr[j : j + 2])
-    column = np.zeros(matrix.shape[0])
-    column[matrix.indices[stored]] = matrix.data[stored]
-    return column
+def dense_columns(
+    values: np.ndarray | sparse.csr_array, positions: list[int]
+) -> Iterator[np.ndarray]:
+    """Yield some columns of encoded values, one at a time, each contiguous."""
+    if isinstance(values, np.ndarray):
+        yield from (np.ascontiguousarray(values[:, j]) for j in positions)
+        return
+    matrix = values.tocsc()
+    for j in positions:
+        stored = slice(*matrix.indptr[j : j + 2])
+        column = np.zeros(matrix.shape[0])
+        column[matrix.indices[stored]] = matrix.data[stored]
+        yield column
 
 
 def recode_columns(

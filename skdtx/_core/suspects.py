@@ -89,7 +89,7 @@ def inspect_labels(classes: np.ndarray) -> None:
 
 
 def spellings(values: Iterable[Any]) -> dict[str, Any]:
-    """Return values by their text, less its case, spaces, final dot and Unicode form."""
+    """Return values by their text, less its case, spaces, final dot and the like."""
     return {_folded(value): value for value in values}
 
 
@@ -98,8 +98,8 @@ def inspect_unseen(
 ) -> None:
     """Warn if unseen categories look like known ones in another spelling or form.
 
-    ``known`` is the ``spellings`` of the categories of fit. ``n_cells`` counts the cells
-    that hold the unseen ones if no cell holds any other, and is otherwise zero.
+    ``known`` is the ``spellings`` of the categories of fit. ``n_cells`` counts the
+    cells that hold the unseen ones if no cell holds any other, and is otherwise zero.
     """
     if pair := _near_miss(unseen, known):
         warn(

@@ -1,6 +1,7 @@
 """What the transformers share: reading, binning column by column, and writing out."""
 
 from abc import ABCMeta, abstractmethod
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,11 +20,13 @@ from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
 from skdtx._core.sample import Sample, read_sample, read_target, read_weights
 from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.sklearn_private import StrOptions, fit_context, get_output_config
+from skdtx._core.sparse import dense_columns
 from skdtx._core.state import VersionedEstimator
 from skdtx._engine import Criterion, GrowthRules
 from skdtx.criteria._registry import resolve_criterion
 from skdtx.preprocessing import _output
 from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally, summarise
+from skdtx.preprocessing._search import with_missing_bin
 from skdtx.preprocessing._wording import feature_names
 
 _DEFAULT_CRITERIA = {"classification": "entropy", "regression": "squared_error"}
@@ -79,18 +82,16 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         """
         self.__dict__.pop("_bins", None)  # a failed fit must not leave old bins behind
         values, schema = learn_columns(
-            self, X, self.categorical_features, reads=self._takes
+            self, X, self.categorical_features, reads=self._takes, keep_sparse=True
         )
-        sample = self._read_sample(y, sample_weight, len(values))
-        if len(present := np.flatnonzero(sample.weight)) < len(values):
+        sample = self._read_sample(y, sample_weight, values.shape[0])
+        if not (present := sample.weight > 0).all():
             values, sample = values[present], sample.take(present)
         rules, given = self._rules(sample), self._given(schema)
         chosen = [j for j, column in enumerate(schema) if self._takes(column)]
         found = Parallel(self.n_jobs, require="sharedmem")(
-            delayed(self._fit_column)(
-                values[:, j], schema[j], sample, rules, given.get(j)
-            )
-            for j in chosen
+            delayed(self._fit_column)(cells, schema[j], sample, rules, given.get(j))
+            for j, cells in zip(chosen, dense_columns(values, chosen), strict=True)
         )
         # The categories of a column that passes through are not worth storing.
         self._schema = tuple(
@@ -169,9 +170,9 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             - ``count``, of rows or their repeats;
             - ``target_mean``; or ``target_rate``, of the second of two classes; or
               ``target_rate_<class>`` for each of more;
-            - the column's ``gain`` and ``pchance``, among the rows where it is not
-              missing. A column that stays whole has no gain, and the pchance of its
-              best split: NaN if none was possible.
+            - the ``gain`` and ``pchance`` of the whole column, its missing bin
+              included. A column that stays whole gains only by that bin. Its pchance
+              allows for its best split, and is NaN if it has neither.
         """
         check_is_fitted(self)
         parts = [
@@ -234,8 +235,11 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         rules: GrowthRules,
         given: np.ndarray | None,
     ) -> tuple[Bins, Tally]:
-        values = np.ascontiguousarray(values)
         bins = self._find_bins(values, column, sample, rules, given)
+        gain, pchance = with_missing_bin(
+            bins.gain, bins.pchance, np.isnan(values), sample, rules.criterion
+        )
+        bins = replace(bins, gain=gain, pchance=pchance)
         return bins, Tally.of(bins.assign(values), len(bins.labels), sample)
 
     @abstractmethod

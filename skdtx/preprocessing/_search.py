@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
 from skdtx._core.column import Column
 from skdtx._core.sample import Sample
@@ -64,6 +65,32 @@ def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample
         return values, sample
     rows = np.flatnonzero(~missing)
     return values.take(rows), sample.take(rows)
+
+
+def with_missing_bin(
+    gain: float,
+    pchance: float,
+    missing: np.ndarray,
+    sample: Sample,
+    criterion: Criterion,
+) -> tuple[float, float]:
+    """Return the gain and pchance of a whole column, given those of its known cells.
+
+    Missing cells are parted from the rest first, and the known cells are then binned.
+    The second test is conditional on the first split, so the two are independent, and
+    Fisher's method combines them.
+    """
+    if not missing.any() or missing.all():
+        return gain, pchance
+    table = category_table(missing.astype(np.float64), 2)
+    first = best_cut(table, sample, GrowthRules(criterion))
+    gain *= sample.weight[~missing].sum() / sample.weight.sum()
+    if np.isnan(first.pchance):
+        return gain, pchance
+    if np.isnan(pchance):
+        return gain + first.gain, first.pchance
+    product = pchance * first.pchance
+    return gain + first.gain, float(product - xlogy(product, product))
 
 
 def one_cut(column: SortedColumn, rules: GrowthRules, n_thresholds: int | None) -> Cuts:

@@ -126,6 +126,7 @@ def test_parameters_that_do_not_fit_the_data(params, message):
         ([1, 2, 3], [np.inf], "holds infinity"),
         (list("abc"), [1, 2], "held text values"),
         ([True, False, True], ["yes"], "held non-text values"),
+        (DAYS - DAYS[0], ["5"], "held durations.*without a unit"),
         (DAYS, [1, 2], "held dates in fit, but now holds numbers"),
         (DAYS, ["01/02/2024"], "held dates.*01/02/2024"),
         (DAYS, DAYS.tz_localize("UTC"), "held naive dates"),

@@ -11,6 +11,7 @@ import pytest
 from scipy import sparse
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx._core.schema import encode_columns, learn_columns
 from skdtx.export import export_text
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -24,6 +25,11 @@ TIMES = [dt.datetime(2024, 1, 1, 12, 0, 0, us) for us in range(4)] + [None]
 ZONED = [time and time.replace(tzinfo=dt.UTC) for time in TIMES]
 SPANS = [dt.timedelta(hours=hours) for hours in range(4)] + [None]
 DECIMALS = [number and Decimal(number) / 10 for number in NUMBERS]
+FAR_DAYS = [dt.date(year, 12, 31) for year in (1, 2024, 9998, 9999)] + [None]
+FAR_TIMES = [day and dt.datetime.combine(day, dt.time(12)) for day in FAR_DAYS]
+FAR_ZONED = [time and time.replace(tzinfo=dt.UTC) for time in FAR_TIMES]
+LONG_SPANS = [number and dt.timedelta(days=number * 200_000) for number in NUMBERS]
+HUGE = [number and number * 10**30 for number in NUMBERS]
 OFFSETS = [
     dt.datetime(2024, 1, 1, 12, tzinfo=dt.timezone(dt.timedelta(hours=hours)))
     for hours in (4, 3, 2, 1)
@@ -31,7 +37,8 @@ OFFSETS = [
 
 
 def in_pandas(cells, dtype):
-    dtype = pd.ArrowDtype(dtype) if isinstance(dtype, pa.DataType) else dtype
+    if isinstance(dtype, pa.DataType):
+        return in_arrow(cells, dtype).to_pandas(types_mapper=pd.ArrowDtype)
     return pd.DataFrame({"x": pd.Series(cells, dtype=dtype)})
 
 
@@ -54,6 +61,13 @@ ARROW = [
     ("date", TIMES, pa.timestamp("ns")),
     ("date", ZONED, pa.timestamp("us", "Europe/Berlin")),
     ("duration", SPANS, pa.duration("s")),
+    ("number", [n and np.float16(n) for n in NUMBERS], pa.float16()),
+    ("nominal", WORDS, pa.string_view()),
+    ("nominal", WORDS, pa.large_string()),
+    ("date", FAR_DAYS, pa.date32()),
+    ("date", FAR_TIMES, pa.timestamp("us")),
+    ("date", FAR_ZONED, pa.timestamp("us", "UTC")),
+    ("duration", LONG_SPANS, pa.duration("s")),
 ]
 PANDAS = [
     *[("number", NUMBERS, t) for t in ("f4", "Int8", "UInt64", "Float64", object)],
@@ -68,6 +82,10 @@ PANDAS = [
     *[("date", TIMES, t) for t in (object, "M8[ns]")],
     ("date", ZONED, "datetime64[us, Europe/Berlin]"),
     ("date", OFFSETS, object),
+    *[("date", far, object) for far in (FAR_DAYS, FAR_TIMES, FAR_ZONED)],
+    ("date", FAR_DAYS, "period[D]"),
+    ("duration", LONG_SPANS, object),
+    ("number", HUGE, object),
     *[("duration", SPANS, t) for t in (object, "m8[s]")],
 ]
 POLARS = [
@@ -76,7 +94,9 @@ POLARS = [
     *[("nominal", WORDS, t) for t in (pl.String, pl.Categorical)],
     ("nominal", FLAGS, pl.Boolean),
     ("ordinal", WORDS, pl.Enum(WORDS[:4])),
-    ("date", DAYS, pl.Date),
+    ("number", HUGE, pl.Int128),
+    *[("date", days, pl.Date) for days in (DAYS, FAR_DAYS)],
+    ("date", FAR_ZONED, pl.Datetime("us", "UTC")),
     ("date", TIMES, pl.Datetime("ns")),
     ("date", ZONED, pl.Datetime("us", "Europe/Berlin")),
     ("duration", SPANS, pl.Duration("ms")),
@@ -107,6 +127,43 @@ def test_each_type_of_column(make, kind, cells, dtype):
     assert model.predict(in_pandas(cells, object)).tolist() == Y
     for cell, label in zip(cells[3:], Y[3:], strict=True):
         assert model.predict(make([cell], dtype)) == [label]
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_an_arrow_dictionary_in_chunks_with_nulls_and_repeats(ordered):
+    def chunk(indices, words):
+        indices = pa.array(indices, pa.uint8())
+        return pa.DictionaryArray.from_arrays(indices, words, ordered=ordered)
+
+    chunks = [chunk([0, 1, 2, None], ["a", None, "a"]), chunk([1, 0], [None, "b"])]
+    X = pa.table({"x": pa.chunked_array(chunks)})
+    for frame in X, X.to_pandas(types_mapper=pd.ArrowDtype):
+        values, (column,) = learn_columns(None, frame)
+        assert column.levels == ("a", "b")
+        np.testing.assert_array_equal(values.T, [[0, np.nan, 0, np.nan, 1, np.nan]])
+
+
+def test_a_frame_is_read_alike_however_pandas_stores_it():
+    rng = np.random.default_rng(0)
+    types = rng.choice(["f8", "f4", "i8", "u1", "Int64", "bool", "object"], 40)
+    numbers = rng.integers(0, 2, (30, 40)) * np.where(types == "bool", 1, range(1, 41))
+    apart = pd.DataFrame(numbers).astype(dict(enumerate(types)))
+    order, model = rng.permutation(40), unpruned()
+    for X in apart[order], apart.copy()[order], apart.astype(float).copy()[order]:
+        values, schema = learn_columns(model, X)
+        assert values.flags.f_contiguous
+        np.testing.assert_array_equal(values, numbers[:, order])
+        for rows in slice(3, 4), slice(None, None, -1):
+            again = encode_columns(model, X[rows], schema)
+            np.testing.assert_array_equal(again, values[rows])
+
+
+def test_float64_is_neither_copied_nor_written_to():
+    X = np.asfortranarray(np.arange(6.0).reshape(3, 2))
+    for given in X, pd.DataFrame(X, copy=False):
+        assert np.shares_memory(learn_columns(None, given)[0], X)
+        assert learn_columns(None, given, [1])[0][:, 1].tolist() == [0, 1, 2]
+        assert X[:, 1].tolist() == [1, 3, 5]
 
 
 def read_only(X):

@@ -1,13 +1,18 @@
 """Input that reads well but was probably meant otherwise gets one warning."""
 
+from inspect import signature
 from io import StringIO
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.ensemble import BaggingClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
+import skdtx
 from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -134,3 +139,94 @@ def test_a_warning_points_at_the_users_line_through_any_wrapper():
     with pytest.warns(UserWarning, match="nearly all numbers") as caught:
         cross_val_score(make_pipeline(PChanceTreeClassifier()), X, y, cv=2)
     assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_one_marker_among_many_numbers():
+    cells = [*map(str, range(5000))]
+    cells[2501] = "?"
+    assert "(see the cell '?')" in the_warning(fit, cells)
+
+
+WEIGHTED = [
+    kind(**{"n_estimators": 2} if "n_estimators" in kind().get_params() else {})
+    for kind in map(vars(skdtx).get, skdtx.__all__)
+    if "weight_kind" in signature(kind).parameters
+]
+
+
+@pytest.mark.parametrize("model", WEIGHTED, ids=lambda model: type(model).__name__)
+def test_survey_weights(model):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 2)), np.arange(60) % 2
+    weights = rng.integers(4000, 6000, 60)
+    assert "weight_kind='importance'" in the_warning(model.fit, X, y, weights)
+    for kind in "frequency", "importance":
+        clone(model).set_params(weight_kind=kind).fit(X, y, weights)
+
+
+def test_weights_that_are_no_surveys():
+    X, y, model = np.c_[:200], np.arange(200) % 2, PChanceTreeClassifier()
+    model.fit(X, y, np.full(200, 2)).fit(X, y, np.full(200, 5000.5))
+    model.fit(X[:30], y[:30], np.full(30, 3))
+    BaggingClassifier(model, n_estimators=2).fit(X, y)
+
+
+AGES = [10, 20, 30, 12]
+BANDS = pd.cut(AGES, [0, 15, 25, 35])
+DAYS = pd.date_range("2024-01-01", periods=4)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given"),
+    [
+        (BANDS, AGES),
+        (BANDS.as_unordered(), [10.5]),
+        (BANDS, pd.cut(AGES, 3)),
+        (pd.Categorical(DAYS.date), DAYS),
+        (pd.Categorical(DAYS), DAYS.tz_localize("UTC")),
+        (pd.Categorical(DAYS.to_period("D")), DAYS),
+        (pd.Categorical(np.float32([0.1, 0.2]).tolist()), [0.1]),
+        ([True, False], [0.3, 1.0]),
+        (["M", "F"], ["male", "female"] * 5),
+        (["low", "high"], ["low", 3]),
+    ],
+)
+def test_categories_in_another_form(fitted, given):
+    message = the_warning(fit(fitted).predict, pd.DataFrame({"size": given}))
+    assert "Column 'size'" in message
+    assert "counts as unseen" in message
+
+
+@pytest.mark.parametrize(
+    "given",
+    [["Graz"] * 20, [f"town {i}" for i in range(20)], ["Graz", "Linz", "Bonn"] * 9],
+)
+def test_categories_that_are_merely_new(given):
+    assert len(fit(["Bonn", "Köln"]).predict(pd.DataFrame({"size": given}))) == len(
+        given
+    )
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Montréal", normalize("NFD", "Montréal")),
+        ("é", normalize("NFD", "é")),
+        ("Bonn", "\ufeffBonn"),
+        ("St John's", "St John\u2019s"),
+        ("A1", "\uff21\uff11"),
+    ],
+)
+@pytest.mark.parametrize("n_others", [1, 200])
+def test_text_that_looks_alike(one, other, n_others):
+    rest = [f"town {i}" for i in range(n_others)]
+    cells, X = [one, other, *rest], np.c_[: 2 + n_others]
+    labelled = PChanceTreeClassifier().fit(X[1:], [one, *rest])
+    for message in (
+        the_warning(fit, cells),
+        the_warning(fit([one, *rest]).predict, pd.DataFrame({"size": [other]})),
+        the_warning(PChanceTreeClassifier().fit, X, cells),
+        the_warning(labelled.score, X[:1], [other]),
+    ):
+        assert ascii(one) in message
+        assert ascii(other) in message

@@ -108,7 +108,9 @@ def test_a_transformers_gain_leaves_out_missing_cells(people):
     X, y, _ = people
     model = SupervisedBinarizer().fit(X, y)
     display = ThresholdDisplay.from_estimator(model, X, y, "age")
-    gain = model.summary().query("feature == 'age'")["gain"].iloc[0]
+    known = X["age"].notna().to_numpy()
+    summary = SupervisedBinarizer().fit(X[known], y[known]).summary()
+    gain = summary.query("feature == 'age'")["gain"].iloc[0]
     assert peak(display) == pytest.approx((model.thresholds_[0][0], gain))
 
 

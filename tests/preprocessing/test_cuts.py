@@ -81,8 +81,14 @@ def test_cuts_equal_brute_force(cls, n_cuts, criterion):
     for seed in range(12):
         x, y, w = draw(seed, criterion in FOR_NUMBERS)
         fewest = [1, 5][seed % 2]
-        model = cls(criterion=criterion, min_samples_bin=fewest).fit(column(x), y, w)
-        x, y, w = (array[~np.isnan(x) & (w > 0)] for array in (x, y, w))
+        kind = "importance" if seed % 3 == 2 else "frequency"
+        model = cls(criterion=criterion, min_samples_bin=fewest, weight_kind=kind)
+        model.fit(column(x), y, w)
+        x, y, w = (array[w > 0] for array in (x, y, w))
+        # NaN sorts last, so a cut at infinity gives the missing cells their bin.
+        whole_gain = gain_of([*model.thresholds_[0], np.inf], x, y, w, criterion)
+        assert model.summary()["gain"][0] == pytest.approx(whole_gain, abs=1e-9)
+        x, y, w = (array[~np.isnan(x)] for array in (x, y, w))
         rows = w if seed % 3 == 1 else None
         gains = {
             cuts: gain_of(cuts, x, y, w, criterion)
@@ -91,7 +97,6 @@ def test_cuts_equal_brute_force(cls, n_cuts, criterion):
         }
         best = pytest.approx(max(gains.values()), abs=1e-9)
         assert gains[tuple(model.thresholds_[0])] == best
-        assert model.summary()["gain"][0] == best
 
 
 def split_score(criterion, x, y, cut):

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from scipy import sparse
+from sklearn.metrics import mutual_info_score
 
 from skdtx.preprocessing import (
     CategoryCollapser,
@@ -38,6 +40,39 @@ def test_noise_is_seldom_binned(binner, target):
     model = fitted(binner, X, TARGETS[target](rng, 300), maxpchance=0.05)
     found = getattr(model, "thresholds_", None) or [g[1:] for g in model.groups_]
     assert np.mean([len(cuts) > 0 for cuts in found]) <= 0.09
+
+
+@pytest.mark.parametrize("n_values", [1, 10])
+def test_the_summary_counts_informative_gaps(binner, n_values):
+    rng = np.random.default_rng(0)
+    missing = rng.random(1000) < 0.3
+    y = rng.random(1000) < np.where(missing, 0.4, 0.05)
+    X = np.where(missing, np.nan, rng.integers(n_values, size=1000))[:, np.newaxis]
+    summary = fitted(binner, X, y, maxpchance=0.01).summary()
+    assert summary["bin"].tolist() == [0, -1]
+    assert summary["gain"][0] == pytest.approx(
+        mutual_info_score(missing, y) / np.log(2)
+    )
+    assert summary["pchance"][0] < 1e-25
+
+
+def test_the_summary_allows_for_testing_both_gaps_and_cuts():
+    # The lower of the two pchances would be below 0.25 in 44% of these columns.
+    rng = np.random.default_rng(0)
+    X = rng.choice([0, 1, np.nan], size=(300, 400))
+    summary = SupervisedBinarizer().fit(X, rng.normal(size=300)).summary()
+    assert 0.15 < np.mean(summary.query("bin == 0")["pchance"] <= 0.25) < 0.31
+
+
+def test_a_sparse_matrix_gets_the_bins_of_its_dense_twin(binner):
+    rng = np.random.default_rng(0)
+    X, weights = (
+        rng.choice([0, 0, 0, -1, 2, np.nan], (200, 3)),
+        rng.integers(3, size=200),
+    )
+    y = X[:, 0] + rng.normal(size=200) > 0
+    dense, other = (fitted(binner, Z, y, weights) for Z in (X, sparse.coo_array(X)))
+    assert_frame_equal(other.summary(), dense.summary())
 
 
 def test_large_bins_do_not_flatter_the_pair():
@@ -109,6 +144,7 @@ def test_the_scale_of_relative_weights_changes_nothing(binner, tied, scale):
     assert_frame_equal(scaled.summary(), plain.summary())
 
 
+@pytest.mark.filterwarnings("ignore:sample_weight holds whole numbers")
 def test_weight_kind_decides_whether_weights_are_evidence(binner):
     X, y = np.array([[0], [0], [0], [1], [1], [1]] * 2), [0, 0, 1, 0, 1, 1] * 2
     for kind, expected in {"auto": 2, "frequency": 2, "importance": 1}.items():
