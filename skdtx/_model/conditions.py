@@ -8,7 +8,8 @@ import numpy as np
 
 from skdtx._core.column import Column
 from skdtx._core.tree import LEAF, Tree
-from skdtx._model.words import format_name, format_value
+from skdtx._model.bins import CodedColumn, Source
+from skdtx._model.words import format_category, format_name
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,13 @@ class Condition:
         missing = self.missing and other.missing
         return replace(other, missing=missing, low=low, high=high, codes=codes)
 
+    def admits(self, values: np.ndarray) -> np.ndarray:
+        """Return which of some encoded values pass."""
+        if self.column.kind == "nominal":
+            return np.isin(values, list(self.codes)) != self.missing
+        within = (self.low < values) & (values <= self.high)
+        return np.where(np.isnan(values), self.missing, within)
+
     def admitted_codes(self) -> list[int]:
         """Return the known categories that pass, of a nominal or ordinal column."""
         codes = range(len(self.column.levels))
@@ -58,10 +66,12 @@ class Condition:
         name = format_name(self.column.name)
         if not self.missing or self.only_missing:
             return self.describe_known(name, max_categories)
-        if self.column.kind == "nominal" and self._may_be_unseen():
+        if self.column.kind == "nominal" and _may_be_unseen(self.column):
             test = self._subset(name, max_categories, negated=True)
             return f"{test} (or missing)" if self.had_missing else test
-        return f"{self.describe_known(name, max_categories)} (or {self._absent()})"
+        return (
+            f"{self.describe_known(name, max_categories)} (or {_absent(self.column)})"
+        )
 
     def describe_known(self, subject: str, max_categories: int | None = None) -> str:
         """Say briefly which known cells pass, for a view that tells of others itself.
@@ -69,7 +79,7 @@ class Condition:
         A list may be cut at ``max_categories``. Thresholds are never rounded.
         """
         if self.only_missing:
-            test = f"{subject} is {self._absent()}"
+            test = f"{subject} is {_absent(self.column)}"
         elif self.column.kind == "nominal":
             shorter = self.missing and 2 * len(self.codes) < len(self.column.levels)
             test = self._subset(subject, max_categories, negated=shorter)
@@ -84,17 +94,12 @@ class Condition:
             return len(self.codes) == (len(self.column.levels) if self.missing else 0)
         return self.low >= self.high
 
-    def _may_be_unseen(self) -> bool:
-        levels = self.column.levels
-        return bool(levels) and not (len(levels) == 2 and levels[1] is True)
-
-    def _absent(self) -> str:
-        return "missing or unseen" if self._may_be_unseen() else "missing"
-
     def _range(self, subject: str) -> str:
         if self.column.kind == "ordinal" and len(codes := self.admitted_codes()) == 1:
-            return f"{subject} = {format_value(self.column.levels[codes[0]])}"
-        low, high = (format_value(self.column.decode(t)) for t in (self.low, self.high))
+            return f"{subject} = {format_category(self.column.levels[codes[0]])}"
+        low, high = (
+            format_category(self.column.decode(t)) for t in (self.low, self.high)
+        )
         if self.low == -math.inf:
             unbounded = self.high == math.inf
             return f"{subject} is present" if unbounded else f"{subject} <= {high}"
@@ -105,14 +110,112 @@ class Condition:
     def _subset(self, subject: str, limit: int | None, *, negated: bool) -> str:
         """Name the categories that pass or, negated, those that do not."""
         codes = sorted(self.codes) if negated else self.admitted_codes()
-        shown = [format_value(self.column.levels[code]) for code in codes[:limit]]
-        if len(shown) < len(codes):
-            shown.append(f"... {len(codes) - len(shown):,} more")
-        if len(codes) == 1:
-            test = f"{'!=' if negated else '='} {shown[0]}"
+        return _listing(self.column, codes, subject, limit, negated=negated)
+
+
+@dataclass(frozen=True, eq=False)
+class BinCondition:
+    """The cells of a binned column whose codes a branch, or several, lets through.
+
+    They need not be one interval, and unseen categories need not go with missing cells.
+    """
+
+    source: Source
+    passes: np.ndarray  # for each of the source's cases
+
+    @property
+    def column(self) -> Column:
+        return self.source.column
+
+    @property
+    def missing(self) -> bool:
+        return bool(self.passes[-1])
+
+    @property
+    def only_missing(self) -> bool:
+        return not self.passes[:-1].any()
+
+    def describe(self, max_categories: int | None = None) -> str:
+        """Return the condition as one exact line."""
+        test = self.describe_known(format_name(self.column.name), max_categories)
+        if self.only_missing or self.passes[:-1].all():
+            return test
+        if self.column.kind != "nominal" and len(self._intervals()) > 1:
+            test = f"({test})"
+        if self.missing:
+            return f"{test} (or {self._absent()})"
+        # Elsewhere "not in" takes the missing cells too.
+        return f"{test} (not missing)" if self._takes_unseen() else test
+
+    def describe_known(self, subject: str, max_categories: int | None = None) -> str:
+        """Say which cells pass, of those that are not missing."""
+        if self.only_missing:
+            test = f"{subject} is {self._absent()}"
+        elif self.column.kind != "nominal":
+            test = " or ".join(one.describe_known(subject) for one in self._intervals())
+        elif self.passes[:-1].all():
+            test = f"{subject} is present"
         else:
-            test = f"{'not in' if negated else 'in'} {{{', '.join(shown)}}}"
-        return f"{subject} {test}"
+            negated = self._takes_unseen()
+            codes = np.flatnonzero(self.passes[:-2] != negated).tolist()
+            test = _listing(
+                self.column, codes, subject, max_categories, negated=negated
+            )
+        return test.strip()
+
+    def _absent(self) -> str:
+        return "missing" if self.column.kind == "nominal" else _absent(self.column)
+
+    def _takes_unseen(self) -> bool:
+        nominal = self.column.kind == "nominal"
+        return nominal and _may_be_unseen(self.column) and bool(self.passes[-2])
+
+    def _intervals(self) -> list[Condition]:
+        """Return the bins that pass, with neighbours joined."""
+        edges = np.concatenate([[-np.inf], self.source.thresholds, [np.inf]])
+        changes = np.diff(self.passes[:-1], prepend=False, append=False)
+        ends = edges[changes].reshape(-1, 2).tolist()
+        return [Condition(self.column, False, low, high) for low, high in ends]
+
+
+def _may_be_unseen(column: Column) -> bool:
+    levels = column.levels
+    return bool(levels) and not (len(levels) == 2 and levels[1] is True)
+
+
+def _absent(column: Column) -> str:
+    return "missing or unseen" if _may_be_unseen(column) else "missing"
+
+
+def _listing(
+    column: Column, codes: list[int], subject: str, limit: int | None, *, negated: bool
+) -> str:
+    shown = [format_category(column.levels[code]) for code in codes[:limit]]
+    if len(shown) < len(codes):
+        shown.append(f"... {len(codes) - len(shown):,} more")
+    if len(codes) == 1:
+        return f"{subject} {'!=' if negated else '='} {shown[0]}"
+    return f"{subject} {'not in' if negated else 'in'} {{{', '.join(shown)}}}"
+
+
+def in_raw_terms(conditions: Iterable[Condition]) -> list[Condition | BinCondition]:
+    """Replace the conditions on codes by one on each column that was binned."""
+    raw: dict[Source | int, Condition | BinCondition] = {}
+    for place, condition in enumerate(conditions):
+        if not isinstance(column := condition.column, CodedColumn):
+            raw[place] = condition
+            continue
+        source = column.codes.source
+        passes = condition.admits(column.encoded_codes)
+        if isinstance(earlier := raw.get(source), BinCondition):
+            passes &= earlier.passes
+        raw[source] = BinCondition(source, passes)
+    return list(raw.values())
+
+
+def shown_branch(tree: Tree, node: int) -> Condition | BinCondition:
+    """Return the condition that leads to a node, in the terms of the raw column."""
+    return in_raw_terms([branch(tree, node)])[0]
 
 
 def branch(tree: Tree, node: int) -> Condition:
@@ -165,4 +268,4 @@ def merged_paths(
 
 def describe_path(conditions: Iterable[Condition]) -> str:
     """Return conditions that must all hold, as one line."""
-    return " and ".join(one.describe() for one in conditions) or "always"
+    return " and ".join(one.describe() for one in in_raw_terms(conditions)) or "always"

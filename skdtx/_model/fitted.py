@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.tree import Tree
 from skdtx._core.wrappers import look_inside, output_names, pass_through
+from skdtx._model.bins import CodedColumn, follow_steps
 from skdtx._model.words import format_name, format_target
 
 
@@ -18,6 +19,7 @@ class FittedTree:
     """A tree estimator, and the pipeline steps that prepare its input.
 
     ``tree`` is the estimator's ``tree_``, its columns named as those steps name them.
+    Those that hold the codes of bins know what they stand for.
     ``event`` is the position of the class whose probability is shown, if one was named.
     """
 
@@ -85,6 +87,12 @@ def find_tree(model: Any) -> FittedTree:
         if names is not None:
             columns = zip(tree.schema, names, strict=True)
             tree = replace(tree, schema=tuple(replace(c, name=n) for c, n in columns))
+    if coded := follow_steps(steps, (), {}):
+        schema = list(tree.schema)
+        for j, codes in coded.items():
+            own = schema[j]
+            schema[j] = CodedColumn(own.name, own.kind, own.levels, codes=codes)
+        tree = replace(tree, schema=tuple(schema))
     return FittedTree(model, tree, tuple(steps))
 
 

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from skdtx._core.sklearn_private import Interval
-from skdtx._model.conditions import branch
+from skdtx._model.conditions import shown_branch
 from skdtx._model.fitted import FittedTree
 from skdtx._model.words import (
     format_name,
@@ -63,7 +63,7 @@ class Outline:
         """Return the condition that leads to a node."""
         if not node:
             return "all rows"
-        return branch(self.fitted.tree, node).describe(max_categories)
+        return shown_branch(self.fitted.tree, node).describe(max_categories)
 
     def below(self, node: int) -> str:
         """Return a split's pchance, or how much of it is hidden; nothing at a leaf."""

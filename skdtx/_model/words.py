@@ -32,6 +32,12 @@ def format_value(value: Any) -> str:
     return format_name(value)
 
 
+def format_category(value: Any) -> str:
+    """Return a value for a condition, where a label such as ``<= 5`` needs quotes."""
+    text = format_value(value)
+    return f'"{text}"' if re.match(r"[<>!=]=? ", text) else text
+
+
 def format_number(number: float, digits: int = 4) -> str:
     """Return a statistic to some significant digits, keeping all of its whole part."""
     if 10 ** (digits - 1) <= abs(number) < 1e15:

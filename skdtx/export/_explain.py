@@ -8,11 +8,13 @@ import pandas as pd
 
 from skdtx._core.frames import as_array_or_frame
 from skdtx._core.schema import encode_columns
+from skdtx._core.wrappers import pass_through
 from skdtx._engine import route
-from skdtx._model.conditions import Condition, merged_paths
-from skdtx._model.fitted import find_tree
+from skdtx._model.bins import CodedColumn, Source
+from skdtx._model.conditions import BinCondition, Condition, in_raw_terms, merged_paths
+from skdtx._model.fitted import FittedTree, find_tree
 from skdtx._model.outline import summarise
-from skdtx._model.words import format_name, format_value
+from skdtx._model.words import format_category, format_name
 
 _MAX_CATEGORIES = 12
 
@@ -51,20 +53,14 @@ def explain(model: Any, X: Any, *, probability_of: Any = None) -> list[str]:
     age is missing, which goes with age > 19.5. The tree predicts adult (100.0% of ...
     """
     fitted = find_tree(model).with_event(probability_of)
-    tree, X = fitted.tree, fitted.transform(X)
-    values = encode_columns(fitted.estimator, X, fitted.estimator.tree_.schema)
+    tree, received = fitted.tree, fitted.transform(X)
+    values = encode_columns(fitted.estimator, received, fitted.estimator.tree_.schema)
     leaves = pd.Series(route(tree, values))
     rows_of = leaves.groupby(leaves).indices
-    frame = pd.DataFrame(as_array_or_frame(X), copy=False)
-    cells = {  # each with whether the tree took it for missing
-        tree.schema[j].name: list(
-            zip(frame.iloc[:, j].tolist(), np.isnan(values[:, j]).tolist(), strict=True)
-        )
-        for j in np.unique(tree.feature[~tree.is_leaf])
-    }
+    cells = _tested_cells(fitted, X, received, values)
     paragraphs = [""] * len(leaves)
     for leaf, conditions in merged_paths(tree, rows_of):
-        reasons = [(_reason(c), cells[c.column.name]) for c in conditions]
+        reasons = [(_reason(c), cells[_subject(c)]) for c in in_raw_terms(conditions)]
         verdict = f"The tree predicts {summarise(fitted, leaf)}."
         for row in rows_of[leaf].tolist():
             sentences = (say(*column[row]) for say, column in reasons)
@@ -72,17 +68,52 @@ def explain(model: Any, X: Any, *, probability_of: Any = None) -> list[str]:
     return paragraphs
 
 
-def _reason(condition: Condition) -> Callable[[Any, bool], str]:
+def _tested_cells(
+    fitted: FittedTree, X: Any, received: Any, values: np.ndarray
+) -> dict[Source | str, list[tuple[Any, bool]]]:
+    """Return the raw cells of each tested column, and whether each was unplaced."""
+    tree, frame, found = fitted.tree, _frame(received), {}
+    inputs: dict[tuple[int, ...], pd.DataFrame] = {}  # of the steps that bin
+    subject: Source | str
+    for j in np.unique(tree.feature[~tree.is_leaf]):
+        if not isinstance(column := tree.schema[j], CodedColumn):
+            subject, cells, encoded = column.name, frame.iloc[:, j], values[:, j]
+        elif (subject := column.codes.source) not in found:
+            if (key := tuple(map(id, subject.before))) not in inputs:
+                inputs[key] = _frame(pass_through(subject.before, X))
+            cells = inputs[key].iloc[:, subject.position]
+            encoded = subject.column.encode(cells)
+        else:
+            continue
+        found[subject] = list(zip(cells.tolist(), np.isnan(encoded), strict=True))
+    return found
+
+
+def _frame(X: Any) -> pd.DataFrame:
+    return pd.DataFrame(as_array_or_frame(X), copy=False)
+
+
+def _subject(condition: Condition | BinCondition) -> Source | str:
+    return (
+        condition.source
+        if isinstance(condition, BinCondition)
+        else condition.column.name
+    )
+
+
+def _reason(condition: Condition | BinCondition) -> Callable[[Any, bool], str]:
     """Return a function that says how a cell meets a condition."""
     name = format_name(condition.column.name)
     test = condition.describe_known(name, _MAX_CATEGORIES)
 
     def say(cell: Any, unplaced: bool) -> str:
         if not unplaced:
-            shown = format_value(cell)
+            shown = format_category(cell)
             implied = test in (f"{name} = {shown}", f"{name} is present")
             return f"{name} is {shown}{'' if implied else f', so {test}'}."
-        shown = "missing" if pd.isna(cell) else f"{format_value(cell)} (unseen in fit)"
+        shown = (
+            "missing" if pd.isna(cell) else f"{format_category(cell)} (unseen in fit)"
+        )
         implied = condition.only_missing
         return f"{name} is {shown}{'' if implied else f', which goes with {test}'}."
 

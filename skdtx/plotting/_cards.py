@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from skdtx._core.tree import Tree
-from skdtx._model.conditions import branch
+from skdtx._model.conditions import BinCondition, shown_branch
 from skdtx._model.fitted import is_weighted
 from skdtx._model.palette import EVENT_COLOUR, shades
 from skdtx._model.words import (
@@ -170,11 +170,16 @@ def _shaded(colour: str, shade: float) -> dict[str, Any]:
     return {"fill": fill, "border": colour, "edge": edge}
 
 
+def split_name(tree: Tree, node: int) -> str:
+    """Return the name of the raw column that a node splits."""
+    return format_name(shown_branch(tree, node + 1).column.name)
+
+
 def split_card(tree: Tree, node: int, look: Look) -> Card:
     """Describe a node by the question that it asks."""
     pchance = f"pchance {format_pchance(tree.log_pchance[node])}"
     details = [pchance, *look.at_split(node), format_rows(tree.n_node_samples[node])]
-    title = wrap(format_name(tree.column(node).name), 18)
+    title = wrap(split_name(tree, node), 18)
     return Card(title, "\n".join(details), look.bar(node))
 
 
@@ -186,12 +191,14 @@ def leaf_card(tree: Tree, node: int, look: Look) -> Card:
 
 
 def with_branch(card: Card, tree: Tree, node: int, *, ring: bool) -> Card:
-    """Add the branch. Missing cells are named only if the split learned from some."""
-    condition = branch(tree, node)
+    """Add the branch. Missing cells are named only if a split or a bin placed them."""
+    condition = shown_branch(tree, node)
     test = condition.describe_known("", _MAX_CATEGORIES)
+    if condition.column.kind in ("number", "date", "duration"):  # so no user's text
+        test = test.replace("<=", _SIGNS["<="])
     label = wrap(_SIGNS.get(test[:2], test[:2]) + test[2:], 28, max_lines=6)
-    learned = condition.missing and tree.saw_missing[tree.parent[node]]
-    if learned and not condition.only_missing:
+    placed = tree.saw_missing[tree.parent[node]] or isinstance(condition, BinCondition)
+    if placed and condition.missing and not condition.only_missing:
         label += "\n(or missing)"
     return replace(card, label=label, ring=ring and condition.missing)
 

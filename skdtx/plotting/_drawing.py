@@ -74,7 +74,8 @@ class _FixedZoom(_Zoom):
         self.size, self.fontsize = size, fontsize
 
     def _frame(self, ax: Axes) -> None:
-        room, scale = ax.bbox.size / ax.figure.dpi * 72, self.fontsize / _SMALLEST
+        room = np.array(ax.bbox.size) / ax.figure.dpi * 72
+        scale = self.fontsize / _SMALLEST
         needed = self.size * scale + 2  # for the outermost lines
         if (shrink := (room / needed).min()) < 1:
             width, height = needed / 72

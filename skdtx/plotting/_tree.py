@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
 from skdtx._core.tree import Tree
+from skdtx._model.bins import CodedColumn
 from skdtx._model.fitted import class_position, cut_at_depth, find_tree, is_weighted
 from skdtx._model.words import format_name, format_pchance
 from skdtx.plotting._cards import (
@@ -22,6 +23,7 @@ from skdtx.plotting._cards import (
     greyed,
     leaf_card,
     split_card,
+    split_name,
     with_branch,
     with_line,
 )
@@ -260,7 +262,7 @@ class TreeDisplay:
             if node_ids and not pruned[node]:
                 card = with_line(card, f"node {numbers[node]}")
             if answers[node] and not tree.is_leaf[node]:
-                column = wrap(f"pruned: {format_name(tree.column(node).name)}", 22)
+                column = wrap(f"pruned: {split_name(tree, node)}", 22)
                 pchance = format_pchance(tree.log_pchance[node])
                 card = with_line(card, f"{column}\npchance {pchance}")
             elif ends[node] and leaves_below[node] > 1:
@@ -277,7 +279,10 @@ class TreeDisplay:
         if pruned[self.nodes_].any():
             notes.append(Entry("dashes", "pruned"))
         if rings and len(self.nodes_) > 1:
-            notes.append(Entry("ring", "where missing and unseen values go"))
+            # A collapser sends unseen categories to a group, which the edges tell of.
+            binned = any(isinstance(column, CodedColumn) for column in kept.schema)
+            values = "missing" if binned else "missing and unseen"
+            notes.append(Entry("ring", f"where {values} values go"))
         if is_weighted(kept):
             figures = "Predictions" if kept.numeric_target else "Shares"
             notes.append(Entry(None, f"{figures} are weighted; row counts are not."))

@@ -20,6 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV, PChanceTreeRegressor
 from skdtx.plotting import TreeDisplay
+from skdtx.preprocessing import PChanceDiscretizer
 
 draw = TreeDisplay.from_estimator
 
@@ -379,6 +380,20 @@ def test_wrapped_trees_are_drawn_in_the_names_of_their_columns():
         display = draw(model.fit(X, y), X, y, class_names=["one", "two", "three"])
         assert card(display, 0).startswith("petal")
         assert card(display, 1).startswith("one")
+
+
+@pytest.mark.parametrize("encode", ["ordinal", "onehot", "label"])
+def test_bins_are_drawn_in_raw_units(encode, assert_legible):
+    X = pd.DataFrame({"income": np.arange(100.0)})
+    y = np.where(X["income"] < 10, "bad", "good")
+    model = make_pipeline(PChanceDiscretizer(encode=encode), PChanceTreeClassifier())
+    display = pickle.loads(pickle.dumps(draw(model.fit(X, y), X, y)))
+    expected = {"bad": "≤ 9.5", "good": "> 9.5"}
+    expected[model.predict(X[:1] * np.nan)[0]] += "\n(or missing)"
+    labels = [label.get_text() for label in display.edge_labels_]
+    assert {card(display, n).split()[0]: labels[n - 1] for n in (1, 2)} == expected
+    assert card(display, 0).startswith("income\n")
+    assert_tidy(display, assert_legible)
 
 
 def test_bad_input_is_refused():
