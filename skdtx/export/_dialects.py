@@ -2,9 +2,11 @@
 
 import datetime as dt
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,7 @@ from skdtx._core.tree import Tree
 from skdtx._model.conditions import Condition
 
 _KINDS_OF_VALUE: list[tuple[Any, str]] = [
-    (str | pd.Interval | pd.Period, "text"),  # the last two as astype(str) gives them
+    (str | UUID | pd.Interval | pd.Period, "text"),  # as str() gives them
     (bool, "boolean"),
     (int | float | Decimal, "exact number"),
     (dt.date, "date"),
@@ -25,7 +27,9 @@ _KINDS_OF_VALUE: list[tuple[Any, str]] = [
 class Dialect:
     """Standard SQL for the columns of one tree."""
 
-    ignores_case = True
+    ignores_case = True  # in the names of columns
+    has_durations = True
+    has_typed_columns = True
 
     def __init__(self, tree: Tree) -> None:
         used = np.unique(tree.feature[~tree.is_leaf])
@@ -54,11 +58,9 @@ class Dialect:
             case "boolean":
                 return self.boolean(value)
             case "exact number":
-                if not isinstance(value, float):
-                    return str(value)
-                return (
-                    self.real(value) if math.isfinite(value) else self.infinity(value)
-                )
+                if value in (math.inf, -math.inf):
+                    return self.infinity(float(value))
+                return self.real(value) if isinstance(value, float) else str(value)
             case "date":
                 return self.instant(pd.Timestamp(value))
             case "duration":
@@ -95,29 +97,54 @@ class Dialect:
         """Make an expression of real constants give float64."""
         return expression
 
-    def read(self, x: str, kind: str, column: Column) -> str:
-        """Return a column in the form that constants of its kind compare with."""
-        if kind == "number":
-            # NaN is missing to the tree, but to the database it is the largest number.
-            return f"NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN')"
-        if kind == "mixed":
-            raise ValueError(
-                f"Column {column.name!r} mixes types of category, which a column of "
-                "this database cannot. Convert it to text, and fit again."
-            )
-        # An enum would reject a category that it does not declare.
-        return f"CAST({x} AS TEXT)" if kind == "text" else x
+    def read_number(self, x: str, constants: Sequence[float]) -> str:
+        """Return a column as float64, to compare with some constants."""
+        # NaN is missing to the tree, but to the database it is the largest number.
+        return f"NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN')"
 
-    def _operand(self, column: Column) -> str:
-        kinds = {_kind_of(level) for level in column.levels} or {column.kind}
-        if None in kinds:
-            odd = next(level for level in column.levels if _kind_of(level) is None)
-            raise ValueError(
-                f"Column {column.name!r} has the category {odd!r}, which SQL cannot "
-                "express. Convert the column to text, and fit again."
-            )
-        kind = str(kinds.pop()) if len(kinds) == 1 else "mixed"
-        return self.read(self.name(_without_nul(column.name)), kind, column)
+    def read_flag(self, x: str) -> str:
+        """Return a column as 0 and 1, whether it holds booleans or numbers."""
+        return self.read_number(x, [0, 1])
+
+    def read_text(self, x: str, levels: Sequence[Any]) -> str:
+        """Return a column as text that equals only the very same characters."""
+        # The cast is for an enum, which would reject a category that it lacks.
+        return f'CAST({x} AS TEXT) COLLATE "C"'
+
+    def read_date(self, x: str) -> str:
+        return x
+
+    def read_duration(self, x: str) -> str:
+        return x
+
+    def _operand(self, column: Column, bounds: Sequence[float] = ()) -> str:
+        """Return a column in the form that compares as its cells do in Python."""
+        x = self.name(_without_nul(column.name))
+        match _kind_of_column(column):
+            case "number":
+                return self.read_number(x, column.levels or bounds)
+            case "flag":
+                return self.read_flag(x)
+            case "text":
+                return self.read_text(x, column.levels)
+            case "date":
+                return self.read_date(x)
+            case "duration" if self.has_durations:
+                return self.read_duration(x)
+            case "duration":
+                raise ValueError(
+                    f"Column {column.name!r} holds durations, for which this database "
+                    "has no type or agreed unit. Convert it to seconds or days, and "
+                    "fit again."
+                )
+            case "mixed" if self.has_typed_columns:
+                raise ValueError(
+                    f"Column {column.name!r} mixes types of category, which a column "
+                    "of this database cannot. Convert it to text, and fit again."
+                )
+            case "mixed":
+                return self.read_text(x, column.levels)
+        return x
 
     def _membership(self, x: str, condition: Condition) -> str:
         """List what passes or, where unseen categories pass too, what does not."""
@@ -128,17 +155,20 @@ class Dialect:
                 codes = sorted(set(range(len(levels))).difference(codes))
         if not codes:
             return f"{x} IS NOT NULL" if condition.missing else ""
-        listed = ", ".join(self.literal(levels[code]) for code in codes)
+        values = (levels[code] for code in codes)
+        listed = ", ".join(
+            self.literal(int(v) if isinstance(v, bool) else v) for v in values
+        )
         return f"{x} {'NOT IN' if condition.missing else 'IN'} ({listed})"
 
     def _range(self, x: str, condition: Condition) -> str:
         if condition.low >= condition.high:
             return ""
-        tests = [
-            f"{x} {self.comparison(sign, condition.column.decode(bound))}"
-            for sign, bound in ((">", condition.low), ("<=", condition.high))
-            if math.isfinite(bound)
-        ]
+        column, tests = condition.column, []
+        for sign, bound in (">", condition.low), ("<=", condition.high):
+            if math.isfinite(bound):
+                test = self.comparison(sign, column.decode(bound))
+                tests.append(f"{self._operand(column, [bound])} {test}")
         return " AND ".join(tests) or f"{x} IS NOT NULL"
 
 
@@ -150,8 +180,37 @@ class PostgreSQL(Dialect):
         quoted = super().text(text)
         return "E" + quoted.replace("\\", "\\\\") if "\\" in text else quoted
 
+    def duration(self, length: pd.Timedelta) -> str:
+        # Up to version 14, each field must fit in 32 bits. Each has its own sign, so
+        # that IntervalStyle cannot matter.
+        days, seconds, micros = length.days, length.seconds, length.microseconds
+        return f"INTERVAL '{days:+} days +{seconds}.{micros:06} seconds'"
+
     def real_result(self, expression: str) -> str:
         return f"CAST({expression} AS DOUBLE PRECISION)"
+
+    def read_number(self, x: str, constants: Sequence[float]) -> str:
+        """Read a number as the driver did that supplied the constants.
+
+        Most drivers parse the server's text, and so get 0.2 from the ``real`` that a
+        cast, or a driver that reads binary, turns into 0.20000000298.
+        """
+        text = f"CAST({x} AS TEXT)"
+        if set(constants) <= {0, 0.5, 1}:  # it may be a boolean, which has no cast
+            x = f"replace(replace({text}, 'true', '1'), 'false', '0')"
+        elif not any(map(_came_from_float32, constants)):
+            x = text
+        return super().read_number(x, constants)
+
+    def read_text(self, x: str, levels: Sequence[Any]) -> str:
+        if any(str(level).endswith(" ") for level in levels):
+            # Drivers keep the padding of a char(n), which a cast would strip.
+            x = f"CASE WHEN {x} IS NOT NULL THEN concat({x}) END"
+        return super().read_text(x, levels)
+
+    def read_duration(self, x: str) -> str:
+        # A year is 365 days to psycopg, but 360 in a comparison.
+        return f"({x} + EXTRACT(YEAR FROM {x}) * INTERVAL '5 days')"
 
 
 class DuckDB(Dialect):
@@ -169,6 +228,9 @@ class DuckDB(Dialect):
 
 
 class SQLite(Dialect):
+    has_durations = False
+    has_typed_columns = False
+
     def name(self, name: str) -> str:
         # In double quotes, a column that the table lacks would be taken as text.
         return "`" + name.replace("`", "``") + "`"
@@ -191,18 +253,29 @@ class SQLite(Dialect):
         utc = instant if instant.tz is None else instant.tz_convert(None)
         return self.text(utc.isoformat(" ", "microseconds"))
 
-    def read(self, x: str, kind: str, column: Column) -> str:
-        if kind == "duration":
-            raise ValueError(
-                f"Column {column.name!r} holds durations, for which SQLite has no type "
-                "or agreed unit. Convert it to seconds or days, and fit again."
-            )
-        if kind == "date":
-            # datetime() brings any ISO text to UTC, but would round the microseconds.
-            whole = f"substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789')"
-            fraction = f"printf('%.6f', '0' || substr({x}, 20, 7))"
-            return f"datetime({whole}) || substr({fraction}, 2)"
-        return f"CAST({x} AS REAL)" if kind == "number" else x
+    def read_number(self, x: str, constants: Sequence[float]) -> str:
+        # An imported file leaves '' for a missing number, which would be cast to 0.
+        return f"CAST(NULLIF({x}, '') AS REAL)"
+
+    def read_flag(self, x: str) -> str:
+        return x
+
+    def read_text(self, x: str, levels: Sequence[Any]) -> str:
+        return f"{x} COLLATE BINARY"
+
+    def read_date(self, x: str) -> str:
+        """Bring ISO text to UTC, in the spelling of ``instant``.
+
+        datetime() knows only offsets such as +01:00, and would round the microseconds.
+        So it gets the clock time alone, and the opposite of the offset to add to it.
+        """
+        offset = f"ltrim(substr({x}, 11), 'T 0123456789:.')"
+        clock = f"substr({x}, 1, min(19, length({x}) - length({offset})))"
+        sign = f"substr('-+', 1 + (substr({x}, 11) GLOB '*-*'), 1)"
+        hours, minutes = f"substr({offset}, 2, 2)", f"ltrim(substr({offset}, 4), ':')"
+        shift = f"printf('%s%02d:%02d', {sign}, {hours}, {minutes})"
+        fraction = f"printf('%.6f', substr({x}, instr({x} || '.', '.'), 7))"
+        return f"datetime({clock}, {shift}) || substr({fraction}, 2)"
 
 
 DIALECTS = {"sqlite": SQLite, "postgresql": PostgreSQL, "duckdb": DuckDB}
@@ -210,6 +283,36 @@ DIALECTS = {"sqlite": SQLite, "postgresql": PostgreSQL, "duckdb": DuckDB}
 
 def _kind_of(value: Any) -> str | None:
     return next((k for types, k in _KINDS_OF_VALUE if isinstance(value, types)), None)
+
+
+def _kind_of_column(column: Column) -> str:
+    """Return the kind of a column's values, be they categories or not."""
+    levels = column.levels
+    if not levels:
+        return column.kind
+    if odd := [level for level in levels if _kind_of(level) is None]:
+        raise ValueError(
+            f"Column {column.name!r} has the category {odd[0]!r}, which SQL cannot "
+            "express. Convert the column to text, and fit again."
+        )
+    if set(levels) <= {0, 1}:  # to predict, True and 1 are one category
+        return "flag"
+    kinds = {_kind_of(level) for level in levels}
+    if kinds == {"exact number"} and any(isinstance(level, float) for level in levels):
+        return "number"
+    return str(kinds.pop()) if len(kinds) == 1 else "mixed"
+
+
+def _came_from_float32(number: float) -> bool:
+    """Say whether a number is long in decimal but short in binary.
+
+    So are most float32 values, and the thresholds between them, which have a few bits
+    more and are rounded to 14 digits.
+    """
+    if float(f"{number:.9g}") == number:
+        return False
+    bits = math.frexp(number)[0] * 2**28
+    return math.isclose(bits, round(bits), rel_tol=1e-13)
 
 
 def _without_nul(text: str) -> str:

@@ -22,7 +22,7 @@ def export_sql(
     """Return one SQL expression over the input columns that gives the prediction.
 
     NULL, NaN, unseen categories and values on a threshold go where ``predict`` sends
-    them.
+    them. :ref:`sql` lists the types of column that each database may use.
 
     Parameters
     ----------
@@ -48,7 +48,7 @@ def export_sql(
     >>> model = PChanceTreeClassifier().fit(X, ["wet", "dry", "dry"] * 9)
     >>> print(export_sql(model))
     CASE
-      WHEN `sky` IN ('rain') THEN 'wet'
+      WHEN `sky` COLLATE BINARY IN ('rain') THEN 'wet'
       ELSE 'dry'
     END
     """

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import sqlite3
@@ -9,7 +10,9 @@ import subprocess
 import tempfile
 from contextlib import closing
 from decimal import Decimal
+from itertools import product
 from pathlib import Path
+from uuid import UUID
 
 import duckdb
 import numpy as np
@@ -20,6 +23,18 @@ from numpy.testing import assert_array_equal
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 from skdtx.export import export_rules, export_sql
 
+POSTGRESQL_TYPES = """
+    CREATE EXTENSION citext;
+    CREATE TYPE size AS ENUM ('m', 'M', 'XL');
+    CREATE DOMAIN code AS char(4);
+"""
+
+
+def table_of(declared, values):
+    """Return a script that makes a table of one column, from SQL constants."""
+    rows = ", ".join(f"({i}, {value})" for i, value in enumerate([*values, "NULL"]))
+    return f"CREATE TEMP TABLE d (i int, x {declared}); INSERT INTO d VALUES {rows};"
+
 
 class SQLite:
     dialect = "sqlite"
@@ -28,6 +43,11 @@ class SQLite:
         with closing(sqlite3.connect(":memory:")) as connection:
             X.to_sql("t", connection, index=False)
             return [row[0] for row in connection.execute(f"SELECT {expression} FROM t")]
+
+    def select_declared(self, declared, values, expression):
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript(table_of(declared, values))
+            return [row[0] for row in connection.execute(f"SELECT {expression} FROM d")]
 
 
 class DuckDB:
@@ -39,6 +59,10 @@ class DuckDB:
     def select(self, X, expression):
         self.connection.register("t", X)
         return [row[0] for row in self.query(f"SELECT {expression} FROM t")]
+
+    def select_declared(self, declared, values, expression):
+        self.query(f"DROP TABLE IF EXISTS d; {table_of(declared, values)}")
+        return [row[0] for row in self.query(f"SELECT {expression} FROM d")]
 
     def query(self, sql):
         return self.connection.execute(sql).fetchall()
@@ -60,8 +84,13 @@ class PostgreSQL:
             f"SELECT json_agg({expression} ORDER BY position) FROM t;"
         )
 
+    def select_declared(self, declared, values, expression):
+        """JSON holds the server's text for a value, which is what drivers parse."""
+        select = f"SELECT json_agg({expression} ORDER BY i) FROM d;"
+        return self.run(table_of(declared, values) + select)
+
     def query(self, sql):
-        rows = self.run(f"SELECT json_agg(rows) FROM ({sql}) AS rows;")
+        rows = self.run(f"SELECT coalesce(json_agg(rows), '[]') FROM ({sql}) AS rows;")
         return [tuple(row.values()) for row in rows]
 
     def declare(self, name, dtype):
@@ -91,10 +120,10 @@ def duck():
 @pytest.fixture(scope="module")
 def postgres():
     """Start a server of our own on loopback, in a temporary folder."""
-    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    if not installed:
-        pytest.skip("Debian's PostgreSQL server is not installed")
-    programs = installed[-1].parent
+    debian = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not (initdb := shutil.which("initdb") or debian):
+        pytest.skip("No PostgreSQL server is installed")
+    programs = Path(initdb).resolve().parent
     user = "postgres" if os.geteuid() == 0 else None  # the server refuses to be root
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -111,7 +140,11 @@ def postgres():
         run("pg_ctl", "start", "--log=log", "-o", options)
         try:
             address = f"postgresql://test@127.0.0.1:{port}/postgres"
-            yield PostgreSQL([programs / "psql", "-XAqt", "-vON_ERROR_STOP=1", address])
+            server = PostgreSQL(
+                [programs / "psql", "-XAqt", "-vON_ERROR_STOP=1", address]
+            )
+            server.run(f"{POSTGRESQL_TYPES} SELECT 0;")
+            yield server
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
 
@@ -229,11 +262,137 @@ def test_duckdb_drops_nanoseconds_as_predict_does(duck, year):
 
 
 def test_sqlite_reads_any_iso_date(sqlite):
-    fitted = ["2024-01-01T00:00:00Z", "2024-01-01T00:00:01Z"]
-    model = unpruned(pd.DataFrame({"x": pd.to_datetime(fitted)}), ["early", "late"])
-    texts = ["2024-01-01T00:00:00.5Z", "2024-01-01 01:00:00.500001+01:00", "2024-01-02"]
-    found = sqlite.select(pd.DataFrame({"x": texts}), export_sql(model))
-    assert found == ["early", "late", "late"]
+    clocks = [
+        "T10:00",
+        " 10:00:00",
+        "T10:00:00.5",
+        " 10:00:00.500001",
+        "T23:59:59.999999",
+    ]
+    offsets = ["", "Z", "+00:00", "+0000", "-08", "+05:30", " +0530", "-0030", "+15:00"]
+    texts = [f"2024-01-01{clock}{offset}" for clock in clocks for offset in offsets]
+    texts += ["2024-01-01", "2024-01-01T10:00:00.500000999Z", "", None]
+    instants = pd.Series([pd.to_datetime(text, utc=True) for text in texts])
+    X = pd.DataFrame({"x": instants.dt.as_unit("us")})
+    # As categories, the instants must be matched to the microsecond.
+    for listed in [], ["x"]:
+        model = unpruned(X, pd.factorize(X["x"])[0], categorical_features=listed)
+        found = sqlite.select(pd.DataFrame({"x": texts}), export_sql(model))
+        assert found == model.predict(X).tolist()
+
+
+WORDS = ["'m'", "'M'", "'m '", "'é'", "'e'", "''"]
+TENTHS = [f"{n / 10}" for n in range(-3, 14)]
+LONG = [2**53, 2**53 + 1, 2**53 + 2, 2**63 - 1, -(2**63) + 1]
+UUIDS = [f"'{UUID(int=n)}'" for n in range(3)]
+DECLARED = [
+    ("sqlite", "TEXT COLLATE NOCASE", WORDS),
+    ("sqlite", "TEXT COLLATE RTRIM", WORDS),
+    ("sqlite", "COLLATE NOCASE", ["'m'", "'M'", 1, 2.5]),
+    ("sqlite", "BOOLEAN", ["TRUE", "FALSE"]),
+    ("sqlite", "DECIMAL(4, 1)", TENTHS),
+    ("sqlite", "BIGINT", LONG),
+    ("duck", "TEXT COLLATE NOCASE", WORDS),
+    ("duck", "TEXT COLLATE NOACCENT", WORDS),
+    ("duck", "CHAR(8)", WORDS),
+    ("duck", "ENUM ('m', 'M', 'XL')", ["'m'", "'M'", "'XL'"]),
+    ("duck", "UUID", UUIDS),
+    ("duck", "BOOLEAN", ["TRUE", "FALSE"]),
+    ("duck", "REAL", TENTHS),
+    ("duck", "DECIMAL(38, 18)", TENTHS),
+    ("duck", "BIGINT", LONG),
+    ("duck", "DATE", ["'1960-01-01'", "'1960-01-02'", "'1960-01-03'", "'2024-01-01'"]),
+    ("duck", "TIMESTAMP_S", [f"'2024-01-01 00:00:0{n}'" for n in range(5)]),
+    ("duck", "INTERVAL", ["'1 year'", "'1 month'", "'29 days 25 hours'", "'-2 days'"]),
+    ("postgres", "citext", WORDS),
+    ("postgres", "char(8)", [*WORDS, "'eight ch'"]),
+    ("postgres", "code", WORDS),
+    ("postgres", "varchar(8)", WORDS),
+    ("postgres", "size", ["'m'", "'M'", "'XL'"]),
+    ("postgres", "uuid", UUIDS),
+    ("postgres", "boolean", ["TRUE", "FALSE"]),
+    ("postgres", "smallint", [0, 1]),
+    ("postgres", "real", [*TENTHS, 123456780, 123456790, 123456800]),
+    ("postgres", "numeric(4, 1)", TENTHS),
+    ("postgres", "bigint", LONG),
+]
+
+
+@pytest.mark.parametrize(("name", "declared", "values"), DECLARED)
+@pytest.mark.filterwarnings("ignore:Column 'x'")
+def test_a_table_as_its_owner_declares_it(request, name, declared, values):
+    database = request.getfixturevalue(name)
+    cells = database.select_declared(declared, values, "x")
+    exact, inferred = pd.Series(cells, dtype=object), pd.Series(cells)
+    # With every other row left out, some cells are unseen or lie on a threshold.
+    for column, listed, step in product([exact, inferred], [[], ["x"]], [1, 2]):
+        X = pd.DataFrame({"x": column})
+        model = unpruned(X[::step], X.index[::step], categorical_features=listed)
+        assert model.get_n_leaves() > 1
+        sql = export_sql(model, database.dialect)
+        found = database.select_declared(declared, values, sql)
+        assert found == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize("listed", [[], ["x"]])
+@pytest.mark.parametrize("stored", [bool, int, float])
+def test_booleans_and_numbers_stand_for_each_other(database, stored, listed):
+    X = pd.DataFrame({"x": [False, True]})
+    for fitted in X, X.astype(int):
+        model = unpruned(fitted, ["no", "yes"], categorical_features=listed)
+        assert_predicts(database, model, X.astype(stored))
+
+
+@pytest.mark.parametrize("listed", [[], ["x"]])
+def test_postgresql_real_that_was_read_as_float32(postgres, listed):
+    X = pd.DataFrame({"x": np.arange(11, 90, dtype=np.float32) / 10})
+    model = unpruned(X[::2], X.index[::2], categorical_features=listed)
+    found = postgres.select_declared("real", X["x"], export_sql(model, "postgresql"))
+    assert found[:-1] == model.predict(X).tolist()
+
+
+@pytest.mark.filterwarnings("ignore:Column 'x'")
+def test_postgresql_collation_that_ignores_case_and_accents(postgres):
+    if not postgres.query(
+        "SELECT 1 FROM pg_collation WHERE collprovider = 'i' LIMIT 1"
+    ):
+        pytest.skip("This PostgreSQL was built without ICU")
+    blind = "provider = icu, locale = 'und-u-ks-level1', deterministic = false"
+    postgres.run(f"CREATE COLLATION blind ({blind}); SELECT 0;")
+    X = pd.DataFrame({"x": [word.strip("'") for word in WORDS]})
+    sql = export_sql(unpruned(X, X.index), "postgresql")
+    found = postgres.select_declared("text COLLATE blind", WORDS, sql)
+    assert found[:-1] == list(X.index)
+
+
+def test_postgresql_char_that_was_stripped(postgres):
+    model = unpruned(pd.DataFrame({"x": ["a", "b"]}), [0, 1])
+    sql = export_sql(model, "postgresql")
+    assert postgres.select_declared("char(8)", ["'a'", "'b'"], sql)[:-1] == [0, 1]
+
+
+def test_postgresql_intervals_of_any_length(postgres):
+    hours = {  # as psycopg reads them
+        "'-100 years'": -36500 * 24,
+        "'-1 days +1 hour'": -23,
+        "'49 hours'": 49,
+        "'1 month'": 30 * 24,
+        "'361 days'": 361 * 24,
+        "'1 year'": 365 * 24,
+        "'200 years 1 month'": 73030 * 24,
+    }
+    X = pd.DataFrame({"x": np.array(list(hours.values()), "m8[h]").astype("m8[us]")})
+    for listed in [], ["x"]:
+        model = unpruned(X, X.index, categorical_features=listed)
+        sql = export_sql(model, "postgresql")
+        assert postgres.select_declared("interval", hours, sql)[:-1] == list(X.index)
+        fields = re.findall(r"(\d+)(?:\.\d+)? (?:days|\w*seconds)", sql)
+        assert max(map(int, fields)) < 2**31  # the limit up to PostgreSQL 14
+
+
+def test_sqlite_takes_empty_text_for_a_missing_number(sqlite):
+    model = unpruned(pd.DataFrame({"x": [0, 1, None]}), list("abc"))
+    assert_predicts(sqlite, model, pd.DataFrame({"x": ["0", "1", ""]}))
 
 
 def test_sqlite_reports_a_column_that_the_table_lacks(sqlite):
