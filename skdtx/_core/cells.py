@@ -8,10 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray
 from pandas.api.types import union_categoricals
 
-Cells: TypeAlias = np.ndarray | ExtensionArray
+Cells: TypeAlias = Any  # a NumPy array, or any of pandas' extension arrays
 
 _ARROW_TEXT = ("string", "large_string")
 # How the names of the Arrow types start on which pandas can compute.
@@ -71,16 +70,24 @@ def factorize(cells: Cells) -> tuple[np.ndarray, list[Any]]:
 
     The position of a missing cell is -1.
     """
-    if is_text(cells):
-        if not isinstance(cells, pd.arrays.ArrowExtensionArray):
-            positions, distinct = pd.factorize(np.asarray(cells))
-            return positions, distinct.tolist()
-        coded = cells.__arrow_array__().dictionary_encode()
-        coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
-        indices = coded.indices.fill_null(-1) if coded.null_count else coded.indices
-        return indices.to_numpy(), coded.dictionary.to_pylist()
-    positions, distinct = pd.factorize(cells)
-    return positions, python_values(distinct)
+    if not is_text(cells):
+        positions, distinct = pd.factorize(cells)
+        return positions, python_values(distinct)
+    if isinstance(cells, pd.arrays.ArrowExtensionArray):
+        return _factorize_arrow(cells.__arrow_array__())
+    positions, distinct = pd.factorize(np.asarray(cells))
+    return positions, distinct.tolist()
+
+
+def _factorize_arrow(column: Any) -> tuple[np.ndarray, list[Any]]:
+    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    coded = array.dictionary_encode(null_encoding="encode")
+    positions, distinct = coded.indices.to_numpy(), coded.dictionary.to_pylist()
+    if array.null_count:
+        del distinct[null := distinct.index(None)]
+        renumbered = [*range(null), -1, *range(null, len(distinct))]
+        positions = np.array(renumbered).take(positions)
+    return positions, distinct
 
 
 def python_values(values: Cells | pd.Index) -> list[Any]:
@@ -105,7 +112,7 @@ def as_durations(cells: Cells) -> np.ndarray:
         return np.asarray(cells).astype("m8[us]")
     cells = np.asarray(cells, dtype=object)
     if pd.api.types.infer_dtype(cells[~(missing := pd.isna(cells))]) == "timedelta":
-        return np.where(missing, None, cells).astype("m8[us]")  # even of 300 years
+        return np.where(missing, "NaT", cells).astype("m8[us]")  # even of 300 years
     texts = [cell for cell in cells if isinstance(cell, str)]
     if pd.notna(pd.to_numeric(texts, errors="coerce")).any():
         raise ValueError("numbers without a unit")

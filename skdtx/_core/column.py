@@ -90,7 +90,7 @@ class Column(VersionedRecord):
             raise ValueError(f"Column {name!r} {error}.") from None
         except (TypeError, ValueError, OverflowError) as error:
             raise ValueError(f"Column {name!r} cannot be read: {error}") from error
-        return cls(name, kind, time_zone=zone and zone_name(zone)), values
+        return cls(name, kind, (), None if zone is None else zone_name(zone)), values
 
     @classmethod
     def _of_levels(
@@ -106,6 +106,8 @@ class Column(VersionedRecord):
             return self._encode_levels(cells)
         if isinstance(cells, pd.Categorical):
             cells = np.asarray(cells.astype(object))
+        if self.kind == "number" and _are_boxed_numbers(cells):
+            return cells.astype(np.float64)
         found = _kind_of(self.name, cells)
         if found != self.kind and pd.isna(cells).all():
             return np.full(len(cells), np.nan)
@@ -157,7 +159,7 @@ class Column(VersionedRecord):
             if len(unseen) == len(distinct) and was_text != _has_text(distinct):
                 was = "text value" if was_text else "non-text value"
                 raise self._changed(was, f"values such as {distinct[0]!r}")
-            n_cells = np.count_nonzero(positions >= 0)
+            n_cells = int((positions >= 0).sum())
             n_strangers = n_cells if len(unseen) == len(distinct) else 0
             inspect_unseen(self.name, unseen, self._spellings, n_strangers)
         return self._look_up(positions, distinct)
@@ -185,6 +187,13 @@ def _kind_of(name: str, cells: Cells) -> Kind:
         return "nominal"
     content = pd.api.types.infer_dtype(cells[~pd.isna(cells)])
     return _KINDS_BY_CONTENT.get(content, "nominal")
+
+
+def _are_boxed_numbers(cells: Cells) -> bool:
+    """Say whether cells are plain numbers held as objects, as in a transposed row."""
+    if cells.dtype != object:
+        return False
+    return pd.api.types.infer_dtype(cells, skipna=False) in ("floating", "integer")
 
 
 def _measure(kind: Kind, cells: Cells) -> tuple[np.ndarray, tzinfo | None]:

@@ -66,6 +66,14 @@ def split_numbers(
     return columns.T, others
 
 
+def columns_of(frame: pd.DataFrame) -> list[Cells]:
+    """Return the array of each column, of whatever type it is."""
+    columns: dict[int, Cells] = {}
+    for place, block in _blocks(frame):
+        columns.update(zip(place, block if block.ndim == 2 else [block], strict=True))
+    return [columns[j] for j in range(len(columns))]
+
+
 def _blocks(frame: pd.DataFrame) -> Iterator[tuple[Any, Cells]]:
     """Yield the arrays that a frame is stored in, each with its columns' positions.
 
@@ -94,8 +102,7 @@ def _as_dense(X: Any) -> np.ndarray:
 
 def _as_frame(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
-        columns = nw.from_native(X, eager_only=True).iter_columns()
-        X = pd.DataFrame({column.name: _as_series(column) for column in columns})
+        X = _to_pandas(X)
     if 0 in X.shape:
         raise ValueError(f"X needs at least one row and one column; got {X.shape}.")
     if X.columns.has_duplicates:
@@ -104,11 +111,19 @@ def _as_frame(X: Any) -> pd.DataFrame:
     return X
 
 
-def _as_series(column: nw.Series) -> pd.Series:
+def _to_pandas(X: Any) -> pd.DataFrame:
+    types = set(X.dtypes) if nw.dependencies.is_polars_dataframe(X) else set()
+    if len(types) == 1 and types.pop().is_float():
+        return pd.DataFrame(X.to_numpy(), columns=X.columns, copy=False)
+    columns = nw.from_native(X, eager_only=True).iter_columns()
+    return pd.DataFrame({c.name: _convert(c) for c in columns}, copy=False)
+
+
+def _convert(column: nw.Series) -> pd.Series | np.ndarray:
     """Convert a polars or Arrow column; their own converters would need pyarrow."""
     dtype = column.dtype
     if dtype.is_numeric() and dtype not in (nw.Int128, nw.UInt128):  # not in NumPy
-        return pd.Series(column.to_numpy())
+        return column.to_numpy()
     if dtype == nw.Categorical and column.implementation.is_pyarrow():
         return pd.Series(from_arrow_dictionary(column.to_native()))
     if isinstance(dtype, nw.Enum):

@@ -229,8 +229,17 @@ def _quoted(one: Any, other: Any) -> tuple[str, str]:
 
 def _near_miss(unseen: Sequence[Any], known: dict[str, Any]) -> tuple[str, str] | None:
     """Quote the first unseen value that is nearly a known one, and that one."""
-    pairs = (_quoted(v, known[_folded(v)]) for v in unseen if _folded(v) in known)
-    return next(pairs, None)
+    few = len(known) <= _MOST_SPELLINGS
+    for value in unseen:
+        twin = known.get(_folded(value))
+        # Among many names, De Witt and DeWitt are two.
+        if twin is not None and (few or _count_words(value) == _count_words(twin)):
+            return _quoted(value, twin)
+    return None
+
+
+def _count_words(value: Any) -> int:
+    return len(_as_seen(str(value)).split())
 
 
 def _twins(values: Sequence[Any]) -> tuple[Any, Any] | None:

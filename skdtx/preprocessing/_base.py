@@ -13,8 +13,9 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
+from skdtx._core.cells import Cells
 from skdtx._core.column import Column
-from skdtx._core.frames import as_array_or_frame
+from skdtx._core.frames import as_array_or_frame, columns_of
 from skdtx._core.limits import MAX_CLASSES
 from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
 from skdtx._core.sample import Sample, read_sample, read_target, read_weights
@@ -119,20 +120,22 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         """
         check_is_fitted(self)
         data = as_array_or_frame(X)
-        named = data if hasattr(X, "columns") else X
+        # Only objects in an array become a frame with names that we made up.
+        made_up = isinstance(data, pd.DataFrame) and not hasattr(X, "columns")
+        named = X if made_up else data
         values = encode_columns(self, named, self._schema, reads=self._takes)
-        columns: list[_output.Cells] = []
-        for j, (_, cells) in enumerate(_output.own_cells(X, data).items()):
+        columns: list[_output.Output] = []
+        for j, cells in enumerate(columns_of(_output.own_cells(X, data))):
             if j in self._bins:
                 columns += self._encoded(j, self._assign(j, values[:, j], cells))
             else:
-                columns.append(cells)
+                columns.append(_output.Kept(j, cells))
         container = get_output_config("transform", self)["dense"]
         if container == "pandas":
             return _output.as_pandas(columns, X)
         if container == "polars":
             return _output.as_polars(columns, X)
-        return _output.as_array(columns)
+        return _output.as_array(columns, len(values))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the output columns.
@@ -189,9 +192,11 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         if kind == "auto" and self._criterion_is_for_numbers():
             kind = "continuous"
         elif kind == "auto":
-            known = pd.Series(y[read_weights(sample_weight, n_rows) > 0])
-            kind = type_of_target(known.infer_objects(), "y", raise_unknown=True)
-            if kind == "multiclass" and known.nunique() > MAX_CLASSES:
+            known = y[read_weights(sample_weight, n_rows) > 0]
+            if known.dtype == object:  # which are slow to sort
+                known = pd.Series(pd.unique(known), dtype=object).infer_objects()
+            kind = type_of_target(np.asarray(known), "y", raise_unknown=True)
+            if kind == "multiclass" and len(pd.unique(known)) > MAX_CLASSES:
                 raise ValueError(
                     f"y has more than {MAX_CLASSES:,} classes. "
                     "If it is a quantity, pass target_type='continuous'."
@@ -257,16 +262,16 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
     def _publish(self) -> None:
         """Set the public attributes that describe the bins."""
 
-    def _assign(self, j: int, values: np.ndarray, cells: pd.Series) -> np.ndarray:
+    def _assign(self, j: int, values: np.ndarray, cells: Cells) -> np.ndarray:
         return self._bins[j].assign(np.ascontiguousarray(values))
 
-    def _encoded(self, j: int, codes: np.ndarray) -> list[_output.Cells]:
+    def _encoded(self, j: int, codes: np.ndarray) -> list[_output.New]:
         if self.encode == "ordinal":
             return [codes]
         if self.encode == "onehot":
             return [codes == code for code in self._hot_codes(j)]
         labels = [*self._bins[j].labels, MISSING_LABEL]
-        return [pd.Categorical.from_codes(codes % len(labels), labels)]
+        return [_output.Labelled(codes.astype(np.intp) % len(labels), labels)]
 
     def _ends(self, j: int) -> list[str]:
         """Return what the names of a column's outputs add to its own."""

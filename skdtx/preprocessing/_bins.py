@@ -70,7 +70,7 @@ class Groups(Bins):
     members: list[list[Any]]
 
     def assign(self, values: np.ndarray) -> np.ndarray:
-        positions = np.nan_to_num(values, nan=MISSING).astype(np.intp)
+        positions = np.where(np.isnan(values), MISSING, values).astype(np.intp)
         return np.append(self.group_of, MISSING)[positions]
 
     def contents(self) -> dict[str, list[Any]]:

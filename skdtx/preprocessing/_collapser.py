@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skdtx._core.cells import Cells, as_cells
 from skdtx._core.column import Column
 from skdtx._core.parameters import CONSTRAINTS, count_rows
 from skdtx._core.sample import Sample
@@ -142,10 +143,12 @@ class CategoryCollapser(BaseBinner):
             for j in range(self.n_features_in_)
         ]
 
-    def _assign(self, j: int, values: np.ndarray, cells: pd.Series) -> np.ndarray:
+    def _assign(self, j: int, values: np.ndarray, cells: Cells) -> np.ndarray:
         groups = self._bins[j]
-        unseen = np.isnan(values) & cells.notna().to_numpy()
-        return groups.assign(np.where(unseen, len(groups.column.levels), values))
+        if (unplaced := np.isnan(values)).any():
+            unseen = unplaced & ~np.asarray(pd.isna(as_cells(cells)))
+            values = np.where(unseen, len(groups.column.levels), values)
+        return groups.assign(values)
 
 
 def _heaviest_leaf(tree: Tree) -> int:

@@ -1,16 +1,35 @@
 """Join new columns and those that pass through, in the container that is asked for."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from pandas.arrays import IntegerArray
 
+from skdtx._core.cells import Cells, is_text
 from skdtx._core.limits import MAX_EXACT
 
-# A new column is an array of numbers or a Categorical; one that passes is a Series.
-Cells: TypeAlias = np.ndarray | pd.Categorical | pd.Series
+
+class Labelled(NamedTuple):
+    """A new column of categories."""
+
+    codes: np.ndarray
+    labels: list[str]
+
+    def tolist(self) -> list[str]:
+        return [self.labels[code] for code in self.codes]
+
+
+class Kept(NamedTuple):
+    """A column of X that passes through."""
+
+    position: int
+    cells: Cells
+
+
+New: TypeAlias = np.ndarray | Labelled
+Output: TypeAlias = New | Kept
 
 
 def own_cells(X: Any, data: np.ndarray | pd.DataFrame) -> pd.DataFrame:
@@ -19,6 +38,8 @@ def own_cells(X: Any, data: np.ndarray | pd.DataFrame) -> pd.DataFrame:
         X = np.array(X, dtype=object)
     if type(X) is np.ndarray:
         return pd.DataFrame(X, dtype=object if X.dtype == object else None, copy=False)
+    if X is data:
+        return X
     frame = pd.DataFrame(data, copy=False)
     for column in X if nw.dependencies.is_polars_dataframe(X) else ():
         if column.dtype.is_integer() and column.has_nulls():
@@ -27,67 +48,84 @@ def own_cells(X: Any, data: np.ndarray | pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def as_array(columns: list[Cells]) -> np.ndarray:
+def as_array(columns: list[Output], n_rows: int) -> np.ndarray:
     """Return float64 if that holds every cell exactly, and objects otherwise."""
     numeric = all(map(_fits_float64, columns))
-    shape = len(columns[0]), len(columns)
+    shape = n_rows, len(columns)
     out = np.empty(shape, dtype=np.float64 if numeric else object, order="F")
-    for j, cells in enumerate(columns):
-        if isinstance(cells, np.ndarray):
-            out[:, j] = cells.astype(np.float64)
-        elif numeric:
-            out[:, j] = cells.to_numpy(np.float64, na_value=np.nan)
-        elif cells.dtype == object:
-            out[:, j] = cells
-        else:  # scikit-learn knows NaN, but neither pd.NA nor NaT
-            out[:, j] = np.where(cells.isna(), np.nan, _as_objects(cells))
+    for j, column in enumerate(columns):
+        if isinstance(column, np.ndarray):
+            out[:, j] = column if numeric else column.astype(np.float64)
+        elif isinstance(column, Labelled):
+            out[:, j] = np.array(column.labels, dtype=object)[column.codes]
+        else:
+            out[:, j] = (_as_floats if numeric else _as_objects)(column.cells)
     return out
 
 
-def as_pandas(columns: list[Cells], X: Any) -> pd.DataFrame:
+def as_pandas(columns: list[Output], X: Any) -> pd.DataFrame:
     """Return a frame. Columns that came from one keep their types, and X its index."""
-    series = [_as_series(cells, X).reset_index(drop=True) for cells in columns]
-    frame = pd.concat(series, axis=1, ignore_index=True)
-    return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
+    frame = pd.DataFrame(
+        {j: _for_pandas(column, X) for j, column in enumerate(columns)}
+    )
+    if isinstance(X, pd.DataFrame):
+        frame.index = X.index
+    return frame
 
 
-def as_polars(columns: list[Cells], X: Any) -> Any:
+def as_polars(columns: list[Output], X: Any) -> Any:
     """Return a polars frame. Columns that came from one are handed on untouched."""
     import polars as pl
 
     native = nw.dependencies.is_polars_dataframe(X)
     return pl.DataFrame(
         {
-            str(j): X[cells.name]
-            if native and isinstance(cells, pd.Series)
-            else _as_polars_series(_as_series(cells, X))
-            for j, cells in enumerate(columns)
+            str(j): X.to_series(column.position)
+            if native and isinstance(column, Kept)
+            else _as_polars_series(pd.Series(_for_pandas(column, X)))
+            for j, column in enumerate(columns)
         }
     )
 
 
-def _fits_float64(cells: Cells) -> bool:
-    if isinstance(cells, np.ndarray):
-        return True
+def _fits_float64(column: Output) -> bool:
+    if not isinstance(column, Kept):
+        return isinstance(column, np.ndarray)
+    cells = column.cells
     content = pd.api.types.infer_dtype(cells)
     if content in ("integer", "integer-na", "mixed-integer-float"):
-        return bool(cells.dropna().between(-MAX_EXACT, MAX_EXACT).all())
+        known = np.asarray(cells[~pd.isna(cells)])
+        return not len(known) or -MAX_EXACT <= known.min() <= known.max() <= MAX_EXACT
     return content in ("floating", "boolean", "empty")
 
 
-def _as_objects(cells: pd.Series | pd.Categorical) -> np.ndarray:
+def _as_floats(cells: Cells) -> np.ndarray:
+    if not isinstance(cells, np.ndarray):
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    return np.where(pd.isna(cells), np.nan, cells) if cells.dtype == object else cells
+
+
+def _as_objects(cells: Cells) -> np.ndarray:
     """Return the cells as objects; whole numbers stay so beside missing cells."""
-    if not isinstance(cells.dtype, pd.CategoricalDtype):
-        return cells.astype(object).to_numpy()
-    cells = pd.Categorical(cells)
-    return np.append(cells.categories.astype(object), np.nan)[cells.codes]
+    if isinstance(cells, np.ndarray):
+        return cells
+    if isinstance(cells, pd.Categorical):
+        return np.append(cells.categories.astype(object), np.nan)[cells.codes]
+    objects = np.asarray(cells if is_text(cells) else cells.astype(object))
+    # scikit-learn knows NaN, but neither pd.NA nor NaT.
+    return np.where(cells.isna(), np.nan, objects)
 
 
-def _as_series(cells: Cells, X: Any) -> pd.Series:
-    if not isinstance(cells, pd.Series):
-        return pd.Series(cells, dtype=float if isinstance(cells, np.ndarray) else None)
-    # Objects in any other input only hide their column's type.
-    return cells if isinstance(X, pd.DataFrame) else cells.infer_objects()
+def _for_pandas(column: Output, X: Any) -> Cells | pd.Series:
+    if isinstance(column, np.ndarray):
+        return column.astype(np.float64)
+    if isinstance(column, Labelled):
+        return pd.Categorical.from_codes(column.codes, column.labels)
+    if column.cells.dtype != object:
+        return column.cells
+    # Objects in any input but a pandas frame only hide their column's type.
+    objects = pd.Series(column.cells, dtype=object)
+    return objects if isinstance(X, pd.DataFrame) else objects.infer_objects()
 
 
 def _as_polars_series(cells: pd.Series) -> Any:

@@ -141,6 +141,14 @@ def test_a_warning_points_at_the_users_line_through_any_wrapper():
     assert {warning.filename for warning in caught} == {__file__}
 
 
+def test_among_many_names_a_space_tells_two_apart():
+    model = fit(["De Witt", *(f"town {i}" for i in range(200))])
+    model.predict(pd.DataFrame({"size": ["DeWitt"]}))
+    assert "'De Witt'" in the_warning(
+        model.predict, pd.DataFrame({"size": ["de witt "]})
+    )
+
+
 def test_one_marker_among_many_numbers():
     cells = [*map(str, range(5000))]
     cells[2501] = "?"
