@@ -33,7 +33,11 @@ __all__ = [
     "fit_and_score",
     "fit_context",
     "get_output_config",
+    "has_callbacks",
     "num_samples",
+    "parameter_constraints",
+    "public_scorer",
+    "routed_to_hook",
     "takes_weights",
     "validate_params",
 ]
@@ -50,6 +54,29 @@ def callback_metadata(context: Any, hook: str, weight: Any) -> dict[str, Any] | 
     router = getattr(context, "_callbacks_routing", None)
     wanted = router.consumes(hook, ["sample_weight"]) if router else context._callbacks
     return {"sample_weight": weight} if wanted and weight is not None else None
+
+
+def routed_to_hook(routed: Any, hook: str) -> dict[str, Any] | None:
+    """Return the metadata that ``GridSearchCV`` would give a hook of its callbacks."""
+    if "callback" in routed:  # from 1.10
+        return routed.callback[hook]
+    weight = routed.estimator.fit.get("sample_weight")
+    return None if weight is None else {"sample_weight": weight}
+
+
+def has_callbacks(estimator: Any) -> bool:
+    """Say whether callbacks have been set on an estimator."""
+    return hasattr(estimator, "_skl_callbacks")
+
+
+def parameter_constraints(estimator: Any) -> dict[str, Any]:
+    """Return what an estimator or its class declares that each parameter takes."""
+    return getattr(estimator, "_parameter_constraints", {})
+
+
+def public_scorer(scorer: Any) -> Any:
+    """Return a search's ``scorer_``: the scorer, or several in a dict."""
+    return getattr(scorer, "_scorers", scorer)
 
 
 def takes_weights(scorer: Any) -> bool:

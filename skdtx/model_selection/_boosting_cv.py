@@ -16,6 +16,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skdtx._core.sample import read_sample
 from skdtx._core.sklearn_private import HasMethods, StrOptions, validate_params
+from skdtx.model_selection._interrupts import watching_for_interrupts
 
 Metric = str | Callable[..., float]
 Fold = tuple[np.ndarray, np.ndarray]
@@ -102,10 +103,11 @@ def boosting_cv(
     splitter = check_cv(cv, labels, classifier=is_classifier(model))
     folds = list(splitter.split(X, labels, groups))
     _check_folds(folds, sample.weight)
-    curves = Parallel(n_jobs=n_jobs)(
-        delayed(_fold_errors)(clone(model), X, labels, weight, fold, metric)
-        for fold in folds
-    )
+    with watching_for_interrupts():
+        curves = Parallel(n_jobs=n_jobs)(
+            delayed(_fold_errors)(clone(model), X, labels, weight, fold, metric)
+            for fold in folds
+        )
     table = _summarise(curves)
     table.attrs["metric"] = getattr(metric, "__name__", str(metric))
     return table

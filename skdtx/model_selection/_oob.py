@@ -3,6 +3,7 @@
 import warnings
 from itertools import takewhile
 from numbers import Integral, Number
+from traceback import format_exception
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +14,14 @@ from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from skdtx._core.progress import reporting
-from skdtx._core.sklearn_private import BaseSearchCV, fit_context
+from skdtx._core.sklearn_private import (
+    BaseSearchCV,
+    fit_context,
+    parameter_constraints,
+    public_scorer,
+)
 from skdtx._core.state import VersionedEstimator
+from skdtx.model_selection._interrupts import watching_for_interrupts
 from skdtx.model_selection._oob_trial import Candidates, Outcome, Trial
 
 
@@ -90,7 +97,7 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
     _parameter_constraints = {
         **{
             name: constraint
-            for name, constraint in BaseSearchCV._parameter_constraints.items()
+            for name, constraint in parameter_constraints(BaseSearchCV).items()
             if name not in ("cv", "pre_dispatch")
         },
         "param_grid": [dict, list],
@@ -165,18 +172,24 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
             return {} if hasattr(self, "best_estimator_") else None
 
         weight = params.get("sample_weight")
-        with reporting(self, len(families), X, y, weight, state) as progress:
+        with (
+            watching_for_interrupts() as check_interrupt,
+            reporting(self, len(families), X, y, weight, state) as progress,
+        ):
             workers = Parallel(self.n_jobs, prefer="threads", return_as="generator")
             wanted = takewhile(lambda family: not progress.stopped, families)
             finished = workers(delayed(trial.run)(family) for family in wanted)
             for _ in progress.tasks("forest", len(families)):
-                outcomes = self._dropping_losers(outcomes | next(finished))
+                family = next(finished)
+                error = next(iter(family.values())).error  # they share one fit
+                check_interrupt("".join(format_exception(error)) if error else None)
+                outcomes = self._dropping_losers(outcomes | family)
             list(finished)  # wait for the forests that were under way at a stop
             done = sorted(outcomes)
             self._record([candidates[i] for i in done], [outcomes[i] for i in done])
             if self.refit:
                 self._keep(outcomes[done[self.best_index_]], trial)
-        self.scorer_ = getattr(scorer, "_scorers", scorer)
+        self.scorer_ = public_scorer(scorer)
         return self
 
     def _dropping_losers(self, outcomes: dict[int, Outcome]) -> dict[int, Outcome]:

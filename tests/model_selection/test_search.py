@@ -8,6 +8,7 @@ from collections import Counter
 from functools import partial
 
 import hyperopt
+import hyperopt.atpe
 import numpy as np
 import pandas as pd
 import pytest
@@ -176,6 +177,50 @@ def test_later_trials_gather_near_the_best(algo):
     assert np.median(scores[20:]) > -0.17  # random search: -0.25
 
 
+def mixed(other):
+    return partial(
+        hyperopt.mix.suggest, p_suggest=[(0.5, hyperopt.rand.suggest), (0.5, other)]
+    )
+
+
+def test_algorithms_can_be_mixed():
+    search = climb(algo=mixed(hyperopt.anneal.suggest), n_iter=25)
+    assert len(search.cv_results_["params"]) == 25
+
+
+@pytest.mark.parametrize("algo", [hyperopt.atpe.suggest, mixed(hyperopt.atpe.suggest)])
+def test_atpe_is_refused_before_any_fit(algo):
+    with pytest.raises(ValueError, match="algo cannot be hyperopt's atpe"):
+        climb(algo=algo, n_iter=25)
+    assert not Hill.log
+
+
+@pytest.mark.parametrize(
+    "algo",
+    [None, hyperopt.anneal.suggest, partial(hyperopt.tpe.suggest, n_startup_jobs=5)],
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+def test_candidates_do_not_depend_on_how_numpy_sorts_ties(algo, monkeypatch):
+    """NumPy's order for ties differs between CPUs. Here it is first or last."""
+    space = {
+        "x": hp.quniform("x", 0, 1, 0.25),
+        "limit": hp.qloguniform("limit", np.log(0.3), np.log(3), 0.25),
+        "pause": hp.uniform("pause", 0, 1e-6),
+    }
+    argsort = np.argsort
+
+    def candidates(direction):
+        def sort(values, *args, **kwargs):
+            if args or kwargs:
+                return argsort(values, *args, **kwargs)
+            return np.lexsort([direction * np.arange(len(values)), values])
+
+        monkeypatch.setattr(np, "argsort", sort)
+        return climb(space, algo=algo, n_iter=50).cv_results_["params"]
+
+    assert candidates(1) == candidates(-1)
+
+
 @pytest.mark.parametrize("objective, low", [(None, True), ("high", False)])
 def test_the_objective_steers(objective, low):
     scoring = {"low": lambda m, X: -m.x, "high": lambda m, X: m.x}
@@ -288,6 +333,38 @@ def test_callbacks_hear_of_every_fit():
         "search": 1,
         "refit-with-best-params": 1,
         "fit": 1,
+    }
+
+
+@pytest.mark.filterwarnings("ignore:.*does not support callbacks")
+def test_callbacks_get_the_weights_of_every_fit():
+    heard = Counter()
+
+    def hear(context, weight):
+        heard[context.task_name, None if weight is None else weight.sum()] += 1
+
+    class Listener(FitCallback):
+        if sklearn.__version__.startswith("1.9."):
+
+            def on_fit_task_begin(self, estimator, context, *, metadata=None):
+                hear(context, (metadata or {}).get("sample_weight"))
+        else:
+
+            def on_fit_task_begin(self, estimator, context, *, sample_weight=None):
+                hear(context, sample_weight)
+
+        on_fit_task_end = on_fit_task_begin
+
+        def _accept_sample_weight(self, hook_name):
+            return True
+
+    search = HyperoptSearchCV(TREE, TREE_SPACE, n_iter=2, cv=2)
+    search.set_callbacks(Listener()).fit(X, y, sample_weight=np.full(150, 2.0))
+    assert heard == {
+        ("fit", 300): 2,
+        ("search", None): 2,
+        ("candidate-split-evaluation", 150): 8,
+        ("refit-with-best-params", 300): 2,
     }
 
 

@@ -282,7 +282,11 @@ def test_a_scorer_is_known_by_what_it_does(path, scoring, other):
     "edit, message",
     [
         (lambda text: "my thesis", "not a HyperoptSearchCV checkpoint"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3"),
+        (lambda text: text.replace('"version": 2', '"version": 1'), "at line 1"),
+        (lambda text: text.replace('"seed": 0', '"seed": 1'), "at line 1"),
+        (lambda text: text.replace('"test": 0.', '"test": 8.'), "at line 2"),
+        (lambda text: text.replace('"trial": 2', '"trial": 3'), "at line 4"),
         (lambda text: text.replace('{"trial": 1', "oops"), "damaged at line 3"),
         (lambda text: text + "[]\n", "damaged at line 5"),
     ],
@@ -293,9 +297,61 @@ def test_a_foreign_newer_or_damaged_file_is_refused(path, edit, message):
     assert_refused(make(path), message, X, y)
 
 
-def test_a_version_1_file_still_opens(path, fits):
-    """Never regenerate the stored file: users have files like it."""
-    shutil.copy(Path(__file__).with_name("search_checkpoint_v1.jsonl"), path)
+def test_a_line_from_another_searchs_file_is_refused(path):
+    other = path.with_name("other")
+    make(other, scoring="f1").fit(X, y)
+    make(path, n_iter=2).fit(X, y)
+    path.write_text(path.read_text() + other.read_text().splitlines(True)[-1])
+    assert_refused(make(path), "damaged at line 4", X, y)
+
+
+def stored_file(version):
+    """Never regenerate a stored file: users have files like it."""
+    return Path(__file__).with_name(f"search_checkpoint_v{version}.jsonl")
+
+
+def damaged(value):
+    """Yield a JSON value with each of its parts in turn lost or of another type."""
+    if isinstance(value, dict):
+        for key in value:
+            yield {other: value[other] for other in value if other != key}
+            yield from (value | {key: part} for part in damaged(value[key]))
+    elif isinstance(value, list):
+        yield value[1:]
+        yield from ([part, *value[1:]] for part in damaged(value[0]))
+    yield from (other for other in [None, "oops", [], {}] if other != value)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_line_that_has_lost_any_part_is_refused(path, version):
+    lines = stored_file(version).read_text().splitlines(keepends=True)
+    record = json.loads(lines[1])
+    others = [{"trial": 1}, {"trial": -1}, {"draw": record["draw"] | {"depth": 3.0}}]
+    for edited in [*damaged(record), *(record | other for other in others)]:
+        path.write_text("".join([lines[0], json.dumps(edited) + "\n", *lines[2:]]))
+        assert_refused(make(path), "damaged at line [23]", X, y)
+
+
+@pytest.mark.parametrize("newline", [b"\r\n", b"\r"])
+def test_other_line_endings_do_no_harm(path, fits, newline):
+    path.write_bytes(stored_file(2).read_bytes().replace(b"\n", newline))
+    for _ in range(2):
+        make(path, n_iter=13).fit(X, y)
+    assert len(fits) == 2
+
+
+def test_lines_added_to_a_version_1_file_have_checksums(path):
+    shutil.copy(stored_file(1), path)
+    for _ in range(2):
+        make(path, n_iter=13).fit(X, y)
+    head, _, tail = path.read_text().rpartition('"fit_time": ')
+    path.write_text(f'{head}"fit_time": -{tail}')
+    assert_refused(make(path), "damaged at line 14", X, y)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_file_still_opens(path, fits, version):
+    shutil.copy(stored_file(version), path)
     stored = records(path)
     results = make(path, n_iter=len(stored) + 1).fit(X, y).cv_results_
     assert len(fits) == 2

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hyperopt import hp, rand
+from hyperopt import anneal, hp, rand
 from hyperopt.pyll import scope
 from scipy import stats
 from sklearn.base import BaseEstimator, clone
@@ -93,6 +93,38 @@ def test_finite_spaces_give_exactly_their_values(expression, values):
 def test_a_random_variable_gives_exactly_its_values():
     drawn = tried({"a": stats.Binomial(n=2, p=0.5)})
     assert shown(p["a"] for p in drawn) == shown([0, 1, 2])
+
+
+@pytest.mark.parametrize(
+    "expression, low, high",
+    [
+        (hp.randint("v", 2**31 - 1), 0, 2**31 - 2),
+        (hp.randint("v", -(2**64), 2**64), -(2**64), 2**64 - 1),
+        (hp.uniformint("v", 0, 2**63), 0, 2**63),
+        (range(10, -(2**40), -3), -(2**40), 10),
+        (hp.randint("v", 1e3), 0, 999),
+        (hp.qloguniform(b"v", -2, 4, 1), 1, 54),
+        (hp.loguniform("v", -1000, 0), 0.0, 1.0),
+        (hp.uniform("v", 0, 0), 0.0, 0.0),
+        (hp.loguniform("v", 0, 0), 1.0, 1.0),
+        (hp.qnormal("v", 3.3, 0, 1), 3, 3),
+    ],
+    ids=lambda _: "",
+)
+@pytest.mark.parametrize("algo", [None, anneal.suggest])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_vast_and_single_valued_variables_run(expression, low, high, algo):
+    space = {"a": expression, "b": hp.uniform("b", 0, 1)}
+    values = [point["a"] for point in tried(space, algo=algo)]
+    assert len(values) == 16
+    assert all(type(value) is type(low) and low <= value <= high for value in values)
+    assert (len(set(values)) > 1) == (low < high)
+
+
+def test_an_empty_space_scores_the_estimator_as_it_stands():
+    search = run({}, Blank(a=40))
+    assert (search.best_params_, search.best_score_) == ({}, 1)
+    assert search.stop_reason_ == "exhausted"
 
 
 def test_draws_follow_their_distributions():
@@ -199,6 +231,15 @@ def test_the_algorithm_learns_where_initial_points_lie():
         ({"a": hp.uniform("v", 0, 1), "b": hp.uniform("v", 0, 1)}, "the label 'v'"),
         ({"a": hp.normal("v", hp.uniform("w", 0, 1), 1)}, "'v' depend on another"),
         ({"a": [1], "group": {"a": [2]}}, r"sets \['a'\] twice"),
+        ({"a": hp.uniform("v", 0, np.inf)}, "'v' cannot be drawn: its arguments"),
+        ({"a": hp.quniform("v", 0, 1, 0)}, "'v' cannot be drawn: q must"),
+        ({"a": hp.quniform("v", 0, 1)}, r"'v' lacks \['q'\]"),
+        ({"a": hp.normal("v", 0, -1)}, "'v' cannot be drawn: sigma must"),
+        ({"a": hp.lognormal("v", 1000, 1)}, "'v' cannot be drawn: mu and sigma"),
+        ({"a": hp.randint("v", 2.5)}, "'v' cannot be drawn: its bounds"),
+        ({"a": hp.pchoice("v", [(2, 0), (3, 1)])}, "'v' cannot be drawn: its prob"),
+        ({"a": scope.uniform(0, 1)}, "scope.uniform at ':a'"),
+        ({"a": stats.norm([0, 1])}, "':a' has invalid arguments"),
         ({"d": [1]}, "Invalid parameter 'd'"),
         (hp.uniform("v", 0, 1), "space must be a dict"),
         ([1, 2], "space must be a dict"),

@@ -1,20 +1,25 @@
 """The checkpoint file: a line of JSON for the search, then one for each trial."""
 
 import json
+import math
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skdtx.model_selection._search.describe import describe, digest
 from skdtx.model_selection._search.folds import Fold, Problem, as_scores
-from skdtx.model_selection._search.trial import Candidate, FoldResult, Trial
+from skdtx.model_selection._search.trial import Candidate, Draw, FoldResult, Trial
 
 if TYPE_CHECKING:
     from skdtx.model_selection._search.space import Space
 
 _FORMAT = "skdtx.HyperoptSearchCV"
-_VERSION = 1
+_VERSION = 2  # version 1 has no checksums
 _OPENING = json.dumps({"format": _FORMAT})[:-1].encode()
+
+Record = dict[str, Any]
 
 
 class Checkpoint:
@@ -24,22 +29,39 @@ class Checkpoint:
         self.path = Path(path).expanduser().absolute()
         self.seed: int | None = None
         self.trials: dict[int, Trial] = {}
-        self._search: dict[str, Any] | None = None
+        self._header: Record | None = None
+        self._unchecked: dict[int, Trial] = {}  # those without a checksum, by line
         self._whole_bytes = 0
         if self.path.exists():
             self._read(self.path.read_bytes())
 
-    def claim(self, search: dict[str, Any], seed: int) -> None:
-        """Check that the file belongs to this search, and make it ready to append."""
-        if self._search is not None and (changes := _changes(self._search, search)):
+    def claim(
+        self,
+        search: dict[str, Any],
+        seed: int,
+        n_folds: int,
+        rebuild: Callable[[int, Draw], Candidate],
+    ) -> None:
+        """Check that the file belongs to this search, and make it ready to append.
+
+        ``rebuild`` gives a trial's candidate from its number and its draw.
+        """
+        if self._header and (changes := _changes(self._header["search"], search)):
             raise self._refusal(f"is from a search with different {changes}")
+        metrics: set[frozenset[str]] = set()
+        for line, trial in self._unchecked.items():
+            with self._reading(line):
+                _check_params(trial, rebuild(trial.number, trial.draw))
+                _check_folds(trial, n_folds, search["return_train_score"], metrics)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("ab") as file:
             if file.tell() > self._whole_bytes:
                 file.truncate(self._whole_bytes)
-        if self._search is None:
+        if self._header is None:
             header = {"format": _FORMAT, "version": _VERSION, "seed": seed}
-            self._write(header | {"search": search})
+            header["search"] = search
+            self._write(header)
+            self._header = header
 
     def append(self, trial: Trial) -> None:
         """Store a finished trial."""
@@ -50,7 +72,12 @@ class Checkpoint:
         record = {"trial": trial.number, "params": trial.candidate, "draw": trial.draw}
         self._write(describe(record | {"folds": folds}))
 
-    def _write(self, record: dict[str, Any]) -> None:
+    def _checksum(self, record: Record) -> str:
+        """Cover the header too, so that a line from another search's file fails."""
+        return digest(json.dumps([self._header, record]))
+
+    def _write(self, record: Record) -> None:
+        record = record | {"checksum": self._checksum(record)}
         with self.path.open("ab") as file:
             file.write(json.dumps(record, allow_nan=False).encode() + b"\n")
             file.flush()
@@ -59,27 +86,55 @@ class Checkpoint:
     def _read(self, content: bytes) -> None:
         if not _OPENING.startswith(content[: len(_OPENING)]):
             raise self._refusal("is not a HyperoptSearchCV checkpoint")
-        *lines, _unfinished = content.split(b"\n")
+        lines = content.splitlines(keepends=True)
+        if lines and _is_torn(lines[-1], is_header=len(lines) == 1):
+            lines.pop()
         for number, line in enumerate(lines, start=1):
-            try:
-                record = json.loads(line)
-                if number > 1:
-                    trial = _trial(record)
-                    self.trials[trial.number] = trial
-                elif (version := record["version"]) == _VERSION:
-                    self.seed = int(record["seed"])
-                    self._search = dict(record["search"])
-            except (KeyError, TypeError, ValueError) as error:
-                torn = isinstance(error, json.JSONDecodeError | UnicodeDecodeError)
-                if torn and 1 < number == len(lines):
-                    return
-                raise self._refusal(f"is damaged at line {number}") from error
-            if version != _VERSION:
-                raise self._refusal(
-                    f"has format version {version!r}, and this skdtx reads version "
-                    f"{_VERSION}; upgrade skdtx to open it"
-                )
-            self._whole_bytes += len(line) + 1
+            if number == 1:
+                self._read_header(line)
+            else:
+                self._read_trial(line, number)
+        self._whole_bytes = sum(map(len, lines))
+
+    def _read_header(self, line: bytes) -> None:
+        with self._reading(1):
+            header = json.loads(line)
+            version = header["version"]
+        if version not in range(1, _VERSION + 1):
+            raise self._refusal(
+                f"has format version {version!r}, and this skdtx reads up to version "
+                f"{_VERSION}; upgrade skdtx to open it"
+            )
+        with self._reading(1):
+            self._remove_checksum(header, version)
+            _expect(_is_count(header["seed"]) and isinstance(header["search"], dict))
+        self._header, self.seed = header, header["seed"]
+
+    def _read_trial(self, line: bytes, number: int) -> None:
+        assert self._header is not None
+        with self._reading(number):
+            record = json.loads(line)
+            checked = self._remove_checksum(record, self._header["version"])
+            trial = _trial(record)
+            _expect(self.trials.get(trial.number, trial).draw == trial.draw)
+        self.trials[trial.number] = trial
+        if not checked:
+            self._unchecked[number] = trial
+
+    def _remove_checksum(self, record: Record, version: int) -> bool:
+        """Verify a record's checksum, and say whether it had one."""
+        if version == 1 and "checksum" not in record:
+            return False
+        stored = record.pop("checksum")
+        _expect(stored == self._checksum(record))
+        return True
+
+    @contextmanager
+    def _reading(self, line: int) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # a value of the wrong type can fail in any way
+            raise self._refusal(f"is damaged at line {line}") from error
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(
@@ -109,18 +164,70 @@ def identify(
     }
 
 
-def _trial(record: dict[str, Any]) -> Trial:
+def _is_torn(last_line: bytes, is_header: bool) -> bool:
+    """Say whether a line was half written. A power cut may leave only its two ends."""
+    if not last_line.endswith((b"\n", b"\r")):
+        return True
+    try:
+        json.loads(last_line)
+    except ValueError:
+        return not is_header
+    return False
+
+
+def _trial(record: Record) -> Trial:
     folds = [
         FoldResult(
             float(fold["fit_time"]),
             float(fold["score_time"]),
-            as_scores(None if "error" in fold else fold["test"]),
+            as_scores(fold.get("test")),
             as_scores(fold.get("train")),
             fold.get("error"),
         )
         for fold in record["folds"]
     ]
-    return Trial(int(record["trial"]), record["params"], dict(record["draw"]), folds)
+    _expect(_is_count(record["trial"]))
+    return Trial(record["trial"], record["params"], record["draw"], folds)
+
+
+def _check_params(trial: Trial, rebuilt: Candidate) -> None:
+    """Check a trial's draw against the values that were stored beside it."""
+    _expect(all(map(math.isfinite, trial.draw.values())))
+    _expect(trial.candidate.keys() == rebuilt.keys())
+    for name, value in describe(rebuilt).items():
+        stored = trial.candidate[name]
+        if isinstance(value, float):  # whose last digit depends on the platform
+            _expect(math.isclose(stored, value))
+        elif not isinstance(value, dict | list):
+            _expect(stored == value)
+
+
+def _check_folds(
+    trial: Trial, n_folds: int, has_train: bool, metrics: set[frozenset[str]]
+) -> None:
+    """Check that a trial is whole. ``metrics`` gathers the names of all the trials'."""
+    _expect(len(trial.folds) == n_folds)
+    for fold in trial.folds:
+        if fold.error is not None:
+            _expect(isinstance(fold.error, str) and fold.test is None)
+            continue
+        _expect(fold.test is not None and (fold.train is not None) == has_train)
+        for scores in fold.test, fold.train:
+            if isinstance(scores, dict):
+                _expect(len(scores) > 0)
+                metrics.add(frozenset(scores))
+            elif scores is not None and not math.isnan(scores):
+                metrics.add(frozenset())
+    _expect(len(metrics) <= 1)
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) is int and value >= 0
+
+
+def _expect(condition: bool) -> None:
+    if not condition:
+        raise ValueError("The line is not as it was written.")
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -21,8 +22,12 @@ from skdtx._core.sklearn_private import (
     callback_arguments,
     check_method_params,
     fit_context,
+    parameter_constraints,
+    public_scorer,
+    routed_to_hook,
 )
 from skdtx._core.state import VersionedEstimator
+from skdtx.model_selection._interrupts import watching_for_interrupts
 from skdtx.model_selection._search import results
 from skdtx.model_selection._search.checkpoint import Checkpoint, identify
 from skdtx.model_selection._search.folds import (
@@ -66,8 +71,8 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
         Of several metrics, the one to steer by. None takes the one that ``refit``
         names, or else the first.
     algo : callable, default=None
-        A hyperopt algorithm, such as ``hyperopt.anneal.suggest``. None is TPE after
-        ten random trials.
+        A hyperopt algorithm, such as ``hyperopt.anneal.suggest``, but not ``atpe``.
+        None is TPE after ten random trials.
     initial_points : list of dicts, default=None
         Candidates to try first, exactly as given.
     batch_size : int, default=4
@@ -137,7 +142,7 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
     """
 
     _parameter_constraints: dict[str, Any] = {
-        **BaseSearchCV._parameter_constraints,
+        **parameter_constraints(BaseSearchCV),
         "space": "no_validation",
         "n_iter": [Interval(Integral, 1, None, closed="left")],
         "objective": [str, None],
@@ -220,16 +225,16 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
 
         started = time.monotonic()
         space = Space(self.space, self.estimator)
-        problem, split_params = self._pose(X, y, params)
+        problem, routed = self._pose(X, y, params)
         checkpoint = None if self.checkpoint is None else Checkpoint(self.checkpoint)
         seed = self._seed(checkpoint)
         cv = check_cv(self.cv, problem.y, classifier=is_classifier(self.estimator))
-        folds = draw_folds(cv, problem.X, problem.y, split_params, seed)
+        folds = draw_folds(cv, problem.X, problem.y, routed.splitter.split, seed)
         points = self._initial_points()
         proposer = Proposer(space, self.algo, points, seed)
         if checkpoint:
             identity = identify(problem, folds, space, self.scoring, points)
-            checkpoint.claim(identity, seed)
+            checkpoint.claim(identity, seed, len(folds), proposer.rebuild)
         loop = Loop(
             proposer,
             History(self.objective or self._refit_metric()),
@@ -240,19 +245,17 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
             deadline=started + (math.inf if self.timeout is None else self.timeout),
         )
 
-        event = {"estimator": self, "X": problem.X, "y": problem.y}
         context = self._init_callback_context(max_subtasks=1 + bool(self.refit))
-        context.call_on_fit_task_begin(**event)
-        stop_reason = self._search(loop, problem, folds, context)
-        self._tabulate(loop.history, problem.scorer, len(folds))
-        self.stop_reason_ = stop_reason
-        if self.refit:
-            self._refit(problem, context.subcontext("refit-with-best-params"), event)
-        context.call_on_fit_task_end(**event)
+        with self._task(context, problem, routed):
+            stop_reason = self._search(loop, problem, folds, context)
+            self._tabulate(loop.history, problem.scorer, len(folds))
+            self.stop_reason_ = stop_reason
+            if self.refit:
+                self._refit(problem, routed, context)
         return self
 
     def _pose(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Problem, Any]:
-        """Return what each fit needs, and the metadata for the splitter."""
+        """Return what each fit needs, and the metadata by where it goes."""
         if y is None and get_tags(self.estimator).target_tags.required:
             raise ValueError(
                 f"{type(self.estimator).__name__} requires y to be passed, but the "
@@ -275,7 +278,7 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
             raise_errors=self.error_score == "raise",
             verbose=self.verbose,
         )
-        return problem, routed.splitter.split
+        return problem, routed
 
     def _seed(self, checkpoint: Checkpoint | None) -> int:
         if isinstance(self.random_state, Integral):
@@ -299,6 +302,16 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
     def _refit_metric(self) -> str | None:
         return self.refit if isinstance(self.refit, str) else None
 
+    @contextmanager
+    def _task(self, context: Any, problem: Problem, routed: Any) -> Iterator[None]:
+        """Tell the callbacks of a task on all the rows."""
+        event = {"estimator": self, "X": problem.X, "y": problem.y}
+        metadata = routed_to_hook(routed, "on_fit_task_begin")
+        context.call_on_fit_task_begin(**event, metadata=metadata)
+        yield
+        metadata = routed_to_hook(routed, "on_fit_task_end")
+        context.call_on_fit_task_end(**event, metadata=metadata)
+
     def _search(
         self, loop: Loop, problem: Problem, folds: list[Fold], root: Any
     ) -> str:
@@ -315,13 +328,17 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
 
         def fit(batch: list[Trial], trials: Iterable[Trial]) -> Iterator[Trial]:
             hooks = callback_hooks(self, context, batch, len(folds))
-            return run_trials(trials, problem, folds, parallel, hooks)
+            return run_trials(trials, problem, folds, parallel, hooks, check_interrupt)
 
         def report(trial: Trial) -> None:
             self._check_metrics(results.first_scores([trial]))
             advance(trial.score(loop.history.objective))
 
-        with parallel, progress_bar(self.n_iter, self.verbose > 0) as advance:
+        with (
+            watching_for_interrupts() as check_interrupt,
+            parallel,
+            progress_bar(self.n_iter, self.verbose > 0) as advance,
+        ):
             stop_reason = loop.run(fit, report)
         context.call_on_fit_task_end(estimator=self)
         return stop_reason
@@ -347,7 +364,7 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
         results.rank_failures_last(table, trials)
 
         self.cv_results_, self.n_splits_ = table, n_folds
-        self.scorer_ = getattr(scorer, "_scorers", scorer)
+        self.scorer_ = public_scorer(scorer)
         self.multimetric_ = isinstance(results.first_scores(trials), dict)
         if self.refit or not self.multimetric_:
             metric = self.refit if self.multimetric_ else "score"
@@ -356,15 +373,18 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
             if not callable(self.refit):
                 self.best_score_ = table[f"mean_test_{metric}"][self.best_index_]
 
-    def _refit(self, problem: Problem, context: Any, event: dict[str, Any]) -> None:
+    def _refit(self, problem: Problem, routed: Any, root: Any) -> None:
         best = problem.estimator.set_params(**clone(self.best_params_, safe=False))
         data = (problem.X,) if problem.y is None else (problem.X, problem.y)
-        with context.propagate_callback_context(best):
-            context.call_on_fit_task_begin(**event)
+        context = root.subcontext("refit-with-best-params")
+        with (
+            watching_for_interrupts(),
+            context.propagate_callback_context(best),
+            self._task(context, problem, routed),
+        ):
             started = time.perf_counter()
             best.fit(*data, **problem.fit_params)
             self.refit_time_ = time.perf_counter() - started
-        context.call_on_fit_task_end(**event)
         self.best_estimator_ = best
         if hasattr(best, "feature_names_in_"):
             self.feature_names_in_ = best.feature_names_in_

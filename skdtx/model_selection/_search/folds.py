@@ -11,7 +11,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from skdtx._core.sklearn_private import fit_and_score
+from skdtx._core.sklearn_private import fit_and_score, has_callbacks
+from skdtx.model_selection._interrupts import Check
 from skdtx.model_selection._search.trial import Candidate, FoldResult, Scores, Trial
 
 Fold = tuple[np.ndarray, np.ndarray]
@@ -60,6 +61,7 @@ def run_trials(
     folds: list[Fold],
     parallel: Parallel,
     hooks: Hooks,
+    check_interrupt: Check,
 ) -> Iterator[Trial]:
     """Fit each trial on every fold, and yield it as soon as it is finished.
 
@@ -77,6 +79,7 @@ def run_trials(
                 yield delayed(_run_fold)(task, problem, trial.candidate, fold, extra)
 
     for (number, i), result in parallel(tasks()):
+        check_interrupt(result.error)
         results[number][i] = result
         if len(results[number]) == len(folds):
             started[number].folds = [results[number][i] for i in range(len(folds))]
@@ -87,7 +90,7 @@ def callback_hooks(
     search: Any, context: Any, batch: list[Trial], n_folds: int
 ) -> Hooks:
     """Make the callback contexts now, as none may appear while one is pickled."""
-    if not hasattr(search, "_skl_callbacks"):
+    if not has_callbacks(search):
         return {}  # each context would carry all the earlier ones to its worker
     return {
         (trial.number, i): {

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -15,6 +16,10 @@ from skdtx.model_selection._search.trial import Candidate, Draw
 
 # Keeps a number off a boundary that rounding could push it across.
 _MARGIN = 1e-9
+# hyperopt's algorithms keep a count for each value of a randint, so a wider one is
+# drawn as a rounded number.
+_MAX_CATEGORIES = 10_000
+_MAX_LOG = math.log(np.finfo(float).max)
 
 
 class Node(ABC):
@@ -35,6 +40,15 @@ class Node(ABC):
     @abstractmethod
     def describe(self) -> Any:
         """Return JSON data for a checkpoint. Its layout is part of the file format."""
+
+    def parts(self) -> list["Node"]:
+        """Return the nodes directly inside this one."""
+        return []
+
+    def variables(self) -> Iterator["Variable"]:
+        """Yield every variable inside this node."""
+        for part in self.parts():
+            yield from part.variables()
 
 
 @dataclass
@@ -67,12 +81,43 @@ class Variable(Node):
     args: dict[str, Any]
 
     def __post_init__(self) -> None:
+        if fault := self._fault():
+            raise ValueError(
+                f"The variable {self.label!r} cannot be drawn: {fault}, but it is "
+                f"{self.kind} with {self.args}."
+            )
         low, high = self.bounds
         if low > high:
             raise ValueError(
                 f"The space has no value for {self.label!r}: nothing lies within "
                 f"{self.kind} with {self.args}."
             )
+
+    def _fault(self) -> str | None:
+        """Return the rule that the arguments break, if any."""
+        args = self.args
+        if self.kind == "categorical":
+            *shares, last = args["p"]  # NumPy gives the last whatever remains
+            valid = min([*shares, last]) >= 0 and max(sum(shares), last) <= 1 + 1e-12
+            return None if valid else "its probabilities must add up to 1"
+        if not all(isinstance(a, Real) and math.fabs(a) < 1e300 for a in args.values()):
+            return "its arguments must be numbers between -1e300 and 1e300"
+        if self.kind == "randint" and any(a != int(a) for a in args.values()):
+            return "its bounds must be whole numbers"
+        if args.get("q", 1) <= 0:
+            return "q must be positive"
+        if args.get("sigma", 0) < 0:
+            return "sigma must not be negative"
+        if "lognormal" in self.kind and args["mu"] + 6 * args["sigma"] > _MAX_LOG:
+            return "mu and sigma must be those of its logarithm"
+        return None
+
+    @cached_property
+    def is_categorical(self) -> bool:
+        """Whether hyperopt draws it as one of several unordered values."""
+        low, high = self.bounds
+        narrow = high - low < _MAX_CATEGORIES and max(-low, high) < 2**62
+        return self.kind == "categorical" or (self.kind == "randint" and narrow)
 
     @cached_property
     def bounds(self) -> tuple[float, float]:
@@ -82,12 +127,16 @@ class Variable(Node):
             return 0, len(args["p"]) - 1
         if self.kind == "randint":
             low, high = (0, *args.values())[-2:]
-            return low, high - 1
+            return int(low), int(high) - 1
+        if args.get("sigma") == 0:
+            only = math.exp(args["mu"]) if "log" in self.kind else args["mu"]
+            only = round(only / args["q"]) * args["q"] if "q" in args else only
+            return only, only
         if "normal" in self.kind:
             return (0 if "log" in self.kind else -math.inf), math.inf
         low, high = args["low"], args["high"]
         if "log" in self.kind:
-            if high > math.log(np.finfo(float).max):
+            if high > _MAX_LOG:
                 raise ValueError(
                     f"The bounds of {self.label!r} must be logarithms, such as "
                     f"np.log({high}), and not the values themselves."
@@ -101,19 +150,37 @@ class Variable(Node):
     @cached_property
     def _graph(self) -> Apply:
         """Built once, since hyperopt knows a shared variable by its identity."""
-        args = self.args
-        if self.kind == "quniform":
+        kind, args, (low, high) = self.kind, self.args, self.bounds
+        if self.is_categorical:
+            if kind == "randint":
+                args = {name: int(bound) for name, bound in args.items()}
+        elif kind in ("quniform", "randint"):
             # Without half a step more, the two ends come up half as often as the rest.
-            reach = args["q"] * (0.5 - _MARGIN)
-            args = args | {
-                "low": self.bounds[0] - reach,
-                "high": self.bounds[1] + reach,
-            }
-        distribution = getattr(scope, self.kind)(*args.values())
+            q = args.get("q", 1)
+            reach = max(q * (0.5 - _MARGIN), math.ulp(max(-low, high)))
+            kind, args = "quniform", {"low": low - reach, "high": high + reach, "q": q}
+        elif args.get("sigma") == 0:  # TPE needs a spread; value() takes it out again
+            args = args | {"sigma": 1}
+        elif "low" in args and args["low"] == args["high"]:
+            args = args | {"low": args["low"] - max(1, abs(args["low"]))}
+        distribution = getattr(scope, kind)(*args.values())
         return scope.hyperopt_param(self.label, distribution)
 
     def graph(self) -> Apply:
         return self._graph
+
+    def variables(self) -> Iterator["Variable"]:
+        yield self
+
+    def observed(self, number: float) -> float:
+        """Return a drawn number as an algorithm can take it: a logarithm must exist."""
+        if self.is_categorical:
+            return self.value({self.label: number})
+        if "log" in self.kind:
+            least = math.exp(self.args["low"]) if "low" in self.args else 0
+            # TPE would itself lift a rounded number to 1e-12 or to its lower bound.
+            return max(number, least, 2e-12 if "q" in self.args else 1e-300)
+        return float(number)
 
     def value(self, draw: Draw) -> float:
         low, high = self.bounds
@@ -142,12 +209,17 @@ class Distribution(Node):
         self.level = Variable(label, "uniform", {"low": _MARGIN, "high": 1 - _MARGIN})
         self.distribution = distribution
         self.quantile = getattr(distribution, "ppf", None) or distribution.icdf
-        if np.isnan(median := self.quantile(0.5)):
+        with np.errstate(invalid="ignore"):
+            median = self.quantile(0.5)
+        if np.ndim(median) or np.isnan(median):
             raise ValueError(f"The distribution of {label!r} has invalid arguments.")
         self.discrete = hasattr(distribution, "pmf") and distribution.pmf(median) > 0
 
     def graph(self) -> Apply:
         return self.level.graph()
+
+    def parts(self) -> list[Node]:
+        return [self.level]
 
     def value(self, draw: Draw) -> float:
         number = float(self.quantile(self.level.value(draw)))
@@ -175,6 +247,9 @@ class Sampler(Node):
     def graph(self) -> Apply:
         return self.seed.graph()
 
+    def parts(self) -> list[Node]:
+        return [self.seed]
+
     def value(self, draw: Draw) -> Any:
         seed = int(self.seed.value(draw))
         return self.sampler.rvs(random_state=np.random.RandomState(seed))
@@ -198,6 +273,9 @@ class Choice(Node):
             return self.index.graph()  # TPE would walk a long list for every trial
         graphs = [option.graph() for option in self.options]
         return scope.switch(scope.int(self.index.graph()), *graphs)
+
+    def parts(self) -> list[Node]:
+        return [self.index, *self.options]
 
     def value(self, draw: Draw) -> Any:
         return self.options[self.index.value(draw)].value(draw)
@@ -227,6 +305,9 @@ class Call(Node):
         kwargs = [(key, node.graph()) for key, node in self.kwargs.items()]
         return Apply(self.name, [node.graph() for node in self.args], kwargs)
 
+    def parts(self) -> list[Node]:
+        return [*self.args, *self.kwargs.values()]
+
     def value(self, draw: Draw) -> Any:
         args = [Literal(node.value(draw)) for node in self.args]
         kwargs = [(key, Literal(node.value(draw))) for key, node in self.kwargs.items()]
@@ -250,6 +331,9 @@ class Setting(Node):
     def graph(self) -> Apply:
         return self.node.graph()
 
+    def parts(self) -> list[Node]:
+        return [self.node]
+
     def value(self, draw: Draw) -> Candidate:
         return {self.name: self.node.value(draw)}
 
@@ -268,6 +352,9 @@ class Group(Node):
 
     def graph(self) -> Apply:
         return as_apply([member.graph() for member in self.members])
+
+    def parts(self) -> list[Node]:
+        return self.members
 
     def value(self, draw: Draw) -> Candidate:
         candidate: Candidate = {}

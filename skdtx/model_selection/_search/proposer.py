@@ -1,6 +1,7 @@
 """The choice of the next candidate, by one of hyperopt's algorithms."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import Any
@@ -22,6 +23,7 @@ _TPE = partial(
     verbose=False,
 )
 _ALGO_ATTEMPTS = 3
+_WORST_LOSS = 1e300  # of a pending or failed trial; finite, so that ties can be broken
 
 
 class Proposer:
@@ -38,11 +40,19 @@ class Proposer:
         initial_points: list[Candidate],
         seed: int,
     ) -> None:
+        if _uses_atpe(algo):
+            raise ValueError(
+                "algo cannot be hyperopt's atpe, which ignores the seed and cannot "
+                "take pending trials. Use None, or tpe, anneal, rand or mix."
+            )
         self._space = space
+        self._variables = {v.label: v for v in space.root.variables()}
+        self._n_told: Counter[tuple[str | None, float]] = Counter()
         self._algo = algo or _TPE
         self._initial = list({_key(point): point for point in initial_points}.values())
         self._seed = seed
-        self._domain = hyperopt.Domain(None, space.root.graph())
+        graph = space.root.graph() if self._variables else [None]  # not an empty one
+        self._domain = hyperopt.Domain(None, graph)
         self._trials = hyperopt.Trials()
         self._seen: set[Hashable] = set()
         self._any_worked = False
@@ -60,16 +70,36 @@ class Proposer:
                 return self._register(number, candidate, draw)
         return None
 
+    def rebuild(self, number: int, stored: Draw) -> Candidate:
+        """Return the candidate of a stored trial."""
+        if number < len(self._initial):
+            return dict(self._initial[number])
+        return self._space.candidate(stored)
+
     def tell(self, number: int, score: float) -> None:
         """Record a trial's score, which is NaN if it failed."""
         document = self._trials.trials[number]
         document["state"] = hyperopt.JOB_STATE_DONE
         if math.isfinite(score):
-            document["result"] = {"status": hyperopt.STATUS_OK, "loss": -score}
+            loss = self._untied(None, -score)
+            document["result"] = {"status": hyperopt.STATUS_OK, "loss": loss}
             self._any_worked = True
         else:
-            # TPE ignores a NaN loss, but takes a missing one for the worst there is.
-            document["result"] = {"status": hyperopt.STATUS_FAIL}
+            document["result"]["status"] = hyperopt.STATUS_FAIL
+
+    def _untied(self, label: str | None, number: float) -> float:
+        """Raise a variable's value, or a loss, just above the earlier equal ones.
+
+        hyperopt sorts both with NumPy's unstable sort, which orders ties by the CPU.
+        """
+        n_earlier = self._n_told[label, number]
+        self._n_told[label, number] += 1
+        return number + n_earlier * 1e-12 * (abs(number) or 1e-100)
+
+    def _observed(self, label: str, number: float) -> float:
+        variable = self._variables[label]
+        number = variable.observed(number)
+        return number if variable.is_categorical else self._untied(label, number)
 
     def _draws(self, number: int) -> Iterator[Draw]:
         """Yield the algorithm's draws, then random ones in case those are repeats."""
@@ -80,7 +110,9 @@ class Proposer:
         # Among failures alone, TPE would take one for the best and stay close to it.
         lost = self._algo is _TPE and not self._any_worked
         for seed in rng.integers(2**31, size=0 if lost else _ALGO_ATTEMPTS).tolist():
-            for document in self._algo([number], self._domain, self._trials, seed):
+            with np.errstate(all="ignore"):  # densities underflow in a vast range
+                documents = self._algo([number], self._domain, self._trials, seed)
+            for document in documents:
                 values = document["misc"]["vals"].items()
                 yield {label: np.asarray(v[0]).item() for label, v in values if len(v)}
         # The last free point of an even grid escapes this with a chance below 1e-13.
@@ -105,14 +137,26 @@ class Proposer:
             "cmd": self._domain.cmd,
             "workdir": None,
             "idxs": {label: [number] if label in draw else [] for label in labels},
-            "vals": {label: [draw[label]] if label in draw else [] for label in labels},
+            "vals": {
+                label: [self._observed(label, draw[label])] if label in draw else []
+                for label in labels
+            },
         }
-        result = self._domain.new_result()
+        result = self._domain.new_result() | {"loss": self._untied(None, _WORST_LOSS)}
         documents = self._trials.new_trial_docs([number], [None], [result], [misc])
         self._trials.insert_trial_docs(documents)
         self._trials.refresh()
         self._seen.add(_key(candidate))
         return Trial(number, candidate, draw)
+
+
+def _uses_atpe(algo: Any) -> bool:
+    """Look inside partial functions too, such as one of ``hyperopt.mix.suggest``."""
+    if isinstance(algo, partial):
+        return _uses_atpe([algo.func, *algo.args, *algo.keywords.values()])
+    if isinstance(algo, list | tuple):
+        return any(map(_uses_atpe, algo))
+    return getattr(algo, "__module__", None) == "hyperopt.atpe"
 
 
 def _key(value: Any) -> Hashable:

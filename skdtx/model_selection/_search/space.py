@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from hyperopt.pyll import Apply, Literal, as_apply, dfs, rec_eval
+from hyperopt.pyll.stochastic import implicit_stochastic_symbols
 
-from skdtx._core.sklearn_private import Interval
+from skdtx._core.sklearn_private import Interval, parameter_constraints
 from skdtx.model_selection._search.nodes import (
     Call,
     Choice,
@@ -23,6 +24,7 @@ from skdtx.model_selection._search.nodes import (
 from skdtx.model_selection._search.trial import Candidate, Draw
 
 _ARGUMENTS = ("low", "high", "mu", "sigma", "q", "p")
+_MAX_LISTED = 1_000_000  # a longer range is drawn from, and never made a list
 
 # Reads an option of a choice, given the prefix for the labels made inside it.
 _ReadOption = Callable[[Any, str], Node]
@@ -55,7 +57,7 @@ class Space:
         """Tell whether a parameter declares that it takes integers and no floats."""
         step, _, own_name = name.rpartition("__")
         owner = candidate.get(step, self._parameters.get(step))
-        rules = getattr(owner, "_parameter_constraints", {}).get(own_name, [])
+        rules = parameter_constraints(owner).get(own_name, [])
         kinds = [rule.type if isinstance(rule, Interval) else rule for rule in rules]
         numeric = [k for k in kinds if isinstance(k, type) and issubclass(k, Real)]
         return bool(numeric) and all(issubclass(kind, Integral) for kind in numeric)
@@ -97,8 +99,10 @@ class Space:
 
     def _read_entry(self, name: str, obj: Any, path: str) -> Node:
         """Read an entry of a dict of parameters, where a list offers options."""
-        options, label = _options(obj), f"{path}:{name}"
-        if options is None:
+        label = f"{path}:{name}"
+        if isinstance(obj, range) and obj[_MAX_LISTED:]:
+            return Setting(name, _from_range(obj, label))
+        if (options := _options(obj)) is None:
             return self._read_settings(name, obj, path)
         if any(_entries(option) is not None for option in options):
             return _choose(options, label, partial(self._read_settings, name))
@@ -120,6 +124,11 @@ class Space:
             return self._read_variable(node)
         if node.name == "switch":
             return self._read_switch(node, self._read_value)
+        if node.name in implicit_stochastic_symbols:
+            raise ValueError(
+                f"The space has scope.{node.name} at {label!r}, which has no label to "
+                "be searched by. Use the function of hyperopt.hp."
+            )
         call = Call(
             node.name,
             [self._read_value(a, f"{label}.{i}") for i, a in enumerate(node.pos_args)],
@@ -132,17 +141,19 @@ class Space:
     def _read_switch(self, node: Apply, read_option: _ReadOption) -> Node:
         index, *options = node.pos_args
         variables = (n for n in dfs(index) if n.name == "hyperopt_param")
-        label = ",".join(variable.arg["label"].obj for variable in variables)
+        label = ",".join(map(_label, variables))
         return Choice(
             self._read_value(index, label),
             [read_option(option, f"{label}[{i}]") for i, option in enumerate(options)],
         )
 
     def _read_variable(self, node: Apply) -> Variable:
-        label, source = node.arg["label"].obj, node.arg["obj"]
+        label, source = _label(node), node.arg["obj"]
         if label not in self._variables:
             given = {name: source.arg.get(name) for name in _ARGUMENTS}
             args = {name: arg for name, arg in given.items() if isinstance(arg, Apply)}
+            if lacking := _lacking_arguments(source.name, args):
+                raise ValueError(f"The variable {label!r} lacks {lacking}.")
             if _is_random(args):
                 raise ValueError(
                     f"The arguments of {label!r} depend on another variable, which "
@@ -159,6 +170,17 @@ class Space:
         return variable
 
 
+def _label(variable: Apply) -> str:
+    label = variable.arg["label"].obj
+    return label.decode() if isinstance(label, bytes) else label
+
+
+def _lacking_arguments(kind: str, given: Iterable[str]) -> list[str]:
+    needed = ["mu", "sigma"] if "normal" in kind else ["low", "high"]
+    needed = {"categorical": ["p"], "randint": ["low"]}.get(kind, needed)
+    return [name for name in needed + ["q"] * (kind[0] == "q") if name not in given]
+
+
 def _choose(options: Any, label: str, read_option: _ReadOption) -> Node:
     """Return an even choice from a list."""
     if not options:
@@ -170,6 +192,13 @@ def _choose(options: Any, label: str, read_option: _ReadOption) -> Node:
         index = Variable(label, "quniform", {"low": 0, "high": len(nodes) - 1, "q": 1})
         return Choice(index, [Constant(number) for number in sorted(numbers)])
     return Choice(Variable(label, "randint", {"low": len(nodes)}), nodes)
+
+
+def _from_range(numbers: range, label: str) -> Node:
+    count = (numbers[-1] - numbers.start) // numbers.step + 1
+    position = Variable(label, "randint", {"low": count})
+    offset = Call("mul", [position, Constant(numbers.step)], {})
+    return Call("add", [offset, Constant(numbers.start)], {})
 
 
 def _options(obj: Any) -> list[Any] | None:

@@ -38,7 +38,7 @@ class Trial:
         for fold in self.folds:
             scores = fold.test
             if isinstance(scores, dict):
-                scores = scores[objective or next(iter(scores))]
+                scores = scores.get(objective or next(iter(scores)))
             total += math.nan if scores is None else scores
         return total / len(self.folds)
 

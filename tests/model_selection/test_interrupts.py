@@ -1,0 +1,78 @@
+"""Ctrl-C in a search stays a KeyboardInterrupt, whatever the estimator makes of it."""
+
+import signal
+from contextlib import suppress
+
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import FitFailedWarning
+
+from skdtx.model_selection import HyperoptSearchCV, OOBGridSearch, boosting_cv
+
+X, y = load_iris(return_X_y=True)
+GRID = {"max_depth": [1, 2, 3]}
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A job in a shell's background starts with the signal ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    assert signal.signal(signal.SIGINT, previous) is signal.default_int_handler
+
+
+def swallow():
+    with suppress(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+
+
+def replace():
+    swallow()
+    raise SystemError
+
+
+def wrap():
+    raise ValueError("Criterion 'gini' failed") from KeyboardInterrupt()
+
+
+class Forest(RandomForestClassifier):
+    def __init__(self, max_depth=None, mishap=None):
+        super().__init__(20, max_depth=max_depth, random_state=0)
+        self.mishap = mishap
+
+    def fit(self, X, y):
+        if self.max_depth == 2:
+            self.mishap()
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize("error_score", [0, "raise"])
+@pytest.mark.parametrize("mishap", [swallow, replace, wrap])
+def test_an_interrupted_trial_is_not_stored(tmp_path, mishap, error_score):
+    path = tmp_path / "search.jsonl"
+    search = HyperoptSearchCV(Forest(mishap=mishap), GRID, cv=2, checkpoint=path)
+    search.set_params(initial_points=[{"max_depth": 1}], error_score=error_score)
+    with pytest.raises(KeyboardInterrupt):
+        search.fit(X, y)
+    assert '"params": {"max_depth": 1}' in path.read_text()
+    assert '"params": {"max_depth": 2}' not in path.read_text()
+
+
+@pytest.mark.parametrize("mishap", [swallow, replace, wrap])
+def test_the_other_searches_stop_too(mishap):
+    with pytest.raises(KeyboardInterrupt):
+        OOBGridSearch(Forest(mishap=mishap), GRID).fit(X, y)
+    booster = GradientBoostingClassifier(n_estimators=1)
+    with pytest.raises(KeyboardInterrupt):
+        boosting_cv(booster, X, y, cv=2, metric=lambda *_: mishap() or 0)
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the t")
+def test_a_failure_after_an_earlier_interrupt_is_only_a_failure():
+    search = HyperoptSearchCV(Forest(mishap=lambda: 1 / 0), GRID, cv=2)
+    try:
+        raise KeyboardInterrupt
+    except KeyboardInterrupt:
+        with pytest.warns(FitFailedWarning, match="2 fits failed"):
+            search.fit(X, y)
