@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from skdtx._core.pruner import resolve_pruner, selected_nodes
-from skdtx._engine.criterion import Criterion, Task
-from skdtx.criteria._registry import resolve_criterion
+from skdtx._engine.criterion import Criterion, Task, compile_criterion
+from skdtx._engine.named_criteria import resolve_criterion
 from skdtx.pruning import PruningRows
 from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
 
@@ -54,7 +54,7 @@ def check_criterion(criterion: Any, task: Task | None = None) -> None:
     found = resolve_criterion(criterion, task)
     subject = f"Criterion {found.name!r}"
     with _rule(subject, "compile with numba"):
-        found._compiled()
+        compile_criterion(found)
     for left, right in _pairs_of_statistics(found.task):
         _check_scores(subject, found, left, right)
 
@@ -129,7 +129,8 @@ def _check_scores(
             found.append(functions[1](left.copy(), right.copy()))
         return found
 
-    compiled, plain = criterion._compiled(), (criterion.impurity, criterion.gain)
+    compiled = list(compile_criterion(criterion).values())
+    plain = criterion.impurity, criterion.gain
     with _rule(subject, f"give finite scores, as for the statistics {left}, {right}"):
         expected = scores(compiled, left, right)
         assert np.isfinite(expected).all()

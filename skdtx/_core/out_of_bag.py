@@ -65,7 +65,7 @@ def left_out(
     if not hasattr(forest, "_out_of_bag"):
         return _of_sklearn(forest, X, width)
     values = forest._encode(X)
-    forest._check_rows(len(values))
+    forest._check_rows(values.shape[0])
     return forest._out_of_bag(values)
 
 

@@ -27,6 +27,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
         StrOptions({"sqrt", "log2"}),
         None,
     ],
+    "max_bins": [Interval(Integral, 2, None, closed="left"), None],
     "class_weight": [dict, StrOptions({"balanced"}), None],
     "weight_kind": [StrOptions({"auto", "frequency", "importance"})],
     "random_state": ["random_state"],

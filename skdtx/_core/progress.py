@@ -64,6 +64,8 @@ def reporting(
             twin.set_callbacks(bar)
             roots.append(twin._init_callback_context(max_subtasks=n_tasks))
             stack.callback(bar.teardown, twin, roots[-1])
+        if not callbacks:
+            del roots[0]  # to report to no one would be a tenth of a small round
         progress = Progress(roots, state, sample_weight, estimator=estimator, X=X, y=y)
         progress._begin(roots)
         yield progress

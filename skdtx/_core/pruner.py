@@ -1,5 +1,6 @@
 """The contract of a pruner, and pruners by name."""
 
+import heapq
 from abc import ABCMeta, abstractmethod
 from typing import Any, NamedTuple
 
@@ -201,3 +202,20 @@ def survival_levels(tree: Tree, direction: str) -> np.ndarray:
         levels = np.fmin.reduceat(np.append(tree.pchance, np.nan), bounds)[::2]
     # A pchance that underflows is still above 0.
     return np.where(tree.is_leaf, 0.0, np.maximum(levels, np.nextafter(0, 1)))
+
+
+def beyond_best_splits(tree: Tree, n_leaves: int) -> np.ndarray:
+    """Return the nodes to collapse, to keep what a best-first search would grow."""
+    weight, is_leaf = tree.weighted_n_node_samples, tree.is_leaf
+    gains = tree.gain * (weight / weight[0]) / (abs(tree.impurity[0]) or 1.0)
+    gains = gains.round(
+        12
+    )  # so that a tie goes to the left whatever the weights' scale
+    collapse, waiting = np.ones(tree.node_count, dtype=bool), [(0.0, 0)]
+    for _ in range(min(n_leaves, tree.n_leaves) - 1):
+        node = heapq.heappop(waiting)[1]
+        collapse[node] = False
+        for child in node + 1, int(tree.children_right[node]):
+            if not is_leaf[child]:
+                heapq.heappush(waiting, (-gains[child], child))
+    return collapse

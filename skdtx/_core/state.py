@@ -2,11 +2,12 @@
 
 from dataclasses import fields
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_KEY = "_skdtx_format"
 
 # Our own classes, by public package and name. Each enters as it is defined.
@@ -19,14 +20,21 @@ def stamp(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def unstamp(state: dict[str, Any], owner: object) -> dict[str, Any]:
-    """Return a stored state in today's format. Migrations belong here."""
+    """Return a stored state in today's format. Migrations belong here.
+
+    Format 1 lacks the newer parameters and fields. Their defaults keep its behaviour.
+    """
     state = dict(state)
     version = state.pop(_VERSION_KEY, None)
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
             f"This {type(owner).__name__} was stored in format {version!r}, and this "
-            f"skdtx reads format {FORMAT_VERSION}. Upgrade skdtx to open it."
+            f"skdtx reads up to format {FORMAT_VERSION}. Upgrade skdtx to open it."
         )
+    if version < FORMAT_VERSION and isinstance(owner, BaseEstimator):
+        for name, parameter in signature(type(owner)).parameters.items():
+            if parameter.default is not parameter.empty:
+                state.setdefault(name, parameter.default)
     return state
 
 

@@ -12,6 +12,8 @@ from skdtx._core.state import VersionedRecord
 LEAF = -1  # the children of a leaf, as in scikit-learn
 UNDEFINED = -2  # its feature and threshold
 
+_CHUNK = 2**20  # values; many classes leave no room for a copy of them all
+
 NODE_ARRAYS = {
     "children_right": np.int32,
     "feature": np.int32,
@@ -20,6 +22,7 @@ NODE_ARRAYS = {
     "saw_missing": np.bool_,
     "category_count": np.int32,
     "log_pchance": np.float64,
+    "gain": np.float64,
     "value": np.float64,
     "impurity": np.float64,
     "target_std": np.float64,
@@ -27,7 +30,7 @@ NODE_ARRAYS = {
     "weighted_n_node_samples": np.float64,
     "effective_n_node_samples": np.float64,
 }
-_STEP = np.dtype([("threshold", "f8"), ("feature", "u4"), ("right", "u4")])
+ARRAYS = {**NODE_ARRAYS, "categories": np.int32}
 _AT_A_LEAF = {
     "children_right": LEAF,
     "feature": UNDEFINED,
@@ -36,6 +39,7 @@ _AT_A_LEAF = {
     "saw_missing": False,
     "category_count": 0,
     "log_pchance": np.nan,
+    "gain": 0.0,
 }
 
 
@@ -70,6 +74,9 @@ class Tree(VersionedRecord):
         The codes of those categories, one node after another.
     log_pchance, pchance : ndarray
         The split's pchance and its natural logarithm; NaN at a leaf.
+    gain : ndarray
+        The criterion's gain of the split, for each unit of the node's weight; 0 at a
+        leaf. For a tree that came without it, the decrease in impurity.
     value : ndarray of shape (node_count, 1, n_classes or 1)
         Weighted class shares, or the predicted number.
     impurity : ndarray
@@ -104,11 +111,16 @@ class Tree(VersionedRecord):
     n_node_samples: np.ndarray
     weighted_n_node_samples: np.ndarray
     effective_n_node_samples: np.ndarray
+    gain: np.ndarray = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
-        for name, dtype in {**NODE_ARRAYS, "categories": np.int32}.items():
-            array: np.ndarray = np.ascontiguousarray(getattr(self, name), dtype=dtype)
-            object.__setattr__(self, name, _read_only(array))
+        state = vars(self)
+        for name, dtype in ARRAYS.items():
+            if name == "gain" and self.gain is None:
+                continue
+            state[name] = _read_only(np.ascontiguousarray(state[name], dtype))
+        if self.gain is None:
+            state["gain"] = _read_only(self._decreases() / self._shares())
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_leaves} leaves, {self.max_depth} deep>"
@@ -170,20 +182,13 @@ class Tree(VersionedRecord):
         return np.concatenate([[0], np.cumsum(self.category_count, dtype=np.int64)])
 
     @cached_property
-    def _steps(self) -> np.ndarray:
-        """What routing reads at a node, side by side. ``right`` is 0 at a leaf."""
-        steps = np.empty(self.node_count, dtype=_STEP)
-        steps["threshold"], steps["feature"] = self.threshold, self.feature
-        steps["right"] = np.maximum(self.children_right, 0)
-        return steps
-
-    @cached_property
     def prediction(self) -> np.ndarray:
         """What each node predicts: a number, or the position of a class."""
         if self.numeric_target:
             return self.value[:, 0, 0]
         # Rounded, so that a tie goes to the first class whatever the weights' scale.
-        return _read_only(self.value[:, 0].round(12).argmax(axis=1))
+        parts = np.array_split(self.value[:, 0], self.value.size // _CHUNK + 1)
+        return _read_only(np.concatenate([p.round(12).argmax(axis=1) for p in parts]))
 
     @cached_property
     def columns_with_missing(self) -> np.ndarray:
@@ -244,12 +249,22 @@ class Tree(VersionedRecord):
 
     def impurity_decreases(self) -> np.ndarray:
         """Return each column's total decrease of impurity, per unit of weight."""
+        splits = ~self.is_leaf
+        decreases = self._decreases()[splits]
+        return np.bincount(self.feature[splits], decreases, len(self.schema)).clip(0.0)
+
+    def _shares(self) -> np.ndarray:
+        """Return each node's share of the weight, which is never quite zero."""
         weight = self.weighted_n_node_samples
-        cost = self.impurity * (weight / weight[0])
-        splits = np.flatnonzero(~self.is_leaf)
-        decrease = cost[splits] - cost[splits + 1] - cost[self.children_right[splits]]
-        totals = np.bincount(self.feature[splits], decrease, len(self.schema))
-        return np.maximum(totals, 0.0)
+        return np.maximum(weight / weight[0], np.finfo(float).tiny)
+
+    def _decreases(self) -> np.ndarray:
+        """Return each split's decrease of impurity, per unit of the tree's weight."""
+        cost, splits = self.impurity * self._shares(), np.flatnonzero(~self.is_leaf)
+        decreases = np.zeros(self.node_count)
+        right = self.children_right[splits]
+        decreases[splits] = cost[splits] - cost[splits + 1] - cost[right]
+        return decreases
 
     def _count_above(self, nodes: np.ndarray) -> np.ndarray:
         """Count each node's strict ancestors among the nodes of a mask."""
@@ -260,5 +275,5 @@ class Tree(VersionedRecord):
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array

@@ -1,84 +1,91 @@
-"""Turn the growth kernel's output into a ``Tree``."""
+"""Turn the nodes that the kernels leave, in any order, into a ``Tree``."""
+
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from skdtx._core.tree import LEAF, UNDEFINED, Tree
-from skdtx._engine.layout import Output, Record
-from skdtx._engine.table import Table
+from skdtx._core.schema import Schema
+from skdtx._core.tree import LEAF, NODE_ARRAYS, Tree
+from skdtx._engine.compiling import entry
+from skdtx._engine.layout import GrownNode, Workspace
 
-Piece = dict[str, np.ndarray]
+GrownNodes = Annotated[np.ndarray, GrownNode]
 
 
-def take_piece(output: Output, progress: Record) -> Piece:
-    """Copy what a call of the kernel left, field by field."""
-    results = output.results[: progress["n_nodes"]]
-    return {name: results[name].copy() for name in results.dtype.names or ()} | {
-        "value": output.values[: len(results)].copy(),
-        "category_rows": output.category_rows[: progress["n_categories"]].copy(),
-    }
+class Piece(NamedTuple):
+    """Some nodes of a tree, with their class shares and their left categories."""
+
+    nodes: np.ndarray
+    class_shares: np.ndarray
+    categories: np.ndarray
+
+    @classmethod
+    def take(cls, work: Workspace) -> "Piece":
+        """Empty a workspace's output."""
+        piece = cls(
+            work.nodes[: work.n_nodes].copy(),
+            work.class_shares[: work.n_class_shares].copy(),
+            work.categories[: work.n_categories].copy(),
+        )
+        work.update(n_nodes=0, n_class_shares=0, n_categories=0)
+        return piece
 
 
 def assemble(
-    pieces: list[Piece],
-    table: Table,
-    weight_unit: float,
-    classify: bool,
-    *,
-    textbook: bool,
+    pieces: list[Piece], schema: Schema, n_classes: int, textbook: bool
 ) -> Tree:
-    """Join pieces of a tree, grown in any order. They are emptied, to save memory."""
-
-    def joined(name: str) -> np.ndarray:
-        return np.concatenate([piece.pop(name) for piece in pieces])
-
-    def field(name: str) -> np.ndarray:
-        return joined(name)[order]
-
-    start, n_rows, counts = joined("start"), joined("n_rows"), joined("category_count")
+    """Join the pieces of a tree. The list is emptied, to save memory."""
+    nodes, shares, categories = _joined(pieces)
     # Depth first is by first position, and a parent before its smaller left child.
-    order = np.argsort((start.astype(np.int64) << 32) - n_rows, kind="stable")
-    start, n_rows = start[order], n_rows[order]
-
-    feature, category_count = field("feature"), counts[order]
-    splits = np.flatnonzero(feature >= 0)
-    feature[feature < 0] = UNDEFINED
-    right = np.full(len(order), LEAF, dtype=np.int32)
-    right[splits] = np.searchsorted(start, start[splits] + n_rows[splits + 1])
-
-    threshold = np.full(len(order), float(UNDEFINED))
-    threshold[splits] = midpoints(
-        table.values[field("below")[splits], feature[splits]],
-        table.values[field("above")[splits], feature[splits]],
-    )
-    threshold[category_count > 0] = np.nan
-
-    value = field("value")
-    effective_n = field("effective_n")
-    log_pchance, statistic = field("log_pchance"), field("textbook")[splits]
-    log_pchance[feature < 0] = np.nan
+    order = (
+        (nodes["start"].astype(np.int64) << 32) - nodes["n_node_samples"]
+    ).argsort()
+    nodes, number = nodes.take(order), np.empty_like(order)
+    number[order] = np.arange(len(order))
+    _link(nodes, len(nodes))
+    arrays = {name: nodes[name] for name in NODE_ARRAYS}
+    if n_classes:
+        arrays["value"] = value = np.zeros((len(nodes), 1, n_classes))
+        value[number[shares["node"]], 0, shares["label"]] = shares["share"]
+    else:
+        arrays["value"] = nodes["value"].reshape(-1, 1, 1)
+    codes = categories["code"]
+    if len(codes):
+        codes = codes[np.lexsort((codes, number[categories["node"]]))]
     if textbook:
-        size = np.count_nonzero(value, axis=1) if classify else effective_n
-        log_pchance[splits] = textbook_log_pchance(statistic, size[splits], classify)
+        splits, found = nodes["feature"] >= 0, nodes["log_pchance"]
+        size = nodes["effective_n_node_samples"]
+        if n_classes:
+            size = np.bincount(number[shares["node"]])
+        found[splits] = textbook_log_pchance(found[splits], size[splits], n_classes > 0)
+    return Tree(schema, not n_classes, categories=codes, **arrays)
 
-    return Tree(
-        schema=table.schema,
-        numeric_target=not classify,
-        children_right=right,
-        feature=feature,
-        threshold=threshold,
-        missing_go_to_left=field("missing_go_to_left"),
-        saw_missing=field("saw_missing"),
-        category_count=category_count,
-        categories=_categories(joined("category_rows"), counts, order, feature, table),
-        log_pchance=log_pchance,
-        value=value[:, np.newaxis, :],
-        impurity=field("impurity"),
-        target_std=field("target_std"),
-        n_node_samples=n_rows,
-        weighted_n_node_samples=field("weight") * weight_unit,
-        effective_n_node_samples=effective_n,
-    )
+
+def _joined(pieces: list[Piece]) -> Piece:
+    if len(pieces) == 1:
+        return pieces.pop()
+    n_before = 0
+    for nodes, shares, categories in pieces:
+        shares["node"] += n_before
+        categories["node"] += n_before
+        n_before += len(nodes)
+    whole = Piece(*map(np.concatenate, zip(*pieces, strict=True)))
+    pieces.clear()
+    return whole
+
+
+@entry
+def _link(nodes: GrownNodes, n_nodes: int) -> None:
+    """Find each right child, which is where the left child's subtree ends."""
+    for i in range(n_nodes - 1, -1, -1):
+        right = LEAF
+        if nodes[i].feature >= 0:
+            right = i + 1
+            while nodes[right].children_right != LEAF:
+                right = nodes[right].children_right
+            right += 1
+        nodes[i].children_right = right
 
 
 def textbook_log_pchance(
@@ -98,34 +105,3 @@ def textbook_log_pchance(
         far = a * np.log1p(-statistic) - np.log(a) - special.betaln(a, 0.5)
         far -= np.log(np.maximum(statistic, 1e-300)) / 2
     return np.where(p > 1e-300, np.log(np.maximum(p, 1e-300)), far)
-
-
-def midpoints(below: np.ndarray, above: np.ndarray) -> np.ndarray:
-    """Return midpoints that are at least ``below`` and less than ``above``.
-
-    Between 34.2 and 34.22 that is 34.21, not the 34.209999999999994 of binary sums.
-    """
-    middle = below / 2 + above / 2
-    with np.errstate(all="ignore"):
-        digits = 13 - np.floor(np.log10(np.maximum(abs(below), abs(above))))
-        scale = 10.0 ** np.clip(digits, 0, 22)  # powers of ten that are exact
-        short = np.rint(middle * scale) / scale
-        close = abs(short - middle) < 1e-4 * (above - below)
-    middle = np.where(close, short, middle)
-    middle = np.where((below <= middle) & (middle < above), middle, below)
-    return np.where(np.isnan(above), np.inf, middle)
-
-
-def _categories(
-    rows: np.ndarray,
-    counts: np.ndarray,
-    order: np.ndarray,
-    feature: np.ndarray,
-    table: Table,
-) -> np.ndarray:
-    """Return the codes of the categories that go left, sorted by node and code."""
-    if not len(rows):
-        return rows
-    nodes = np.repeat(np.argsort(order), counts)
-    codes = table.values[rows, feature[nodes]]
-    return codes[np.lexsort((codes, nodes))]

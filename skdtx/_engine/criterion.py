@@ -1,20 +1,16 @@
 """The contract between a split criterion and the engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal
+from pathlib import Path
+from typing import Literal
 
-import numba
 import numpy as np
 from numba import types
 
-from skdtx._engine.jit import cached
-from skdtx._engine.layout import GENERIC
-
-_STATS = types.float64[::1]
-IMPURITY = types.FunctionType(types.float64(_STATS))
-GAIN = types.FunctionType(types.float64(_STATS, _STATS))
+from skdtx._engine.compiling import Compiled
 
 Task = Literal["classification", "regression"]
 
@@ -66,43 +62,39 @@ class Criterion:
     def __repr__(self) -> str:
         return f"<Criterion {self.name!r}>"
 
-    def _sweep(self) -> int:
-        return GENERIC
 
-    def _compiled(self) -> tuple[Any, Any]:
-        """Return the two functions as the engine takes them."""
-        try:
-            return (
-                _compile(self.impurity, IMPURITY),
-                _compile(self.gain or _no_gain, GAIN),
-            )
-        except Exception as error:
-            raise TypeError(
-                f"Criterion {self.name!r} cannot be compiled. It must take float "
-                f"arrays, return a number, and use only what numba supports.\n{error}"
-            ) from error
+def compile_criterion(criterion: Criterion) -> dict[str, Compiled]:
+    """Return ``impurity``, and ``gain`` if it has one, as kernels call them."""
+    try:
+        functions = {"impurity": _compile(criterion.impurity, 1)}
+        if criterion.gain is not None:
+            functions["gain"] = _compile(criterion.gain, 2)
+    except Exception as error:
+        raise TypeError(
+            f"Criterion {criterion.name!r} cannot be compiled. It must take float "
+            f"arrays, return a number, and use only what numba supports.\n{error}"
+        ) from error
+    return functions
 
 
-@dataclass(frozen=True, repr=False)
-class ShortcutCriterion(Criterion):
-    """A criterion for which the engine also has a faster, incremental sweep."""
-
-    sweep: int = GENERIC
-
-    def _sweep(self) -> int:
-        return self.sweep
-
-
-def _no_gain(left: np.ndarray, right: np.ndarray) -> float:
-    """Fill the engine's slot for a criterion that has no gain of its own."""
-    return np.nan
+@contextmanager
+def blaming(criterion: Criterion) -> Iterator[None]:
+    """Name the criterion in an error of a kernel, which can have no other source."""
+    try:
+        yield
+    except (InterruptedError, TimeoutError, MemoryError):  # but for these
+        raise
+    except Exception as error:
+        raise ValueError(
+            f"Criterion {criterion.name!r} failed: {type(error).__name__}: {error}"
+        ) from error
 
 
 @lru_cache(maxsize=64)
-def _compile(function: Callable[..., float], kind: types.FunctionType) -> Any:
+def _compile(function: Callable[..., float], n_arguments: int) -> Compiled:
     function = getattr(function, "py_func", function)
-    # A user's function may read globals that change, so it is not cached on disk.
-    ours = function.__module__.startswith("skdtx.")
-    compiled = cached(function) if ours else numba.njit(function, boundscheck=True)
-    compiled.compile(kind.signature)
+    signature = types.float64(*[types.float64[::1]] * n_arguments)
+    ours = Path(function.__code__.co_filename).parent == Path(__file__).parent
+    compiled = Compiled(function, signature, ours=ours, boundscheck=not ours)
+    compiled.address  # noqa: B018 (this compiles it)
     return compiled

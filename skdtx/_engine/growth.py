@@ -1,41 +1,28 @@
-"""Grow a tree: drive the growth kernel, and assemble what it leaves."""
+"""Grow trees: load a sample into a workspace, run the kernels, assemble the nodes."""
 
-import math
-from dataclasses import dataclass
+import threading
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 
 from skdtx._core.sample import Sample
+from skdtx._core.threads import count_threads
 from skdtx._core.tree import Tree
-from skdtx._engine import layout
-from skdtx._engine.assembly import Piece, assemble, take_piece
-from skdtx._engine.criterion import Criterion
-from skdtx._engine.layout import Output
-from skdtx._engine.linking import growth_kernel
+from skdtx._engine.assembly import assemble
+from skdtx._engine.criterion import blaming
+from skdtx._engine.layout import Workspace
+from skdtx._engine.nodes import clear_scratch, place_keys, place_rows
+from skdtx._engine.rules import GrowthRules
+from skdtx._engine.scheduling import grow_in_threads, grow_subtree, share_columns
 from skdtx._engine.table import Table
-from skdtx._engine.workspace import Workspace, new_record
+from skdtx._engine.weights import Weights, xlogx_table
+from skdtx._engine.workspace import new_workspaces
 
-_CELLS_A_CALL = 20_000_000  # then the kernel returns, so that Ctrl-C is heard
-_VALUES_A_CALL = 2**16
-_CELLS_FOR_THREADS = 200_000  # below this, starting threads costs more than they save
-_TASKS_A_THREAD = 4
-
-
-@dataclass(frozen=True)
-class GrowthRules:
-    """How a tree grows. Sizes are in repeats (see ``Sample``)."""
-
-    criterion: Criterion
-    by_pchance: bool = False  # columns compete by corrected pchance, not by gain
-    textbook: bool = False  # record the textbook pchance, not the corrected one
-    stop_above: float = 1.0  # a hint: splits of a higher pchance need not be grown
-    max_depth: int | None = None
-    min_samples_split: float = 2
-    min_samples_leaf: float = 1
-    max_features: int | None = None
-    seed: int | None = None  # to try columns in random order; None: in their own
+_CELLS_FOR_THREADS = (
+    10_000_000  # over all levels; below it, threads cost what they save
+)
+_USUAL_DEPTH = 16
+_WIDEST_WEIGHTS = 1e11  # the total over the lightest, for counts to survive subtraction
 
 
 class Growth(NamedTuple):
@@ -44,105 +31,103 @@ class Growth(NamedTuple):
     tree: Tree
     members: np.ndarray
 
-    def leaves(self, n_rows: int) -> np.ndarray:
-        """Return each row's leaf, or -1 if it was absent. The tree may be collapsed."""
-        ids = np.flatnonzero(self.tree.is_leaf)
-        leaves = np.full(n_rows, -1)
-        leaves[self.members] = np.repeat(ids, self.tree.n_node_samples[ids])
-        return leaves
+
+class Grower(threading.local):
+    """Grows one tree after another from a table. Each thread keeps its own buffers."""
+
+    def __init__(self, table: Table, rules: GrowthRules, n_jobs: int | None = None):
+        self.table, self.rules = table, rules
+        depth = min(rules.max_depth or _USUAL_DEPTH, _USUAL_DEPTH)
+        large = table.n_rows * len(table.schema) * depth >= _CELLS_FOR_THREADS
+        self._n_threads = count_threads(n_jobs) if large else 1
+        self._works: list[Workspace] = []
+        self._kind: Any = None
+        self._last: Any = Sample(*[np.empty(0)] * 3)
+        self._order = np.arange(0)
+
+    def grow(self, sample: Sample, seed: int | None = None) -> Growth:
+        """Grow a tree from the rows of positive weight.
+
+        With a seed, columns are tried in random order, and else in their own.
+        """
+        work = self.load(sample, seed)
+        n_present, entries = int(work.tasks[0]["stop"]), work.entries
+        with blaming(self.rules.criterion):
+            if len(self._works) == 1:
+                pieces = grow_subtree(work)
+            else:
+                pieces = grow_in_threads(self._works, self.table)
+        members, n_classes = entries.row[:n_present].copy(), int(work.rules.n_classes)
+        if self.table.single_use:  # free the largest buffers before the tree is made
+            self.table.cells.keys = entries.keys = np.empty(0, dtype=np.int64)
+            del self._works, self._order, work, entries
+        schema, textbook = self.table.schema, self.rules.textbook
+        return Growth(assemble(pieces, schema, n_classes, textbook), members)
+
+    def load(self, sample: Sample, seed: int | None = None) -> Workspace:
+        """Return a workspace whose one task is the root."""
+        last, self._last = self._last, sample
+        reweighted = (
+            sample.weight is not last.weight or sample.repeats is not last.repeats
+        )
+        renewed = reweighted and self._load_weights(sample)
+        work, *others = self._works
+        if renewed or sample.y is not last.y:
+            self._load_target(work, sample)
+        work.rules.shuffle = seed is not None
+        for other in others:
+            other.update(rules=work.rules, rows=work.rows, entries=work.entries)
+            clear_scratch(other)
+        clear_scratch(work)
+        place_rows(work, self._order, seed or 0)
+        # Stumps leave the keys where they are, ready for the next on the same rows.
+        if self.table.cells.n_presorted and (
+            renewed or self.rules.max_depth != 1 or not _same_rows(sample, last)
+        ):
+            share_columns(place_keys, self._works, len(self.table.schema))
+        return work
+
+    def _load_weights(self, sample: Sample) -> bool:
+        """Load the weights, and say whether they needed new workspaces."""
+        weights = Weights.of(sample)
+        n_classes = 0 if sample.classes is None else len(sample.classes)
+        xlogx = np.empty(0)
+        if weights.kind.whole and n_classes:
+            xlogx = xlogx_table(int(weights.total).bit_length())
+        if renewed := weights.kind != self._kind:
+            self._kind = weights.kind
+            self._works = new_workspaces(
+                self.table, self.rules, n_classes, weights.kind, self._n_threads
+            )
+        work = self._works[0]
+        work.entries.xlogx = xlogx
+        work.rows.update(weight=weights.weight, repeats=weights.repeats)
+        work.rules.update(
+            weight_unit=weights.unit,
+            lightest=weights.lightest,
+            subtracts=weights.total < _WIDEST_WEIGHTS * weights.lightest
+            and not work.entries.has_squares,
+        )
+        return renewed
+
+    def _load_target(self, work: Workspace, sample: Sample) -> None:
+        if sample.classes is not None:
+            work.rows.label = labels = sample.y.astype(np.uint16)
+            self._order = labels.argsort(kind="stable")
+            return
+        work.rows.target = np.ascontiguousarray(sample.y, dtype=np.float64)
+        if work.rules.needs_rows:
+            self._order = sample.y.argsort()
+        elif not len(self._order):
+            self._order = np.arange(len(sample.y))
+
+
+def _same_rows(sample: Sample, last: Sample) -> bool:
+    return sample.y is last.y and np.array_equal(sample.weight > 0, last.weight > 0)
 
 
 def grow(
     table: Table, sample: Sample, rules: GrowthRules, n_jobs: int | None = None
 ) -> Growth:
-    """Grow a tree from the rows of positive weight."""
-    space = Workspace.prepare(table, sample, reorders=rules.max_depth != 1)
-    grower, members = _Grower(space, rules), space.columns.members
-    tasks = np.array([(0, len(members), 0, rules.seed or 0)], dtype=layout.TASK)
-    n_threads = effective_n_jobs(n_jobs)
-    if n_threads == 1 or space.columns.keys.size < _CELLS_FOR_THREADS:
-        pieces = grower.run(tasks)[0]
-    else:
-        pieces = grower.run_in_threads(tasks, n_threads)
-    weight_unit, classify = space.weight_unit, space.n_classes > 0
-    del grower, space
-    tree = assemble(pieces, table, weight_unit, classify, textbook=rules.textbook)
-    return Growth(tree, members)
-
-
-class _Grower:
-    """Runs the growth kernel on one workspace."""
-
-    def __init__(self, space: Workspace, rules: GrowthRules) -> None:
-        self.space, self.criterion = space, rules.criterion
-        self.functions = rules.criterion._compiled()
-        sweep = rules.criterion._sweep()
-        self.medians = space.new_medians(needed=sweep == layout.ABSOLUTE_ERROR)
-        self.kernel = growth_kernel(space, sweep)
-        # The slack leaves close calls to the pruner, which compares exactly.
-        limit = math.log(max(rules.stop_above, 1e-300)) + 1e-9
-        self.rules = space.new_rules(
-            rules.min_samples_leaf,
-            sweep=sweep,
-            custom_gain=rules.criterion.gain is not None,
-            by_pchance=rules.by_pchance,
-            max_log_pchance=np.inf if rules.textbook else limit,
-            max_depth=min(rules.max_depth or 2**62, 2**62),
-            min_split=rules.min_samples_split if rules.min_samples_split > 2 else 0,
-            max_features=rules.max_features or 0,
-            shuffle=rules.seed is not None,
-        )
-
-    def run(
-        self, tasks: np.ndarray, *, one_node: bool = False
-    ) -> tuple[list[Piece], np.ndarray]:
-        """Grow one task's subtree, or only its root. Return it, and the tasks left."""
-        space, n_rows = self.space, int(tasks["stop"][0] - tasks["start"][0])
-        width = space.n_classes or 1
-        capacity = min(2 * n_rows, _VALUES_A_CALL // width + 1)
-        output = Output(
-            np.empty(capacity, dtype=layout.RESULT),
-            np.empty((capacity, width)),
-            np.empty(capacity + space.n_codes, dtype=np.int32),
-        )
-        stack, progress = np.empty(n_rows + 1, layout.TASK), new_record(layout.PROGRESS)
-        stack[0], progress["n_tasks"] = tasks[0], 1
-        arguments = (
-            space.columns,
-            space.new_work(*self.functions, self.medians),
-            new_record(layout.NODE),
-            self.rules,
-            np.zeros(len(space.columns.keys), dtype=layout.CUT),
-            stack,
-            output,
-            progress,
-            1 if one_node else _CELLS_A_CALL,
-        )
-        pieces: list[Piece] = []
-        while progress["n_tasks"] and not (one_node and pieces):
-            self._call(arguments)
-            pieces.append(take_piece(output, progress))
-        return pieces, stack[: progress["n_tasks"]]
-
-    def run_in_threads(self, tasks: np.ndarray, n_threads: int) -> list[Piece]:
-        """Split the largest nodes until there are enough, then share them out."""
-        pieces = []
-        for _ in range(_TASKS_A_THREAD * n_threads):
-            if len(tasks):
-                top, children = self.run(tasks[:1], one_node=True)
-                pieces += top
-                tasks = np.concatenate([tasks[1:], children])
-                tasks = tasks[np.argsort(tasks["start"] - tasks["stop"])]
-        subtrees = Parallel(n_threads, require="sharedmem", batch_size=1)(
-            delayed(self.run)(tasks[i : i + 1]) for i in range(len(tasks))
-        )
-        return pieces + [piece for subtree, _ in subtrees for piece in subtree]
-
-    def _call(self, arguments: tuple[Any, ...]) -> None:
-        try:
-            self.kernel(*arguments)
-        except Exception as error:
-            raise ValueError(
-                f"Criterion {self.criterion.name!r} failed: "
-                f"{type(error).__name__}: {error}"
-            ) from error
+    """Grow a single tree."""
+    return Grower(table, rules, n_jobs).grow(sample)

@@ -1,234 +1,363 @@
-"""The records and buffers that kernels share.
+"""The structs that the growth kernels share.
 
-*Keys* are a node's cells of one column, in order. *Sums* describe a set of rows: the
-weight of each class or, for a numeric target, the weight and the weighted sums of the
-deviation from the node's mean and of its square. A *gain* is the criterion's gain times
-the node's weight.
+The engine sees the target as *additive statistics*. Each row is an *entry*: a label
+(its class, or 0) and a short vector that starts with its weight. A node, a side of a
+cut or a bin is the sum of its entries, label by label. The sum of rows that share a
+rank and a label is itself an entry, so a search cannot tell it from a heavy row.
+
+A node owns the *positions* from ``start`` to ``stop`` of the entries, and of each
+presorted column. Its rows stay in order of their target's class. A *gain* is the
+criterion's gain times the node's weight.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
-from skdtx._engine.jit import inlined
+from skdtx._engine.compiling import inlined, kernel
+from skdtx._engine.intrinsics import check_signals
+from skdtx._engine.structs import (
+    Bytes,
+    Floats,
+    Function,
+    Int32,
+    Int32s,
+    Ints,
+    Seed,
+    Struct,
+    UInt16s,
+)
 
-Record = Any  # one element of a structured array, which kernels pass by reference
-Room = Any  # a pointer to a thread's Work, which is room[0]
-
-# A key is one cell: the rank of its value in the high half, its row in the low half.
-# Kernels so tell ties from cuts without reading the values.
-RANK_SHIFT = 32
-ROW_MASK = 2**31 - 1
-MISSING_RANK = 2**31 - 1
-
-# Which sweep serves a criterion. GENERIC calls the criterion; the rest are shortcuts.
-GENERIC, ENTROPY, GINI, SQUARED_ERROR, ABSOLUTE_ERROR = range(5)
-
-WEIGHT, SUM, SQUARES = range(3)  # the sums of a numeric target
+# How a column is stored: each row's rank in one byte or in four; keys in order of
+# rank; or keys of the stored cells alone, in order of row.
+NARROW, WIDE, PRESORTED, SPARSE = range(4)
 
 # Gains closer than this, relative to the node, are ties and go to the first candidate.
 # It is far above rounding error, which depends on row order and weight scale.
 TIE = 1e-10
+# A weight that comes by subtraction is rounding error below this share of the node's.
+NEGLIGIBLE = 1e-14
 
 MAX_ENUMERATED = 10  # categories at a node, up to which every subset can be tried
 MAX_LISTED = 32  # cuts of a column, up to which the test can look at each
-BLOCK = 32  # keys, which the two-class entropy sweep can rule out at once
-KNOTS = 32  # on each side of the mean, in the summary of a node's numeric targets
+KNOTS = 32  # on each side of the mean, in the histogram of a node's numeric targets
+
+_STEPS_A_CHECK = 5_000_000
 
 
-def _record(**fields: Any) -> np.dtype:
-    return np.dtype(list(fields.items()), align=True)
+class StoredColumn(Struct):
+    """Where a column's cells are, and what its ranks mean."""
+
+    storage: int
+    start: int  # in the buffer of its storage
+    n_stored: int
+    n_values: int  # distinct values or bins; this is also the rank of a missing cell
+    n_ranks: int  # one more, if any cell is missing
+    zero_rank: int  # of the cells that a sparse column does not store
+    first_rank: int  # in buffers that go by rank; -1 if it has no place there
+    nominal: bool
 
 
-RULES = _record(
-    sweep=np.int64,
-    max_depth=np.int64,
-    max_features=np.int64,
-    min_split=np.float64,
-    min_leaf=np.float64,
-    max_log_pchance=np.float64,  # a node whose split is above it stays a leaf
-    classify=np.bool_,
-    custom_gain=np.bool_,
-    by_pchance=np.bool_,
-    shuffle=np.bool_,
-    unit_weights=np.bool_,
-    unit_repeats=np.bool_,
-)
+class Cells(Struct):
+    """A table as ranks."""
 
-# A node that waits on the stack: its rows are positions start to stop of every column.
-TASK = _record(start=np.int64, stop=np.int64, depth=np.int64, seed=np.uint64)
-
-# How much of the stack and of the output is in use.
-PROGRESS = _record(n_tasks=np.int64, n_nodes=np.int64, n_categories=np.int64)
-
-# The node at hand.
-NODE = _record(
-    start=np.int64,
-    stop=np.int64,
-    weight=np.float64,
-    repeats=np.float64,
-    effective_n=np.float64,
-    impurity=np.float64,
-    tolerance=np.float64,
-    bar=np.float64,  # a sweep may pass over gains up to this: they have lost already
-    n_classes=np.int64,  # those present
-    dof=np.float64,  # by chance, a statistic is `shift` plus a chi-square of `dof`
-    shift=np.float64,
-    n_observed=np.float64,  # what the classes' effective sizes add up to
-    extremes=(np.float64, 2),  # the shares of the rarest and the commonest class
-    evidence=np.float64,  # the statistic for each unit of gain; 0 if it is no multiple
-    mean=np.float64,
-    lowest=np.float64,  # deviations from the mean
-    highest=np.float64,
-    n_atoms=np.int64,  # 0 until the targets have been summarised
-    pure=np.bool_,
-)
-
-# A column's best cut. Its first `head` keys go left, and so do its last `tail` keys,
-# which are missing cells.
-CUT = _record(
-    column=np.int64,
-    head=np.int64,
-    tail=np.int64,
-    gain=np.float64,
-    statistic=np.float64,
-    log_bound=np.float64,
-    textbook=np.float64,  # Pearson's chi-square, or the share of variance explained
-    left_weight=np.float64,
-    n_cuts=np.int64,  # how many there were to choose from
-    first_share=np.float64,  # the left share of the first and last of them
-    last_share=np.float64,
-    shares=(np.float64, MAX_LISTED),  # or of each of them, if they are `listed`
-    listed=np.bool_,
-    nominal=np.bool_,
-    has_missing=np.bool_,
-    audited=np.bool_,
-)
-
-# A finished node, as it is handed to Python.
-RESULT = _record(
-    weight=np.float64,
-    effective_n=np.float64,
-    impurity=np.float64,
-    target_std=np.float64,
-    log_pchance=np.float64,
-    textbook=np.float64,
-    start=np.int32,
-    n_rows=np.int32,
-    feature=np.int32,
-    below=np.int32,  # the rows on either side of the threshold
-    above=np.int32,
-    category_count=np.int32,
-    missing_go_to_left=np.bool_,
-    saw_missing=np.bool_,
-)
+    n_rows: int
+    n_columns: int
+    columns: Annotated[np.ndarray, StoredColumn]
+    narrow: Bytes
+    wide: Int32s
+    keys: Ints
+    lowest: Floats  # by rank: the least value in each bin
+    highest: Floats
+    values: Floats  # the table itself, unless it is sparse
+    row_step: int
+    column_step: int
+    n_presorted: int
+    n_narrow: int
+    narrow_columns: Ints
+    n_narrow_ranks: int  # they come first in buffers that go by rank
+    sparse: bool
+    row_start: Ints  # of a sparse table: where each row's `row_columns` start
+    row_columns: Int32s
+    cancelled: Bytes  # set to stop all threads that grow from the table
 
 
-class Columns(NamedTuple):
-    """The sorted table. A node owns a stretch of positions, and a thread its nodes."""
+class Rules(Struct):
+    """What is fixed while a tree grows."""
 
-    keys: np.ndarray  # (n_columns, n_present)
-    members: np.ndarray  # the rows themselves, partitioned alike
-    spare: np.ndarray  # room to rearrange keys in
-    nominal: np.ndarray
-    tied: np.ndarray
-
-
-class Rows(NamedTuple):
-    """What is known of each row, by row number."""
-
-    label: np.ndarray
-    target: np.ndarray
-    weight: np.ndarray
-    repeats: np.ndarray
-    centred: np.ndarray  # weight times the deviation from the mean of the row's node
-    goes_left: np.ndarray
-
-
-class Counts(NamedTuple):
-    """What the entropy sweep needs when weights are small whole numbers."""
-
-    weight: np.ndarray
-    flags: np.ndarray  # two classes and no weights: a bit a row, to stay in the cache
-    ones_before: np.ndarray  # room for a count of them at each block
-    xlogx: np.ndarray  # k log2 k; empty if the weights are anything else
-    left: np.ndarray
-    right: np.ndarray
+    max_depth: int
+    max_features: int
+    min_split: float
+    min_leaf: float
+    max_log_pchance: float  # a node whose split is above it stays a leaf
+    by_pchance: bool
+    textbook: bool
+    shuffle: bool
+    n_classes: int  # 0 for a numeric target
+    unit_weights: bool
+    unit_repeats: bool
+    lightest: float
+    weight_unit: float  # what the weights were divided by
+    concave: bool  # the criterion's best subset is a cut along some order of rates
+    custom_gain: bool
+    gain_is_statistic: bool  # the criterion is the one that the test is made of
+    needs_rows: bool  # the criterion is no function of sums
+    rows_to_count_all: int  # in a node this large, all narrow columns are counted
+    subtracts: bool  # a child's counts may be its parent's less its sibling's
 
 
-class Sums(NamedTuple):
-    """One thread's room for sums."""
+class Steps(Struct):
+    """The entries that suit the target, the criterion and the table."""
 
-    total: np.ndarray
-    scale: np.ndarray  # observations for each unit of weight, by class
-    running: np.ndarray
-    left: np.ndarray
-    right: np.ndarray
-    atoms: np.ndarray  # (2 KNOTS + 1, 2): deviations and their probabilities
-
-
-class Levels(NamedTuple):
-    """One thread's room for a column's categories. Missing cells take the last code."""
-
-    bounds: np.ndarray  # (n_codes, 2): where a category's keys start and stop
-    order: np.ndarray  # a sort key in the high half, a code in the low half
-    sums: np.ndarray  # (MAX_ENUMERATED, width)
-    sizes: np.ndarray  # (MAX_ENUMERATED,), in repeats
-
-
-class Medians(NamedTuple):
-    """What absolute error needs, or else empty. All but ``rank`` go by position."""
-
-    keys: np.ndarray  # the rows in order of their target
-    rank: np.ndarray  # by row: its place in that order, within its node
-    deviation: np.ndarray  # from the node's median, in that order
-    fenwick: np.ndarray  # (n_present, 2): partial sums of weight and weighted deviation
-    costs: np.ndarray  # (2, n_present): the error of each prefix and each suffix
+    describe: Function
+    describe_rows: Function  # what sums cannot give, if the criterion needs rows
+    open_node: Function
+    count_columns: Function
+    search_columns: Function
+    list_stored_columns: Function
+    gather_sparse: Function
+    search_subsets: Function
+    sweep: Function
+    impurity: Function
+    gain: Function
+    quick_statistic: Function
+    choose_cut: Function
+    mark_sides: Function
+    statistic: Function  # of the sides that are marked, with what only rows can tell
+    split_node: Function
+    partition_keys: Function
 
 
-class Output(NamedTuple):
-    """Where one call of the growth kernel leaves its nodes."""
+class Rows(Struct):
+    """The sample, by row number."""
 
-    results: np.ndarray
-    values: np.ndarray  # (capacity, n_classes or 1)
-    category_rows: np.ndarray  # one row from each category that goes left
+    label: UInt16s
+    target: Floats
+    weight: Floats
+    repeats: Floats
+    position: Int32s  # -1 if absent; kept up to date only for a sparse table
 
 
-class Work(NamedTuple):
-    """All that one thread needs to search a column."""
+class Entries(Struct):
+    """The rows by position, which threads share; then each thread's merged entries."""
 
-    impurity: Any  # the criterion's compiled functions
-    gain: Any
+    row: Int32s
+    label: UInt16s
+    n_statistics: int
+    capacity: int
+    statistics: Floats  # (n_statistics, capacity); the next four are among its rows
+    weight: Floats
+    repeats: Floats
+    centred: Floats  # weight times deviation
+    squares: Floats  # weight times squared deviation, if the criterion reads it
+    has_squares: bool
+    deviation: Floats  # of a row's numeric target from its node's mean
+    goes_left: Bytes
+    moved_to: Int32s  # the position of each row after a split
+    keys: Ints  # the presorted columns
+    xlogx: Floats  # k log2(k), if all weights are small whole numbers
+
+
+class Task(Struct):
+    """A node that waits on the stack."""
+
+    start: int
+    stop: int
+    depth: int
+    seed: Seed
+    slot: int  # of `Workspace.counts`, for its own counts
+    inherits: bool  # they are there already
+    subtracts: bool  # they are to be taken from its parent's, in the slot before
+    origin: float  # the mean that its parent's counts are centred on
+    origin_squares: float  # and the sum of squares that they were added up with
+
+
+class Node(Struct):
+    """The node at hand."""
+
+    start: int
+    stop: int
+    depth: int
+    seed: Seed
+    weight: float
+    repeats: float
+    effective_n: float
+    n_groups: int
+    pure: bool
+    splittable: bool
+    impurity: float
+    tolerance: float
+    value: float  # what it predicts, for a numeric target
+    mean: float
+    centred: float  # zero, but for rounding
+    squares: float
+    lowest: float  # deviations from the mean
+    highest: float
+    slot: int
+    counted: bool  # its slot holds the counts of all narrow columns
+    to_count: bool
+    subtracts: bool
+    sibling_origin: float
+    origin: float
+    origin_squares: float
+    dof: float  # by chance, a statistic is `shift` plus a chi-square of `dof`
+    shift: float
+    n_observed: float  # what the classes' effective sizes add up to
+    rarest: float  # the shares of two classes
+    commonest: float
+    statistic_per_gain: float  # 0 if the statistic is no multiple of the gain
+    n_points: int  # in the histogram of its targets; 0 until that is made
+    middle: int  # where its right child starts
+
+
+class Group(Struct):
+    """The rows of one class in the node at hand; all of them, for a numeric target."""
+
+    label: int
+    start: int
+    stop: int
+    weight: float
+    repeats: float
+    scale: float  # observations for each unit of weight
+    left: float  # the weight on the left of the cut at hand
+
+
+class Cut(Struct):
+    """A column's best cut of the node at hand."""
+
+    column: int
+    gain: float
+    below: int  # the keys on either side of a threshold
+    above: int
+    has_missing: bool
+    missing_left: bool
+    nominal: bool
+    n_categories: int  # in the column's stretch of `Workspace.arrangement`
+    n_left_categories: int
+    n_cuts: int  # how many there were to choose from
+    first_share: float  # the left share of the first and last of them
+    last_share: float
+    listed: bool  # `Workspace.shares` has that of each
+    statistic: float
+    textbook: float  # Pearson's chi-square, or the share of variance explained
+    log_bound: float
+    tested: bool  # or else the statistic is only an optimistic one
+    left_weight: float
+    n_left: float  # the observations on each side
+    n_right: float
+    left_noise: float  # and the sums of their squared weights, on the same scale
+    right_noise: float
+
+
+class GrownNode(Struct):
+    """A finished node. Fields have the names that they have in a ``Tree``."""
+
+    threshold: float
+    gain: float
+    log_pchance: float  # or, for the textbook test, its statistic
+    value: float
+    impurity: float
+    target_std: float
+    weighted_n_node_samples: float
+    effective_n_node_samples: float
+    start: Int32
+    n_node_samples: Int32
+    feature: Int32
+    children_right: Int32
+    category_count: Int32
+    missing_go_to_left: bool
+    saw_missing: bool
+
+
+class ClassShare(Struct):
+    """A class's share of a finished node. Of many classes, a node has only a few."""
+
+    node: Int32
+    label: Int32
+    share: float
+
+
+class LeftCategory(Struct):
+    """A category that a finished node sends left."""
+
+    node: Int32
+    code: Int32
+
+
+class Workspace(Struct):
+    """All that one thread needs to grow a tree."""
+
+    table: Cells
+    rules: Rules
+    steps: Steps
     rows: Rows
-    counts: Counts
-    sums: Sums
-    levels: Levels
-    medians: Medians
+    entries: Entries
+    node: Node
+    groups: Annotated[np.ndarray, Group]
+
+    tasks: Annotated[np.ndarray, Task]
+    n_tasks: int
+    nodes: Annotated[np.ndarray, GrownNode]
+    n_nodes: int
+    class_shares: Annotated[np.ndarray, ClassShare]
+    n_class_shares: int
+    categories: Annotated[np.ndarray, LeftCategory]
+    n_categories: int
+
+    # The search of the node's columns.
+    draws: Int32s  # the columns, in the order drawn
+    swaps: Int32s
+    constant_in: Ints  # by column: the start and stop of a node where it is constant
+    stored_in: Ints  # the same, of a node that stores a cell of the sparse column
+    n_tried: int
+    cuts: Annotated[np.ndarray, Cut]
+    n_cuts: int
+    winner: int
+    shares: Floats  # (n_columns, MAX_LISTED)
+    arrangement: Int32s  # by rank: a nominal column's categories, the left ones first
+    to_beat: float  # a sweep may pass over gains up to this
+
+    # The search of one column.
+    keys: Ints
+    spare: Ints
+    spare_rows: Int32s
+    buckets: Ints
+    unit_entries: bool  # the keys are all of rows of weight 1
+    n_left_keys: int  # at the best cut of the last sweep
+    first_merged: int  # the position of this thread's merged entries
+    counts: Floats  # (n_slots, pairs of statistics, labels, narrow ranks, 2)
+    n_slots: int
+    slot_size: int
+    column_counts: Floats  # the same for one column
+    max_cells: int  # of ranks times labels, for a column to be counted
+    running: Floats  # sums: one for each class, or three for a numeric target
+    left: Floats
+    right: Floats
+    left_counts: Ints
+    right_counts: Ints
+    blocks: Ints
+    category_keys: Ints
+    category_starts: Ints
+    category_sums: Floats
+    is_left: Bytes  # by rank
+    links: Int32s  # for medians
+    costs: Floats
+    histogram: Floats  # of a numeric target
+    steps_to_check: int
 
 
 @inlined
-def row_of(key: int) -> int:
-    return key & ROW_MASK
+def spend(work: Workspace, n_steps: int) -> None:
+    """Count work done, and now and then see whether the user has interrupted."""
+    work.steps_to_check -= n_steps
+    if work.steps_to_check < 0:
+        work.steps_to_check = _STEPS_A_CHECK
+        check_interrupt(work.table.cancelled)
 
 
-@inlined
-def rank_of(key: int) -> int:
-    return key >> RANK_SHIFT
-
-
-@inlined
-def is_cut(keys: np.ndarray, i: int) -> bool:
-    """Whether the values at ``i`` and ``i + 1`` differ."""
-    return (keys[i] ^ keys[i + 1]) >> RANK_SHIFT != 0
-
-
-@inlined
-def clear(array: np.ndarray) -> None:
-    for i in range(len(array)):
-        array[i] = 0
-
-
-@inlined
-def copy(source: np.ndarray, destination: np.ndarray) -> None:
-    for i in range(len(source)):
-        destination[i] = source[i]
+@kernel
+def check_interrupt(cancelled: Bytes) -> None:
+    """Raise if Ctrl-C was pressed. Only the main thread hears it; it tells the rest."""
+    check_signals()
+    if cancelled[0]:
+        raise InterruptedError

@@ -1,142 +1,229 @@
-"""Kernels that describe a node's rows and share them between its children."""
+"""Kernels that add up a node's rows, and that share them between its children."""
 
-import numpy as np
+import math
 
-from skdtx._engine.jit import inlined, kernel
-from skdtx._engine.layout import (
-    GINI,
-    SQUARES,
-    SUM,
-    WEIGHT,
-    Record,
-    Rows,
-    Sums,
-    clear,
-    row_of,
-)
+from skdtx._engine.compiling import entry, inlined, kernel, vectorized
+from skdtx._engine.evidence.classes import calibrate
+from skdtx._engine.evidence.cramer import HISTOGRAM_SIZE
+from skdtx._engine.intrinsics import as_array, call
+from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
+from skdtx._engine.layout import PRESORTED, TIE, Group, Workspace, spend
+from skdtx._engine.search.criteria import checked, moments_into
+from skdtx._engine.structs import Ints, Seed, int64
 
 
-@kernel
-def describe(
-    members: np.ndarray, rows: Rows, sums: Sums, node: Record, rules: Record
-) -> None:
-    """Fill in a node's totals, its evidence per unit of weight, and ``centred``."""
-    total, scale = sums.total, sums.scale
-    clear(total)
-    clear(scale)
-    weight = squares = repeats = weighted_target = 0.0
-    centres = not rules.classify or (len(total) == 2 and rules.sweep == GINI)
-    origin = rows.target[members[0]]  # a sum of large, close targets would lose digits
-    for member in members:
-        row = row_of(member)
-        w, square = weight_of(rows, row, rules), kish_square(rows, row, rules)
-        weight += w
-        squares += square
-        repeats += 1.0 if rules.unit_repeats else rows.repeats[row]
-        if centres:
-            weighted_target += w * (rows.target[row] - origin)
-        if rules.classify:
-            total[rows.label[row]] += w
-            scale[rows.label[row]] += square
-    node.weight, node.repeats = weight, repeats
-    node.effective_n = weight * weight / squares
-    shift = weighted_target / weight
-    node.mean = origin + shift
-    node.n_classes = node.n_atoms = 0
-    if rules.classify:
-        # Kish's effective size, class by class: class weights then cancel exactly.
-        for k in range(len(total)):
-            if total[k] > 0:
-                scale[k] = total[k] / scale[k]
-                node.n_classes += 1
-        node.pure = node.n_classes == 1
-    if centres:
-        _centre(members, shift, rows, sums, node, rules)
+@entry
+def describe_classes(work: Workspace) -> float:
+    """Fill in the node's entries and sums, class by class."""
+    node, rows, labels = work.node, work.entries.row, work.entries.label
+    label_of, i, stop, n_groups = work.rows.label, node.start, node.stop, 0
+    _gather_weights(work)
+    weight = repeats = squares = 0.0
+    while i < stop:
+        group, label = work.groups[n_groups], label_of[rows[i]]
+        group.label, group.start = label, i
+        while i < stop and label_of[rows[i]] == label:
+            labels[i] = label
+            i += 1
+        group.stop, n_groups = i, n_groups + 1
+        squares += _weigh(work, group)
+        weight, repeats = weight + group.weight, repeats + group.repeats
+    node.weight, node.repeats, node.n_groups = weight, repeats, n_groups
+    node.effective_n, node.pure = weight * weight / squares, n_groups == 1
+
+    sums = work.left
+    for k in range(work.rules.n_classes):
+        sums[k] = 0.0
+    for g in range(n_groups):
+        sums[work.groups[g].label] = work.groups[g].weight
+    impurity = call(work.steps.impurity, as_array(sums, work.rules.n_classes))
+    node.impurity = checked(impurity)
+    node.tolerance = TIE * weight * max(abs(impurity), 1.0)  # shares have a scale
+    if not node.pure:
+        calibrate(work)
+    return 0.0
+
+
+@entry
+def describe_numbers(work: Workspace) -> float:
+    """Fill in the node's entries and sums, centred on its mean."""
+    node, group, rows = work.node, work.groups[0], work.entries.row
+    group.label, group.start, group.stop, node.n_groups = 0, node.start, node.stop, 1
+    _gather_weights(work)
+    squares = _weigh(work, group)
+    node.weight, node.repeats = group.weight, group.repeats
+    node.effective_n = node.weight * node.weight / squares
+
+    # From the first target on, as a sum of large, close targets would lose digits.
+    target, deviation = work.rows.target, work.entries.deviation
+    origin = target[rows[node.start]]
+    for i in range(node.start, node.stop):
+        deviation[i] = target[rows[i]] - origin
+    noise = _centre(work)
+    node.value = node.mean = origin + node.mean
+    node.pure, node.n_points = node.lowest == node.highest or noise == 0.0, 0
+    # Heavy rows that also lie far out leave less evidence than Kish's size says.
+    group.scale = min(node.effective_n / node.weight, node.squares / noise)
+    node.dof = 1.0
+
+    moments_into(work.left, node.weight, node.centred, node.squares, node.mean)
+    node.impurity = checked(call(work.steps.impurity, as_array(work.left, 3)))
+    node.tolerance = TIE * node.weight * abs(node.impurity)
+    return 0.0
 
 
 @inlined
-def weight_of(rows: Rows, row: int, rules: Record) -> float:
-    """Return a row's weight, if possible without a read that would miss the cache."""
-    return 1.0 if rules.unit_weights else rows.weight[row]
+def _gather_weights(work: Workspace) -> None:
+    start, stop, rows = work.node.start, work.node.stop, work.entries.row
+    if not work.rules.unit_weights:
+        source, target = work.rows.weight, work.entries.weight
+        for i in range(start, stop):
+            target[i] = source[rows[i]]
+    if not work.rules.unit_repeats:
+        source, target = work.rows.repeats, work.entries.repeats
+        for i in range(start, stop):
+            target[i] = source[rows[i]]
 
 
-@inlined
-def kish_square(rows: Rows, row: int, rules: Record) -> float:
-    """Return the sum of the squared weights of the observations in a row."""
-    return _per_repeat(weight_of(rows, row, rules) ** 2, rows, row, rules)
+@vectorized
+def _weigh(work: Workspace, group: Group) -> float:
+    """Add up a group's weights, and return the sum of its observations' squared ones.
 
-
-@inlined
-def _per_repeat(amount: float, rows: Rows, row: int, rules: Record) -> float:
-    return amount if rules.unit_repeats else amount / rows.repeats[row]
-
-
-@inlined
-def _centre(
-    members: np.ndarray,
-    shift: float,
-    rows: Rows,
-    sums: Sums,
-    node: Record,
-    rules: Record,
-) -> None:
-    """Centre on the first row's target plus ``shift``: their sum would be rounded."""
-    origin, lowest, highest = rows.target[members[0]], np.inf, -np.inf
-    first = second = noise = 0.0
-    for member in members:
-        row = row_of(member)
-        deviation = (rows.target[row] - origin) - shift
-        centred = weight_of(rows, row, rules) * deviation
-        rows.centred[row] = centred
-        lowest, highest = min(lowest, deviation), max(highest, deviation)
-        first += centred
-        second += centred * deviation
-        noise += _per_repeat(centred * centred, rows, row, rules)
-    if not rules.classify:
-        sums.total[WEIGHT], sums.total[SUM] = node.weight, first
-        sums.total[SQUARES] = second
-        node.lowest, node.highest = lowest, highest
-        node.pure = lowest == highest or noise == 0.0
-        # Heavy rows that also lie far out leave less evidence than Kish's size says.
-        sums.scale[0] = min(node.effective_n / node.weight, second / noise)
-
-
-@kernel
-def add_rows(keys: np.ndarray, rows: Rows, classify: bool, out: np.ndarray) -> None:
-    """Add rows to sums. The squares of a numeric target are left alone."""
-    if classify:
-        for key in keys:
-            out[rows.label[row_of(key)]] += rows.weight[row_of(key)]
-        return
-    weight = centred = 0.0
-    for key in keys:
-        weight += rows.weight[row_of(key)]
-        centred += rows.centred[row_of(key)]
-    out[WEIGHT] += weight
-    out[SUM] += centred
-
-
-@kernel
-def mark(keys: np.ndarray, head: int, tail: int, goes_left: np.ndarray) -> None:
-    """Send the first ``head`` and the last ``tail`` keys left, and the others right."""
-    for i in range(len(keys)):
-        goes_left[row_of(keys[i])] = (i < head) | (i >= len(keys) - tail)
-
-
-@kernel
-def partition(keys: np.ndarray, goes_left: np.ndarray, spare: np.ndarray) -> int:
-    """Move the left rows to the front, keeping each side in order; count them.
-
-    Each key is written to both sides, as a branch here would be a coin toss.
+    Kish's effective size is taken class by class, so that class weights cancel exactly.
     """
-    n_left = n_right = np.uint64(0)  # unsigned indices skip numba's wraparound test
-    for i in range(len(keys)):
-        key = keys[i]
-        left = np.uint64(goes_left[row_of(key)])
-        keys[n_left] = spare[n_right] = key
-        n_left += left
-        n_right += np.uint64(1) - left
-    right = keys[n_left:]
-    for i in range(len(right)):
-        right[i] = spare[i]
-    return len(keys) - len(right)
+    weight = repeats = squares = float(group.stop - group.start)
+    if not (work.rules.unit_weights and work.rules.unit_repeats):
+        weights, sizes = work.entries.weight, work.entries.repeats
+        weight = repeats = squares = 0.0
+        for i in range(group.start, group.stop):
+            weight += weights[i]
+            repeats += sizes[i]
+            squares += weights[i] * weights[i] / sizes[i]
+    group.weight, group.repeats, group.scale = weight, repeats, weight / squares
+    return squares
+
+
+@vectorized
+def _centre(work: Workspace) -> float:
+    """Take their mean off the deviations. Return the variance of their weighted sum."""
+    node, entries = work.node, work.entries
+    start, stop, deviation = node.start, node.stop, entries.deviation
+    plain = work.rules.unit_weights and work.rules.unit_repeats
+    weights, sizes, centred = entries.weight, entries.repeats, entries.centred
+    mean = first = second = noise = 0.0
+    for i in range(start, stop):
+        mean += deviation[i] * weights[i]
+    mean /= node.weight
+    lowest, highest = math.inf, -math.inf
+    for i in range(start, stop):
+        gap = deviation[i] = deviation[i] - mean
+        lowest = gap if gap < lowest else lowest
+        highest = gap if gap > highest else highest
+        first += gap
+        second += gap * gap
+    noise = second
+    if not plain:
+        first = second = noise = 0.0
+        for i in range(start, stop):
+            term = centred[i] = weights[i] * deviation[i]
+            first += term
+            second += term * deviation[i]
+            noise += term * term / sizes[i]
+    if entries.has_squares:
+        for i in range(start, stop):
+            entries.squares[i] = centred[i] * deviation[i]
+    node.mean, node.centred, node.squares = mean, first, second
+    node.lowest, node.highest = lowest, highest
+    return noise
+
+
+@kernel
+def partition_rows(work: Workspace) -> None:
+    """Move the rows that go left to the front, and keep each side in order."""
+    node, entries = work.node, work.entries
+    start, stop, rows, spare = node.start, node.stop, entries.row, work.spare_rows
+    goes_left, moved_to = entries.goes_left, entries.moved_to
+    left = right = start
+    for i in range(start, stop):
+        right += int64(goes_left[i])
+    node.middle = right
+    for i in range(start, stop):  # a branch here would be a coin toss
+        side = int64(goes_left[i])
+        place = right + (left - right & -side)
+        moved_to[i], spare[place] = place, rows[i]
+        left, right = left + side, right + 1 - side
+    for i in range(start, stop):
+        rows[i] = spare[i]
+    if work.table.sparse:
+        for i in range(start, stop):
+            work.rows.position[rows[i]] = i
+
+
+@entry
+def partition_keys(work: Workspace, first: int, stop: int) -> float:
+    """Move the keys of some columns as their rows have moved, if they are presorted."""
+    node, moved_to, spare = work.node, work.entries.moved_to, work.spare
+    n, middle = node.stop - node.start, node.middle
+    for j in range(first, stop):
+        column = work.table.columns[j]
+        if column.storage != PRESORTED:
+            continue
+        keys = work.entries.keys[column.start + node.start :]
+        # A constant column stays so in both children, which never read its rows.
+        if keys[0] >> RANK_SHIFT == keys[n - 1] >> RANK_SHIFT:
+            continue
+        n_left = 0
+        for i in range(n):  # each key is written to both sides, to spare a branch
+            position = keys[i] & INDEX_MASK
+            place = int64(moved_to[position])
+            keys[n_left] = spare[i - n_left] = keys[i] - position + place
+            n_left += place < middle
+        for i in range(n - n_left):
+            keys[n_left + i] = spare[i]
+        spend(work, n)
+    return 0.0
+
+
+@entry
+def place_rows(work: Workspace, order: Ints, seed: Seed) -> None:
+    """Start a tree: put the rows that are present in order, and stack the root."""
+    weight, rows, position, n = (
+        work.rows.weight,
+        work.entries.row,
+        work.rows.position,
+        0,
+    )
+    for i in range(work.table.n_rows):
+        row = order[i]
+        present = int64(weight[row] > 0.0)
+        rows[n], position[row] = row, n | present - 1
+        n += present
+    root = work.tasks[0]
+    root.start, root.stop, root.depth, root.seed = 0, n, 0, seed
+    root.slot, root.inherits, root.subtracts = 0, False, False
+    work.n_tasks = 1
+
+
+@entry
+def clear_scratch(work: Workspace) -> None:
+    """Start a tree: forget what a thread has learned of the last one."""
+    for j in range(work.table.n_columns):
+        work.draws[j], work.constant_in[j], work.stored_in[j] = j, 0, 0
+    for i in range(HISTOGRAM_SIZE):
+        work.histogram[i] = 0.0
+
+
+@entry
+def place_keys(work: Workspace, first: int, stop: int) -> None:
+    """Start some presorted columns at the root: with positions, and no absent rows."""
+    table, position = work.table, work.rows.position
+    for j in range(first, stop):
+        if table.columns[j].storage == PRESORTED:
+            source = table.keys[table.columns[j].start :]
+            target, n = work.entries.keys[table.columns[j].start :], 0
+            for i in range(table.n_rows):
+                key = source[i]
+                place = int64(position[key & INDEX_MASK])
+                target[n] = key & ~INDEX_MASK | place
+                n += place >= 0
+            spend(work, n)

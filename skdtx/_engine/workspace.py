@@ -1,161 +1,173 @@
-"""Lay a table and a sample out in the buffers that kernels work on."""
+"""Lay out the buffers that the kernels work on."""
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Any
+import math
 
 import numpy as np
 
-from skdtx._core.sample import Sample
-from skdtx._engine import layout
-from skdtx._engine.jit import entry
-from skdtx._engine.layout import (
-    Columns,
-    Counts,
-    Levels,
-    Medians,
-    Rows,
-    Sums,
-    Work,
-    row_of,
+from skdtx._engine.builtin_criteria import (
+    ABSOLUTE_ERROR,
+    ENTROPY,
+    SQUARED_ERROR,
+    as_concave,
 )
+from skdtx._engine.evidence.cramer import CHUNK, HISTOGRAM_SIZE
+from skdtx._engine.keys import N_BUCKETS
+from skdtx._engine.layout import MAX_ENUMERATED, MAX_LISTED, Workspace
+from skdtx._engine.rules import GrowthRules, steps_for
+from skdtx._engine.search.entropy import BLOCK
 from skdtx._engine.table import Table
+from skdtx._engine.weights import WeightKind
 
-_LIGHTEST = 1e-60  # relative to the heaviest: products of weights must not vanish
+UNLIMITED = 2**62
+NODES_A_CALL = 2**14
 
-
-@dataclass(frozen=True)
-class Workspace:
-    """The buffers that the threads of one tree share."""
-
-    columns: Columns
-    rows: Rows
-    whole_weights: np.ndarray  # empty unless the weights are small whole numbers
-    weight_unit: float  # what the weights were divided by
-    n_classes: int  # 0 for a numeric target
-    n_codes: int
-
-    @classmethod
-    def prepare(
-        cls, table: Table, sample: Sample, *, reorders: bool = True
-    ) -> "Workspace":
-        """Drop absent rows and normalise weights. ``reorders``: keys will be moved."""
-        n_rows, present = len(sample.y), sample.weight > 0
-        members = np.flatnonzero(present)
-        nominal = np.array([column.kind == "nominal" for column in table.schema])
-        keys = np.ascontiguousarray(table.keys)
-        if len(members) < n_rows:
-            keys = np.empty((len(keys), len(members)), dtype=np.int64)
-            _select(table.keys, present, keys)
-        elif (reorders or nominal.any()) and not table.single_use:
-            keys = keys.copy()
-
-        weight, unit = sample.weight, 1.0
-        if not _are_counts(weight):
-            unit = weight.max()  # so equal weights become exactly 1
-            weight = np.maximum(weight / unit, _LIGHTEST * present)
-        n_classes = 0 if sample.classes is None else len(sample.classes)
-        counted = (
-            n_classes and (unit == 1.0 or weight.min() == 1.0) and _are_counts(weight)
-        )
-        rows = Rows(
-            label=(sample.y if n_classes else np.zeros(n_rows)).astype(np.uint16),
-            target=np.array(sample.y, dtype=np.float64),
-            weight=np.array(weight, dtype=np.float64),
-            repeats=np.array(sample.repeats, dtype=np.float64),
-            centred=np.empty(n_rows),
-            goes_left=np.zeros(n_rows, dtype=np.uint8),
-        )
-        return cls(
-            Columns(keys, members, np.empty_like(members), nominal, table.tied),
-            rows,
-            weight.astype(np.uint32) if counted else np.empty(0, dtype=np.uint32),
-            float(unit),
-            n_classes,
-            max(len(column.levels) for column in table.schema) + 1,
-        )
-
-    @cached_property
-    def flags(self) -> np.ndarray:
-        """The labels as bits, if there are two classes and no weights; else empty."""
-        if self.n_classes != 2 or self.whole_weights.max(initial=0) != 1:
-            return np.empty(0, dtype=np.int64)
-        bits = np.packbits(self.rows.label, bitorder="little")
-        return np.pad(bits, (0, -len(bits) % 8)).view("<i8").astype(np.int64)
-
-    def new_sums(self) -> Sums:
-        """Return one thread's room for sums."""
-        atoms = np.zeros((2 * layout.KNOTS + 1, 2))
-        return Sums._make([*np.zeros((5, self.n_classes or 3)), atoms])
-
-    def new_work(self, impurity: Any, gain: Any, medians: Medians) -> Work:
-        """Return one thread's buffers."""
-        width = self.n_classes or 3
-        xlogx = np.empty(0)
-        if len(self.whole_weights):
-            xlogx = _xlogx_table(int(self.whole_weights.sum()).bit_length())
-        blocks = np.empty(len(self.columns.members) // layout.BLOCK + 1, dtype=np.int64)
-        left, right = np.zeros((2, width), dtype=np.uint64)
-        return Work(
-            impurity,
-            gain,
-            self.rows,
-            Counts(self.whole_weights, self.flags, blocks, xlogx, left, right),
-            self.new_sums(),
-            Levels(
-                bounds=np.empty((self.n_codes, 2), dtype=np.int64),
-                order=np.empty(self.n_codes, dtype=np.int64),
-                sums=np.empty((layout.MAX_ENUMERATED, width)),
-                sizes=np.empty(layout.MAX_ENUMERATED),
-            ),
-            medians,
-        )
-
-    def new_rules(self, min_samples_leaf: float, **fields: float) -> layout.Record:
-        """Return a ``RULES`` record, with what the data decides filled in."""
-        rules, n_present = new_record(layout.RULES), len(self.columns.members)
-        rules["classify"] = self.n_classes > 0
-        rules["unit_weights"] = np.count_nonzero(self.rows.weight == 1.0) == n_present
-        rules["unit_repeats"] = (self.rows.repeats == 1.0).all()
-        rules["min_leaf"] = min_samples_leaf if min_samples_leaf > 1 else 0
-        for name, value in fields.items():
-            rules[name] = value
-        return rules
-
-    def new_medians(self, *, needed: bool) -> Medians:
-        """Return the buffers of absolute error, which threads share."""
-        members = self.columns.members[: None if needed else 0]
-        return Medians(
-            keys=members[np.argsort(self.rows.target[members])],
-            rank=np.empty(needed * len(self.rows.target), dtype=np.uint32),
-            deviation=np.empty(len(members)),
-            fenwick=np.empty((len(members), 2)),
-            costs=np.empty((2, len(members))),
-        )
+_MAX_TASKS = 64  # the smaller child goes first, so 31 at most ever wait
+_MAX_CELLS = 2**16  # of one column's counts, to stay in the cache
+_MAX_COUNTS = 2**22  # floats in all slots
+_ROWS_A_CELL = 1.0  # for all narrow columns to be counted at once
 
 
-def new_record(dtype: np.dtype) -> layout.Record:
-    """Return a zeroed record that kernels can write to."""
-    return np.zeros(1, dtype=dtype)[0]
+def new_workspaces(
+    table: Table, rules: GrowthRules, n_classes: int, kind: WeightKind, n_threads: int
+) -> list[Workspace]:
+    """Return a workspace for each thread. They share their entries."""
+    work = Workspace(table=table.cells)
+    _set_rules(work, table, rules, n_classes, kind)
+    n_merged = _add_entries(work, table, rules, kind, n_threads)
+    _plan_counting(work, table, rules)
+    needs = {
+        "whole entropy": kind.whole and as_concave(rules.criterion) is ENTROPY,
+        "counting": work.n_slots,
+        "presorted": table.cells.n_presorted,
+        "nominal": table.most_categories,
+        "sparse": table.cells.sparse,
+    }
+    work.steps = steps_for(rules.criterion, tuple(n for n in needs if needs[n]))
+    works = [work, *(Workspace().copy_from(work) for _ in range(n_threads - 1))]
+    for i, own in enumerate(works):
+        own.first_merged = table.n_rows + i * n_merged
+        _add_scratch(own, table, n_merged)
+    return works
 
 
-def _are_counts(weight: np.ndarray) -> bool:
-    small = weight.sum() <= max(4 * len(weight), 2**16)
-    return bool(small and np.array_equal(weight, np.rint(weight)))
+def _set_rules(
+    work: Workspace, table: Table, rules: GrowthRules, n_classes: int, kind: WeightKind
+) -> None:
+    usual = as_concave(rules.criterion)
+    # The slack leaves close calls to the pruner, which compares exactly.
+    limit = math.log(max(rules.stop_above, 1e-300)) + 1e-9
+    work.rules.update(
+        max_depth=min(rules.max_depth or UNLIMITED, UNLIMITED),
+        max_features=rules.max_features or len(table.schema),
+        min_split=rules.min_samples_split if rules.min_samples_split > 2 else 0,
+        min_leaf=rules.min_samples_leaf if rules.min_samples_leaf > 1 else 0,
+        max_log_pchance=math.inf if rules.textbook else limit,
+        by_pchance=rules.by_pchance,
+        textbook=rules.textbook,
+        n_classes=n_classes,
+        unit_weights=kind.unit_weights,
+        unit_repeats=kind.unit_repeats,
+        concave=usual is not None,
+        custom_gain=rules.criterion.gain is not None,
+        gain_is_statistic=usual is ENTROPY or usual is SQUARED_ERROR,
+        needs_rows=usual is ABSOLUTE_ERROR,
+    )
 
 
-@lru_cache(maxsize=2)
-def _xlogx_table(n_bits: int) -> np.ndarray:
-    counts = np.arange(2.0**n_bits)
-    return counts * np.log2(np.maximum(counts, 1.0))
+def _add_entries(
+    work: Workspace, table: Table, rules: GrowthRules, kind: WeightKind, n_threads: int
+) -> int:
+    """Choose the statistics of an entry. Return the room for a thread's merged ones."""
+    n_rows, n_classes, entries = table.n_rows, int(work.rules.n_classes), work.entries
+    names = ["weight"]
+    if not n_classes:
+        names += ["centred"] if work.rules.concave else ["centred", "squares"]
+    if not kind.repeats_are_weights:
+        names.append("repeats")
+    if not (work.rules.needs_rows or table.cells.sparse):
+        work.max_cells = min(table.most_ranks * (n_classes or 1), _MAX_CELLS)
+    n_merged = max(int(work.max_cells), n_classes) + 1
+    capacity = n_rows + n_threads * n_merged
+
+    statistics = np.empty((len(names), capacity))
+    named = dict(zip(names, statistics, strict=True))
+    named.setdefault("repeats", named["weight"])
+    for name in {"weight", "repeats"}.intersection(names):
+        named[name][:n_rows] = 1.0
+    plain = kind.unit_weights and kind.unit_repeats
+    if not n_classes:
+        named["deviation"] = named["centred"] if plain else np.empty(n_rows)
+    entries.update(
+        n_statistics=len(names),
+        capacity=capacity,
+        statistics=statistics.ravel(),
+        has_squares="squares" in names,
+        label=np.zeros(capacity, dtype=np.uint16),
+        **named,
+    )
+    entries.allocate(row=n_rows, goes_left=n_rows, moved_to=n_rows)
+    work.rows.allocate(position=n_rows)
+    if table.cells.n_presorted:
+        keys = table.cells.keys
+        entries.keys = keys if table.single_use else np.empty_like(keys)
+    return n_merged
 
 
-@entry
-def _select(keys: np.ndarray, present: np.ndarray, out: np.ndarray) -> None:
-    """Copy the keys of the rows that are present, in order and without a branch."""
-    for j in range(len(keys)):
-        i = filled = np.uint64(0)
-        while filled < np.uint64(out.shape[1]):
-            out[j, filled] = keys[j, i]
-            filled += np.uint64(present[row_of(keys[j, i])])
-            i += np.uint64(1)
+def _plan_counting(work: Workspace, table: Table, rules: GrowthRules) -> None:
+    """Decide whether large nodes count all narrow columns at once, into slots."""
+    cells, n_labels = table.cells, int(work.rules.n_classes) or 1
+    n_cells = n_labels * int(cells.n_narrow_ranks)
+    slot_size = (int(work.entries.n_statistics) + 1) // 2 * 2 * n_cells
+    work.rules.rows_to_count_all = UNLIMITED
+    tries_all = work.rules.max_features >= len(table.schema)
+    if tries_all and work.max_cells and 0 < slot_size <= _MAX_COUNTS:
+        fewest = max(int(_ROWS_A_CELL * n_cells / cells.n_narrow), 32)
+        n_halvings = (table.n_rows // fewest).bit_length()
+        if n_halvings:
+            n_slots = min(n_halvings + 1, rules.max_depth or UNLIMITED)
+            work.update(n_slots=min(n_slots, _MAX_COUNTS // slot_size))
+            work.slot_size, work.rules.rows_to_count_all = slot_size, fewest
+
+
+def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
+    n_rows, n_columns, n_categories = (
+        table.n_rows,
+        len(table.schema),
+        table.most_categories,
+    )
+    n_sums = max(int(work.rules.n_classes), 3) + 1
+    n_keys, needs_rows = max(n_rows + n_merged, n_columns), int(work.rules.needs_rows)
+    n_nodes = min(2 * n_rows, 2 << min(int(work.rules.max_depth), 30), NODES_A_CALL)
+    work.allocate(
+        groups=n_sums,
+        tasks=_MAX_TASKS,
+        nodes=n_nodes,
+        class_shares=4 * n_nodes + n_sums if work.rules.n_classes else 0,
+        categories=n_categories and 4 * n_nodes + n_categories,
+        swaps=n_columns,
+        cuts=n_columns,
+        shares=n_columns * MAX_LISTED,
+        arrangement=n_categories and len(table.cells.lowest),
+        keys=n_keys,
+        spare=n_keys,
+        spare_rows=max(n_rows, CHUNK),
+        buckets=N_BUCKETS,
+        counts=int(work.n_slots * work.slot_size),
+        column_counts=(int(work.entries.n_statistics) + 1) * n_merged,
+        running=n_sums,
+        left=n_sums,
+        right=n_sums,
+        left_counts=n_sums,
+        right_counts=n_sums,
+        blocks=n_keys // BLOCK + 1,
+        category_keys=n_categories,
+        category_starts=n_categories + 1,
+        category_sums=n_categories and MAX_ENUMERATED * n_sums,
+        is_left=n_categories,
+        links=2 * n_rows * needs_rows,
+        costs=n_rows * needs_rows,
+        histogram=HISTOGRAM_SIZE,
+        draws=n_columns,
+        constant_in=n_columns,
+        stored_in=n_columns,
+    )

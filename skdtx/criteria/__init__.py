@@ -1,13 +1,13 @@
 """How splits are scored: information measures, and criteria as plugins."""
 
 from skdtx._engine import Criterion
+from skdtx._engine.named_criteria import register_criterion
 from skdtx.criteria._information import (
     entropy,
     gini,
     information_gain,
     label_distribution,
 )
-from skdtx.criteria._registry import register_criterion
 from skdtx.criteria._thresholds import best_thresholds
 
 __all__ = [

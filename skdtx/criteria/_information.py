@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skdtx._core.sample import read_sample
-from skdtx.criteria._builtin import _entropy, _gini
+from skdtx._engine.builtin_criteria import ENTROPY, GINI
 
 
 def entropy(distribution: ArrayLike) -> float:
@@ -27,7 +27,7 @@ def entropy(distribution: ArrayLike) -> float:
     >>> round(entropy([0.15, 0, 0.85]), 5)
     0.60984
     """
-    return float(_entropy(_read_distribution(distribution)))
+    return float(ENTROPY.impurity(_read_distribution(distribution)))
 
 
 def gini(distribution: ArrayLike) -> float:
@@ -49,7 +49,7 @@ def gini(distribution: ArrayLike) -> float:
     >>> gini([10, 30])
     0.375
     """
-    return float(_gini(_read_distribution(distribution)))
+    return float(GINI.impurity(_read_distribution(distribution)))
 
 
 def label_distribution(y: ArrayLike) -> pd.Series:

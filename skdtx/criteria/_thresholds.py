@@ -1,28 +1,17 @@
 """Each column's best single cut."""
 
-from dataclasses import replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skdtx._core.sample import Sample, read_sample
+from skdtx._core.sample import read_sample
 from skdtx._core.schema import learn_columns
 from skdtx._core.sklearn_private import Interval, validate_params
-from skdtx._core.tree import Tree
-from skdtx._engine import Criterion, GrowthRules, grow
-from skdtx._engine.table import Table
-from skdtx.criteria._registry import resolve_criterion
-
-
-class BestCut(NamedTuple):
-    """A column's best cut; all NaN if it has none."""
-
-    threshold: float = np.nan
-    gain: float = np.nan
-    pchance: float = np.nan
+from skdtx._engine import Criterion, GrowthRules
+from skdtx._engine.named_criteria import resolve_criterion
+from skdtx._engine.stumps import best_cut, column_table
 
 
 @validate_params(
@@ -69,54 +58,12 @@ def best_thresholds(
     petal width (cm)        0.80  0.918
     """
     rules = GrowthRules(resolve_criterion(criterion, None))
-    table = Table.sort(*learn_columns(None, X))
+    values, schema = learn_columns(None, X)
     classify = rules.criterion.task == "classification"
-    sample = read_sample(y, None, len(table.values), classify=classify)
+    sample = read_sample(y, None, len(values), classify=classify)
     rows = []
-    for j, column in enumerate(table.schema):
-        cut = best_cut(table.column(j), sample, rules, n_thresholds)
+    for j, column in enumerate(schema):
+        cut = best_cut(column_table(values[:, j], column), sample, rules, n_thresholds)
         rows.append(cut._replace(threshold=column.decode(cut.threshold)))
-    names = X.columns if isinstance(X, pd.DataFrame) else [c.name for c in table.schema]
+    names = X.columns if isinstance(X, pd.DataFrame) else [c.name for c in schema]
     return pd.DataFrame(rows, index=pd.Index(names, name="feature"))
-
-
-def best_cut(
-    table: Table, sample: Sample, rules: GrowthRules, n_thresholds: int | None = None
-) -> BestCut:
-    """Return the best cut of a table of one column: the root of a stump."""
-    grid = None
-    if n_thresholds is not None and table.schema[0].kind != "nominal":
-        grid, table = on_grid(table, sample, n_thresholds)
-    stump = grow(table, sample, replace(rules, max_depth=1)).tree
-    if stump.node_count == 1:
-        return BestCut()
-    threshold = stump.threshold[0]
-    if grid is not None and np.isfinite(threshold):
-        steps = table.values[sample.weight > 0]
-        threshold = grid[int(steps[steps <= threshold].max())]  # the first that ties
-    return BestCut(threshold, split_gain(stump, rules.criterion), stump.pchance[0])
-
-
-def on_grid(table: Table, sample: Sample, n_points: int) -> tuple[np.ndarray, Table]:
-    """Return evenly spaced points, and a column as how many lie below each value."""
-    values = table.values[:, 0]
-    known = values[(sample.weight > 0) & ~np.isnan(values)]
-    low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
-    grid = 2 * np.linspace(low / 2, high / 2, n_points + 2)[1:-1]  # lest it overflow
-    steps = np.where(np.isnan(values), np.nan, np.searchsorted(grid, values))
-    return grid, Table.sort(steps[:, np.newaxis], table.schema, single_use=True)
-
-
-def split_gain(tree: Tree, criterion: Criterion, node: int = 0) -> float:
-    """Return the criterion's gain for a node's split, per unit of the node's weight."""
-    children = [node + 1, tree.children_right[node]]
-    weight = tree.weighted_n_node_samples[children]
-    if criterion.gain is None:
-        after = weight @ tree.impurity[children] / weight.sum()
-        return float(tree.impurity[node] - after)
-    if criterion.task == "classification":
-        left, right = tree.value[children, 0] * weight[:, np.newaxis]
-    else:
-        variance = tree.target_std[children] ** 2
-        left, right = np.column_stack([weight, tree.value[children, 0, 0], variance])
-    return float(criterion.gain(left, right))

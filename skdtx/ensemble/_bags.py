@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from skdtx._core.randomness import random_stream
 from skdtx._core.sample import Sample
 from skdtx._core.state import VersionedRecord
 
@@ -42,7 +43,7 @@ class Urn(VersionedRecord):
     def counts(self, seed: int) -> np.ndarray:
         """Return how often a tree draws each row."""
         n_present = self.n_rows - len(self.absent)
-        random = np.random.RandomState(seed)  # NumPy will never change its stream
+        random = random_stream(seed)  # NumPy will never change its stream
         if self.n_drawn is None:
             counts = np.ones(n_present, dtype=np.int64)
         elif self.chances is None:
@@ -50,6 +51,8 @@ class Urn(VersionedRecord):
             counts = np.bincount(drawn, minlength=n_present)
         else:
             counts = random.multinomial(self.n_drawn, self.chances)
+        if not len(self.absent):
+            return counts
         return np.insert(counts, self.absent - np.arange(len(self.absent)), 0)
 
     def sample(self, whole: Sample, seed: int) -> Sample:

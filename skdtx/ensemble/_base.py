@@ -1,12 +1,10 @@
 """What all ensembles share: reading X once, for every member."""
 
 from abc import ABCMeta
-from collections.abc import Callable
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import is_classifier
 from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags
@@ -17,11 +15,9 @@ from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval
 from skdtx._core.state import VersionedEstimator
-from skdtx._engine import Growth
+from skdtx._core.tree import Tree
+from skdtx._engine.fitting import adopt, table_for
 from skdtx._engine.table import Table
-
-MAX_SEED = 2**31 - 1
-_ROWS_A_THREAD = 2000  # with fewer, starting threads costs more than they save
 
 # The parameters that forests and gradient boosters hand on to their trees.
 TREE_CONSTRAINTS = constraints(
@@ -33,6 +29,7 @@ TREE_CONSTRAINTS = constraints(
     "min_samples_split",
     "min_samples_leaf",
     "max_features",
+    "max_bins",
     "categorical_features",
     "weight_kind",
 )
@@ -41,7 +38,7 @@ TREE_CONSTRAINTS = constraints(
 class Rows(NamedTuple):
     """Encoded rows, and their positions in X."""
 
-    values: np.ndarray
+    values: Any  # an array, or a CSR array
     sample: Sample
     positions: np.ndarray
 
@@ -77,48 +74,36 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # a failed fit must not leave the old model behind
         listed = getattr(settings, "categorical_features", "from_dtype")
-        values, schema = learn_columns(self, X, listed)
+        values, schema = learn_columns(self, X, listed, keep_sparse=True)
         sample = read_sample(
             y,
             sample_weight,
-            len(values),
+            values.shape[0],
             classify=is_classifier(self),
-            weight_kind=getattr(settings, "weight_kind", "auto"),
+            weight_kind=getattr(settings, "weight_kind", None),
         )
         self._schema: Schema = schema
         if sample.classes is not None:
             self.classes_, self.n_classes_ = sample.classes, len(sample.classes)
-        return Rows(values, sample, np.arange(len(values)))
+        return Rows(values, sample, np.arange(len(sample.y)))
 
-    def _encode(self, X: Any) -> np.ndarray:
+    def _encode(self, X: Any) -> Any:
         check_is_fitted(self)
-        return encode_columns(self, X, self._schema)
+        return encode_columns(self, X, self._schema, keep_sparse=True)
 
-    def _sort(self, rows: Rows) -> Table:
-        return Table.sort(rows.values, self._schema, n_jobs=self.n_jobs)
+    def _table(self, settings: Any, rows: Rows) -> Table:
+        return table_for(settings, rows.values, self._schema, rows.sample, self.n_jobs)
 
     def _tree_settings(self, n_rows: float) -> dict[str, Any]:
         settings = {name: getattr(self, name) for name in TREE_CONSTRAINTS}
         return settings | sizes_as_counts(self, n_rows)
 
-    def _fit_tree(
-        self, member: Any, table: Table, sample: Sample, *, shuffle: bool = False
-    ) -> Growth:
-        """Fit one of our trees, and leave it able to read the user's X by itself."""
+    def _as_member(self, member: Any, tree: Tree, classes: np.ndarray | None) -> Any:
+        """Give one of our trees its nodes, and leave it able to read X by itself."""
         if hasattr(self, "feature_names_in_"):
             member.feature_names_in_ = self.feature_names_in_
-        return member._fit_encoded(table, sample, shuffle=shuffle)
-
-    def _in_threads(
-        self, predict: Callable[[np.ndarray], np.ndarray], values: np.ndarray
-    ) -> np.ndarray:
-        """Share out rows, not members, so that sums do not depend on ``n_jobs``."""
-        n_threads = min(effective_n_jobs(self.n_jobs), len(values) // _ROWS_A_THREAD)
-        if n_threads < 2:
-            return predict(values)
-        blocks = np.array_split(values, n_threads)
-        threads = Parallel(n_threads, require="sharedmem")
-        return np.concatenate(threads(map(delayed(predict), blocks)))
+        adopt(member, tree, classes)
+        return member
 
 
 def sizes_as_counts(settings: Any, n_rows: float) -> dict[str, float]:

@@ -57,7 +57,7 @@ class BaseBooster(BaseEnsemble):
         """Return the rows to grow from and those to stop by, less the absent ones."""
         rows = rows.select(rows.sample.weight > 0)
         if self.n_iter_no_change is None:
-            return _by_column(rows), None
+            return rows._replace(values=by_column(rows.values)), None
         y = rows.sample.y
         strata = np.zeros(len(y)) if rows.sample.classes is None else y
         held = draw_held_out(strata, self.validation_fraction, random)
@@ -66,7 +66,11 @@ class BaseBooster(BaseEnsemble):
                 f"validation_fraction={self.validation_fraction} holds out no row of "
                 f"n_samples={len(y)}. Raise it, or set n_iter_no_change=None."
             )
-        return _by_column(rows.select(~held)), _by_column(rows.select(held))
+        growing, judging = (
+            part._replace(values=by_column(part.values))
+            for part in (rows.select(~held), rows.select(held))
+        )
+        return growing, judging
 
     @abstractmethod
     def _running_totals(self, inputs: Any) -> Iterator[np.ndarray]:
@@ -76,25 +80,16 @@ class BaseBooster(BaseEnsemble):
         """Return X as the members read it."""
         return self._encode(X)
 
-    def _totals(self, inputs: Any) -> Iterator[np.ndarray]:
-        is_array = isinstance(inputs, np.ndarray)
-        return self._running_totals(np.asfortranarray(inputs) if is_array else inputs)
-
     def _stages(self, X: Any) -> Iterator[np.ndarray]:
-        return self._totals(self._inputs(X))
+        return self._running_totals(by_column(self._inputs(X)))
 
     def _total(self, X: Any) -> np.ndarray:
-        def last(inputs: Any) -> np.ndarray:
-            return deque(self._totals(inputs), maxlen=1)[0]
-
-        inputs = self._inputs(X)
-        is_array = isinstance(inputs, np.ndarray)
-        return self._in_threads(last, inputs) if is_array else last(inputs)
+        return deque(self._stages(X), maxlen=1)[0]
 
 
-def _by_column(rows: Rows) -> Rows:
-    """Store values as ``route_shallow`` reads them fastest."""
-    return rows._replace(values=np.asfortranarray(rows.values))
+def by_column(inputs: Any) -> Any:
+    """Store an array as small trees route it fastest."""
+    return np.asfortranarray(inputs) if isinstance(inputs, np.ndarray) else inputs
 
 
 class BoostedClassifier(ClassifierMixin, BaseBooster):

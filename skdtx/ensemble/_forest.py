@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
+from skdtx._core.docs import CLASSES, MAX_BINS, REGRESSION_CRITERION
 from skdtx._core.out_of_bag import likeliest
 from skdtx._core.sklearn_private import StrOptions
 from skdtx.ensemble import _docs
@@ -18,6 +18,7 @@ _PARAMETERS = f"""maxpchance : float, default=1.0
     max_depth : int, default=None
         The most splits on a path.
     {_docs.SIZES}
+    {MAX_BINS}
     bootstrap : bool, default=True
         Whether each tree draws its rows, by weight and with replacement, or takes them
         all. A row that is drawn twice weighs double, but is no more evidence.
@@ -95,6 +96,7 @@ class PChanceForestClassifier(ClassifierMixin, BaseForest):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_bins: int | None = None,
         bootstrap: bool = True,
         max_samples: float | None = None,
         oob_score: Any = False,
@@ -116,6 +118,7 @@ class PChanceForestClassifier(ClassifierMixin, BaseForest):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_bins = max_bins
         self.bootstrap = bootstrap
         self.max_samples = max_samples
         self.oob_score = oob_score
@@ -219,6 +222,7 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_bins: int | None = None,
         bootstrap: bool = True,
         max_samples: float | None = None,
         oob_score: Any = False,
@@ -239,6 +243,7 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_bins = max_bins
         self.bootstrap = bootstrap
         self.max_samples = max_samples
         self.oob_score = oob_score

@@ -1,12 +1,11 @@
 """Forests: trees grown side by side, each from its own draw of the rows."""
 
 from collections.abc import Iterator
-from itertools import groupby, takewhile
+from itertools import groupby
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
@@ -15,12 +14,16 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._core.out_of_bag import OutOfBag, oob_attributes
 from skdtx._core.parameters import constraints
 from skdtx._core.progress import Progress, reporting
+from skdtx._core.randomness import MAX_SEED
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.sklearn_private import Interval, RealNotInt, fit_context
 from skdtx._core.suspects import warn
-from skdtx._engine import route
+from skdtx._core.threads import in_threads
+from skdtx._core.tree import Tree
+from skdtx._engine import add_predictions, route, route_all
+from skdtx._engine.fitting import TreeFitter
 from skdtx.ensemble._bags import Urn, checksum_of
-from skdtx.ensemble._base import MAX_SEED, TREE_CONSTRAINTS, BaseEnsemble, Rows, shares
+from skdtx.ensemble._base import TREE_CONSTRAINTS, BaseEnsemble, Rows, shares
 
 Bag = tuple[Urn, int]  # with the seed of one tree's draw
 
@@ -104,16 +107,16 @@ class BaseForest(BaseEnsemble):
             )
         values = self._encode(X)
         if self.oob_score:
-            self._check_rows(len(values))
+            self._check_rows(values.shape[0])
         sample = read_sample(
             y,
             sample_weight,
-            len(values),
+            values.shape[0],
             classify=is_classifier(self),
             weight_kind=self.weight_kind,
         )
         sample = sample.coded_by(getattr(self, "classes_", None))
-        return Rows(values, sample, np.arange(len(values)))
+        return Rows(values, sample, np.arange(values.shape[0]))
 
     def _check_warm_start(self, rows: Rows) -> set[Urn]:
         """Warn of trees that do not suit the rows; return the urns of those that do."""
@@ -134,7 +137,7 @@ class BaseForest(BaseEnsemble):
         return known
 
     def _filled_from(
-        self, urns: set[Urn], values: np.ndarray, checksum: int | None
+        self, urns: set[Urn], values: Any, checksum: int | None
     ) -> set[Urn]:
         """Return the urns (one for each fit) whose trees drew from just these rows."""
         trees = zip(self.estimators_, self._bags, strict=True)
@@ -142,7 +145,7 @@ class BaseForest(BaseEnsemble):
             urn
             for urn, of_one_fit in groupby(trees, key=lambda tree: tree[1][0])
             if urn in urns
-            and urn.n_rows == len(values)
+            and urn.n_rows == values.shape[0]
             and urn.checksum in (None, checksum)
             and all(_grew_from(member, bag, values) for member, bag in of_one_fit)
         }
@@ -165,24 +168,26 @@ class BaseForest(BaseEnsemble):
         self, rows: Rows, bags: list[Bag], members: list[Any], progress: Progress
     ) -> None:
         """Append a tree for each bag, until a callback says to stop."""
-        table, sample = self._sort(rows), self._class_weighted(rows.sample)
+        table, sample = self._table(self, rows), self._class_weighted(rows.sample)
         n_rows = sample.size
         if self.bootstrap and self.max_samples is None:
             # A whole draw is then one for each row, however many it stands for.
             n_rows = min(n_rows, int(np.count_nonzero(sample.weight)))
         settings = self._tree_settings(n_rows) | {"criterion": self.criterion}
+        template = self._member_type(**settings)
+        fitter = TreeFitter(
+            template, table, sample.size, template.maxpchance, shuffle=True
+        )
 
         def grow(bag: Bag) -> Any:
+            tree = fitter.fit(self._in_bag(sample, bag), bag[1]).tree
             member = self._member_type(**settings, random_state=bag[1])
-            self._fit_tree(member, table, self._in_bag(sample, bag), shuffle=True)
-            return member
+            return self._as_member(member, tree, sample.classes)
 
-        threads = Parallel(self.n_jobs, require="sharedmem", return_as="generator")
-        wanted = takewhile(lambda bag: not progress.stopped, bags)
-        grown = threads(map(delayed(grow), wanted))
-        for _ in progress.tasks("tree", len(bags)):
-            members.append(next(grown))
-        list(grown)  # wait for the trees that were under way at a stop
+        with table.stopping_threads():
+            grown = in_threads(grow, bags, self.n_jobs)
+            for _ in progress.tasks("tree", len(bags)):
+                members.append(next(grown))
 
     def _class_weighted(self, sample: Sample) -> Sample:
         class_weight = getattr(self, "class_weight", None)
@@ -202,9 +207,7 @@ class BaseForest(BaseEnsemble):
         self._check_rows(len(sample.y))
         return (self._in_bag(sample, bag) for bag in self._bags)
 
-    def _out_of_bag(
-        self, values: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _out_of_bag(self, values: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Return ``_left_out`` for what a user says are the training rows."""
         urns = [urn for urn, _ in self._bags]
         known = self._filled_from(set(urns), values, urns[-1].checksum)
@@ -216,16 +219,17 @@ class BaseForest(BaseEnsemble):
         return self._left_out(values, known)
 
     def _left_out(
-        self, values: np.ndarray, urns: set[Urn]
+        self, values: Any, urns: set[Urn]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the rows that each tree left out, and its predictions for them.
 
         A tree from none of the ``urns`` may have seen any row, so it yields none.
         """
-        values = np.ascontiguousarray(values)
+        values = _by_row(values)
         for member, (urn, seed) in zip(self.estimators_, self._bags, strict=True):
             rows = np.flatnonzero(urn.counts(seed) == 0 if urn in urns else [])
-            yield rows, _leaf_values(member, values.take(rows, axis=0))
+            leaves = route(member.tree_, values[rows])
+            yield rows, member.tree_.value[:, 0].take(leaves, axis=0)
 
     def _score_out_of_bag(self, rows: Rows, urns: set[Urn]) -> None:
         for name in "oob_score_", "oob_prediction_", "oob_decision_function_":
@@ -240,14 +244,13 @@ class BaseForest(BaseEnsemble):
         self.__dict__.update(oob_attributes(self, out_of_bag.means(), y, sample.weight))
 
     def _average(self, X: Any) -> np.ndarray:
-        def average(values: np.ndarray) -> np.ndarray:
-            values = np.ascontiguousarray(values)  # a deep path reads all over its row
-            total = _leaf_values(self.estimators_[0], values)
-            for member in self.estimators_[1:]:
-                total += _leaf_values(member, values)
-            return total / len(self.estimators_)
+        values, trees = _by_row(self._encode(X)), self._trees()
+        totals = np.zeros((values.shape[0], trees[0].value[0].size))
+        add_predictions(trees, np.ones(len(trees)), values, totals, self.n_jobs)
+        return np.divide(totals, len(trees), out=totals)
 
-        return self._in_threads(average, self._encode(X))
+    def _trees(self) -> list[Tree]:
+        return [member.tree_ for member in self.estimators_]
 
     def apply(self, X: Any) -> np.ndarray:
         """Return the leaf that each row reaches in each tree.
@@ -262,8 +265,8 @@ class BaseForest(BaseEnsemble):
         ndarray of shape (n_samples, n_estimators)
             Node numbers in each member's ``tree_``.
         """
-        values = self._encode(X)
-        return np.column_stack([route(m.tree_, values) for m in self.estimators_])
+        values = _by_row(self._encode(X))
+        return route_all(self._trees(), values, self.n_jobs).T
 
     @property
     def estimators_samples_(self) -> list[np.ndarray]:
@@ -281,7 +284,7 @@ class BaseForest(BaseEnsemble):
         return shares(np.sum(each, axis=0))
 
 
-def _grew_from(member: Any, bag: Bag, values: np.ndarray) -> bool:
+def _grew_from(member: Any, bag: Bag, values: Any) -> bool:
     """Say whether a tree's draw of these rows fills each leaf as it did in the fit.
 
     Unlike a checksum of X, this bears the rounding of a pipeline's earlier steps.
@@ -292,5 +295,6 @@ def _grew_from(member: Any, bag: Bag, values: np.ndarray) -> bool:
     return np.array_equal(sizes[tree.is_leaf], tree.n_node_samples[tree.is_leaf])
 
 
-def _leaf_values(member: Any, values: np.ndarray) -> np.ndarray:
-    return member.tree_.value[:, 0].take(route(member.tree_, values), axis=0)
+def _by_row(values: Any) -> Any:
+    """Store an array as deep trees route it fastest: a path reads all over its row."""
+    return np.ascontiguousarray(values) if isinstance(values, np.ndarray) else values

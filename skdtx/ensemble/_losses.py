@@ -4,16 +4,30 @@ Scores have a row for each tree of a round, and a column for each row of the tab
 """
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from skdtx._core.sample import Sample
 from skdtx._core.tree import Tree
-from skdtx._engine import Growth
+from skdtx.ensemble import _loss_kernels as kernels
 
 _RAREST = np.finfo(np.float64).eps  # keeps the score of a weightless class finite
 _FLAT = 1e-150  # a leaf with less curvature than this is already certain
+
+
+class Leaves(NamedTuple):
+    """A tree's leaves, and the rows that it grew from in their order."""
+
+    tree: Tree
+    nodes: np.ndarray
+    sizes: np.ndarray
+    members: np.ndarray
+
+    @classmethod
+    def of(cls, tree: Tree, members: np.ndarray) -> "Leaves":
+        nodes = tree.is_leaf.nonzero()[0]
+        return cls(tree, nodes, tree.n_node_samples[nodes], members)
 
 
 class Loss(ABC):
@@ -26,26 +40,25 @@ class Loss(ABC):
         """Return the best constant scores."""
 
     @abstractmethod
-    def losses(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Return the loss of each row."""
-
-    @abstractmethod
-    def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Return the negative gradient, which is what the trees fit."""
+    def fill_residuals(
+        self,
+        y: np.ndarray,
+        weight: np.ndarray,
+        scores: np.ndarray,
+        residuals: np.ndarray,
+        rows: slice,
+    ) -> float:
+        """Fill in some rows' negative gradient, and return their weighted loss."""
 
     def steps(
-        self, growth: Growth, fitted: Sample, y: np.ndarray, scores: np.ndarray
+        self, leaves: Leaves, fitted: Sample, y: np.ndarray, scores: np.ndarray
     ) -> np.ndarray:
         """Return each leaf's value; the tree grew from the residuals in ``fitted``."""
-        return growth.tree.prediction[growth.tree.is_leaf]
+        return leaves.tree.value.take(leaves.nodes)
 
     def found_nothing(self, tree: Tree) -> bool:
         """Say whether a pruned tree of the residuals gives no cause to go on."""
         return tree.node_count == 1
-
-    def mean(self, sample: Sample, scores: np.ndarray) -> float:
-        """Return the weighted mean loss."""
-        return float(np.average(self.losses(sample.y, scores), weights=sample.weight))
 
 
 class SquaredError(Loss):
@@ -53,28 +66,41 @@ class SquaredError(Loss):
         origin = sample.y[:1]  # so that a constant target leaves no rounding to fit
         return origin + np.average(sample.y - origin, weights=sample.weight)
 
-    def losses(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return (y - scores[0]) ** 2
-
-    def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return y - scores
+    def fill_residuals(
+        self,
+        y: np.ndarray,
+        weight: np.ndarray,
+        scores: np.ndarray,
+        residuals: np.ndarray,
+        rows: slice,
+    ) -> float:
+        y, weight = y[rows], weight[rows]
+        return kernels.squared_residuals(
+            y, weight, scores[0, rows], residuals[0, rows], len(y)
+        )
 
 
 class AbsoluteError(Loss):
     def baseline(self, sample: Sample) -> np.ndarray:
         return np.array([_median(sample.y, sample.weight)])
 
-    def losses(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return np.abs(y - scores[0])
-
-    def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        return np.sign(y - scores)
+    def fill_residuals(
+        self,
+        y: np.ndarray,
+        weight: np.ndarray,
+        scores: np.ndarray,
+        residuals: np.ndarray,
+        rows: slice,
+    ) -> float:
+        errors = y[rows] - scores[0, rows]
+        residuals[0, rows] = np.sign(errors)
+        return float((weight[rows] * np.abs(errors)).sum())
 
     def steps(
-        self, growth: Growth, fitted: Sample, y: np.ndarray, scores: np.ndarray
+        self, leaves: Leaves, fitted: Sample, y: np.ndarray, scores: np.ndarray
     ) -> np.ndarray:
         """Move each leaf to the median of what is left to explain there."""
-        groups = np.split(growth.members, _leaf_starts(growth)[1:])
+        groups = np.split(leaves.members, leaves.sizes.cumsum()[:-1])
         return np.array([_median(y[g] - scores[g], fitted.weight[g]) for g in groups])
 
 
@@ -93,31 +119,38 @@ class LogLoss(Loss):
         logs = np.log(np.maximum(totals / totals.sum(), _RAREST))
         return np.diff(logs) if self.binary else logs - logs.mean()
 
-    def losses(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        if self.binary:  # np.logaddexp gives the same, several times more slowly
-            (score,) = scores
-            return np.log1p(np.exp(-np.abs(score))) + np.maximum(score, 0) - y * score
-        below = scores - scores.max(axis=0)
-        return np.log(np.exp(below).sum(axis=0)) - below[y, np.arange(len(y))]
-
-    def residuals(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    def fill_residuals(
+        self,
+        y: np.ndarray,
+        weight: np.ndarray,
+        scores: np.ndarray,
+        residuals: np.ndarray,
+        rows: slice,
+    ) -> float:
+        start, step = rows.start, len(y)
+        arrays = (
+            y[rows],
+            weight[rows],
+            scores.ravel()[start:],
+            residuals.ravel()[start:],
+        )
         if self.binary:
-            with np.errstate(over="ignore"):  # expit is several times slower
-                return y - 1 / (1 + np.exp(-scores))
-        truth = y == np.arange(self.n_classes)[:, np.newaxis]
-        return truth - special.softmax(scores, axis=0)
+            return kernels.logistic_residuals(*arrays, len(arrays[0]))
+        return kernels.softmax_residuals(*arrays, len(arrays[0]), step, self.n_classes)
 
     def steps(
-        self, growth: Growth, fitted: Sample, y: np.ndarray, scores: np.ndarray
+        self, leaves: Leaves, fitted: Sample, y: np.ndarray, scores: np.ndarray
     ) -> np.ndarray:
         """Take one Newton step in each leaf (Friedman, 2001)."""
-        tree, size = growth.tree, np.abs(fitted.y)  # p or 1 - p
-        terms = (fitted.weight * size * (1 - size)).take(growth.members)
-        curvature = np.add.reduceat(terms, _leaf_starts(growth))
-        curvature /= tree.weighted_n_node_samples[tree.is_leaf]
+        tree, nodes, sizes, members = leaves
+        curvature = np.empty(len(nodes))
+        kernels.add_up_curvature(
+            members, sizes, len(nodes), fitted.y, fitted.weight, curvature
+        )
+        curvature /= tree.weighted_n_node_samples[nodes]
         curvature[curvature < _FLAT] = np.inf
         damping = 1.0 if self.binary else 1 - 1 / self.n_classes
-        return damping * tree.prediction[tree.is_leaf] / curvature
+        return damping * tree.value.take(nodes) / curvature
 
     def found_nothing(self, tree: Tree) -> bool:
         """A separable class leaves a pattern for ever: stop once less than one row's
@@ -125,12 +158,6 @@ class LogLoss(Loss):
         """
         left = tree.target_std[0] * tree.effective_n_node_samples[0]
         return tree.node_count == 1 or left < 1
-
-
-def _leaf_starts(growth: Growth) -> np.ndarray:
-    """Return where each leaf's rows begin in ``growth.members``."""
-    sizes = growth.tree.n_node_samples[growth.tree.is_leaf]
-    return np.cumsum(sizes) - sizes
 
 
 def _median(values: np.ndarray, weights: np.ndarray) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 from sklearn.base import RegressorMixin
 
-from skdtx._core.docs import CLASSES
+from skdtx._core.docs import CLASSES, MAX_BINS
 from skdtx._core.sklearn_private import StrOptions
 from skdtx.ensemble import _docs
 from skdtx.ensemble._boosting import BoostedClassifier
@@ -30,6 +30,7 @@ _PARAMETERS = f"""n_estimators : int, default=100
     {_docs.SIZES}
     max_features : int, float, {{"sqrt", "log2"}}, default=None
         How many columns, drawn at random, each node tries. By default all.
+    {MAX_BINS}
     {_docs.STOPPING}
     tol : float, default=1e-4
         The fall in held-out loss that an improvement must exceed, as a share of that
@@ -100,6 +101,7 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
         max_features: Any = None,
+        max_bins: int | None = None,
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.1,
         tol: float = 1e-4,
@@ -121,6 +123,7 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.max_bins = max_bins
         self.n_iter_no_change = n_iter_no_change
         self.validation_fraction = validation_fraction
         self.tol = tol
@@ -186,6 +189,7 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
         max_features: Any = None,
+        max_bins: int | None = None,
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.1,
         tol: float = 1e-4,
@@ -207,6 +211,7 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.max_bins = max_bins
         self.n_iter_no_change = n_iter_no_change
         self.validation_fraction = validation_fraction
         self.tol = tol

@@ -2,31 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.progress import reporting
-from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import Interval, fit_context
-from skdtx._engine.table import Table
-from skdtx.ensemble._base import MAX_SEED, TREE_CONSTRAINTS, Rows, shares
-from skdtx.ensemble._boosting import BaseBooster, Patience
+from skdtx._engine import add_predictions
+from skdtx.ensemble._base import TREE_CONSTRAINTS, shares
+from skdtx.ensemble._boosting import BaseBooster, Patience, by_column
 from skdtx.ensemble._losses import Loss
+from skdtx.ensemble._rounds import Members, RoundGrower, Scores
 from skdtx.ensemble._schedule import rate_in_round
-from skdtx.ensemble._shallow import route_shallow
-from skdtx.tree import PChanceTreeRegressor
-
-_CELLS_FOR_THREADS = 100_000  # with fewer, starting threads costs more than they save
-
-Members = list[PChanceTreeRegressor]  # one for each score
 
 
 class _Round(NamedTuple):
@@ -80,12 +72,13 @@ class BaseResidualBooster(BaseBooster):
         rows = self._read(X, y, sample_weight, self)
         settings = self._tree_settings(rows.sample.size)
         rows, held = self._split(rows, random)
-        table, sample, loss = self._sort(rows), rows.sample, self._loss()
-        self.baseline_ = loss.baseline(sample)
+        loss = self._loss()
+        self.baseline_ = loss.baseline(rows.sample)
         self.n_trees_per_iteration_ = len(self.baseline_)
-        training = _Scores(rows, self._start(rows.values), loss)
-        judging = _Scores(held, self._start(held.values), loss) if held else None
-        tol = self.tol * judging.loss() if judging else 0.0
+        training = Scores(rows, self.baseline_, loss, self.n_jobs)
+        judging = Scores(held, self.baseline_, loss, self.n_jobs) if held else None
+        grower = RoundGrower(self, settings, training, random)
+        tol = self.tol * judging.mean_loss if judging else 0.0
         patience = Patience(self.n_iter_no_change, tol)
         rounds: list[_Round] = []
         state = partial(_state, rounds, patience)
@@ -93,70 +86,36 @@ class BaseResidualBooster(BaseBooster):
         with reporting(self, self.n_estimators, X, y, sample_weight, state) as progress:
             for number in progress.tasks("round", self.n_estimators):
                 rate = rate_in_round(self.learning_rate, number)
-                members = self._next_trees(
-                    table, sample, settings, training.scores, rate, random
-                )
-                finished = self._only_noise(members)
+                trees, finished = grower.next_trees(rate)
                 if finished and rounds:
                     break
-                rounds.append(_Round(members, rate, training.add(members, rate)))
+                members = grower.accept(trees, rate)
+                rounds.append(_Round(members, rate, training.mean_loss))
                 if judging:
-                    finished |= patience.runs_out(-judging.add(members, rate))
+                    judging.add([member.tree_ for member in members], rate)
+                    finished |= patience.runs_out(-judging.mean_loss)
                 if finished:
                     break
             self.__dict__.update(state())
         return self
 
-    def _next_trees(
-        self,
-        table: Table,
-        sample: Sample,
-        settings: dict[str, Any],
-        scores: np.ndarray,
-        rate: float,
-        random: np.random.RandomState,
-    ) -> Members:
-        """Fit a tree to each row of residuals."""
-        loss, seeds = self._loss(), random.randint(MAX_SEED, size=len(scores)).tolist()
-        residuals = loss.residuals(sample.y, scores)
-        longest = loss.longest_move / rate if rate else np.inf
+    def _start(self, values: Any) -> np.ndarray:
+        """Return the baseline of each row, stored score by score."""
+        return np.repeat(self.baseline_[:, np.newaxis], values.shape[0], axis=1).T
 
-        def fit_tree(k: int, drawn: Sample) -> PChanceTreeRegressor:
-            member = PChanceTreeRegressor(**settings, random_state=seeds[k])
-            target = replace(drawn, y=residuals[k], classes=None)
-            growth = self._fit_tree(member, table, target)
-            steps = loss.steps(growth, target, sample.y, scores[k])
-            value = growth.tree.value.copy()
-            value[growth.tree.is_leaf, 0, 0] = steps.clip(-longest, longest)
-            member.tree_ = replace(growth.tree, value=value)
-            return member
+    def _total(self, X: Any) -> np.ndarray:
+        values = by_column(self._encode(X))
+        trees, scores = [m.tree_ for m in self.estimators_.flat], self._start(values)
+        rates = self.learning_rates_.repeat(self.n_trees_per_iteration_)
+        add_predictions(trees, rates, values, scores, self.n_jobs)
+        return scores
 
-        def fit_trees(drawn: Sample) -> Members:
-            if len(scores) == 1 or table.keys.size < _CELLS_FOR_THREADS:
-                return [fit_tree(k, drawn) for k in range(len(scores))]
-            threads = Parallel(self.n_jobs, require="sharedmem")
-            return threads(delayed(fit_tree)(k, drawn) for k in range(len(scores)))
-
-        members = fit_trees(_subsample(sample, self.subsample, random))
-        if self._only_noise(members):
-            # A draw of rows or columns, or a many-valued column that wins by score, can
-            # hide a significant split. Look at everything before giving up.
-            settings = settings | {"max_features": None, "select_by": "pchance"}
-            members = fit_trees(sample)
-        return members
-
-    def _only_noise(self, members: Members) -> bool:
-        trees, loss = (member.tree_ for member in members), self._loss()
-        return self.maxpchance < 1 and all(map(loss.found_nothing, trees))
-
-    def _start(self, values: np.ndarray) -> np.ndarray:
-        return np.repeat(self.baseline_[:, np.newaxis], len(values), axis=1)
-
-    def _running_totals(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
+    def _running_totals(self, inputs: Any) -> Iterator[np.ndarray]:
         scores = self._start(inputs)
         for members, rate in zip(self.estimators_, self.learning_rates_, strict=True):
-            _add_round(scores, members, rate, inputs)
-            yield scores.T
+            trees = [member.tree_ for member in members]
+            add_predictions(trees, np.full(len(trees), rate), inputs, scores)
+            yield scores
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -167,46 +126,6 @@ class BaseResidualBooster(BaseBooster):
             for members in self.estimators_
         ]
         return shares(self.learning_rates_ @ np.array(decreases))
-
-
-@dataclass(frozen=True)
-class _Scores:
-    """The scores of some rows, kept up to date as rounds come in."""
-
-    rows: Rows
-    scores: np.ndarray
-    measure: Loss
-
-    def loss(self) -> float:
-        return self.measure.mean(self.rows.sample, self.scores)
-
-    def add(self, members: Members, rate: float) -> float:
-        """Add a round, and return the loss after it."""
-        _add_round(self.scores, members, rate, self.rows.values)
-        return self.loss()
-
-
-def _add_round(
-    scores: np.ndarray, members: Members, rate: float, values: np.ndarray
-) -> None:
-    for its_scores, member in zip(scores, members, strict=True):
-        tree = member.tree_
-        its_scores += (rate * tree.prediction).take(route_shallow(tree, values))
-
-
-def _subsample(sample: Sample, share: float, random: np.random.RandomState) -> Sample:
-    """Draw a share of the observations."""
-    if share == 1:
-        return sample
-    if sample.repeats.max() > 1:
-        # Dropping a whole row of many repeats would make up a significant pattern.
-        trials = np.ceil(np.minimum(sample.repeats, 1e9)).astype(np.int32)
-        kept = random.binomial(trials, share) / trials
-        if kept.any():
-            repeats = np.where(kept > 0, sample.repeats * kept, 1.0)
-            return replace(sample.reweighted(kept), repeats=repeats)
-    n_rows = len(sample.y)
-    return sample.reweighted(random.permutation(n_rows) < max(int(share * n_rows), 1))
 
 
 def _state(rounds: list[_Round], patience: Patience) -> dict[str, Any]:

@@ -144,7 +144,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
         self.estimator_ = clone(self._template())
         rows, held = self._split(everything, random)
         trainer = _voters.Trainer(self, X, rows, everything.sample.size, random)
-        rounds = _Rounds(self, X, rows, held, len(everything.values))
+        rounds = _Rounds(self, X, rows, held, len(everything.positions))
 
         with reporting(
             self, self.n_estimators, X, y, sample_weight, rounds.state
@@ -274,7 +274,7 @@ class _Rounds:
         self._patience = Patience(booster.n_iter_no_change, booster.tol)
         if held:
             self._held_inputs = _voters.inputs_of(booster, X, held)
-            self._held_total = np.zeros((len(held.values), booster.n_classes_))
+            self._held_total = np.zeros((len(held.positions), booster.n_classes_))
 
     def add(self, latest: _Round) -> None:
         """Take a round in. One without a say stays only if there is no other."""

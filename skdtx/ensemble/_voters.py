@@ -10,10 +10,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import has_fit_parameter
 
+from skdtx._core.randomness import MAX_SEED
 from skdtx._core.schema import Schema
 from skdtx._core.state import VersionedEstimator
-from skdtx.ensemble._base import MAX_SEED, Rows, shares, sizes_as_counts
-from skdtx.ensemble._shallow import route_shallow
+from skdtx._engine import route
+from skdtx._engine.fitting import TreeFitter
+from skdtx.ensemble._base import Rows, shares, sizes_as_counts
 from skdtx.tree import PChanceTreeClassifier
 
 
@@ -34,22 +36,29 @@ class Trainer:
             name for name in template.get_params() if name.endswith("random_state")
         )
         self._inputs = inputs_of(booster, X, rows)
-        self._table = None
+        self._fitter = None
         if grows_from_table(template):
-            self._table = booster._sort(rows)
             sizes = sizes_as_counts(template, n_rows)  # which counts held-out rows too
-            self._template = clone(template).set_params(**sizes)
+            self._template = template = clone(template).set_params(**sizes)
+            self._fitter = TreeFitter(
+                template,
+                booster._table(template, rows),
+                rows.sample.size,
+                template.maxpchance,
+                n_jobs=template.n_jobs or booster.n_jobs,
+            )
 
     def fit(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
         """Return a fitted member, and a mask of the rows that it gets wrong."""
         seeds = {name: self._random.randint(MAX_SEED) for name in self._seeded}
         member = clone(self._template).set_params(**seeds)
         inputs, sample, classes = self._inputs, self._sample, self._booster.classes_
-        if self._table is not None:
+        if self._fitter is not None:
             # The sample keeps its repeats, which are the evidence.
-            self._booster._fit_tree(
-                member, self._table, replace(sample, weight=weights)
+            growth = self._fitter.fit(
+                replace(sample, weight=weights), member.random_state
             )
+            self._booster._as_member(member, growth.tree, classes)
         elif has_fit_parameter(member, "sample_weight"):
             member.fit(inputs, classes[sample.y], sample_weight=weights.copy())
         else:
@@ -59,7 +68,7 @@ class Trainer:
 
 
 def grows_from_table(member: Any) -> bool:
-    """Say whether a member can share the sorted table. A subclass may fit otherwise."""
+    """Say whether a member can share the ranked table. A subclass may fit otherwise."""
     return type(member) is PChanceTreeClassifier
 
 
@@ -82,7 +91,7 @@ def inputs_of(booster: Any, X: Any, rows: Rows) -> Any:
 def votes_of(member: Any, inputs: Any, classes: np.ndarray) -> np.ndarray:
     """Return the position in ``classes`` of a member's prediction for each row."""
     if grows_from_table(member):
-        return member.tree_.prediction.take(route_shallow(member.tree_, inputs))
+        return member.tree_.prediction.take(route(member.tree_, inputs))
     votes = pd.Index(classes).get_indexer(pd.Index(np.ravel(member.predict(inputs))))
     if (votes < 0).any():
         raise ValueError(

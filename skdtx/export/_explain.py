@@ -54,7 +54,9 @@ def explain(model: Any, X: Any, *, probability_of: Any = None) -> list[str]:
     """
     fitted = find_tree(model).with_event(probability_of)
     tree, received = fitted.tree, fitted.transform(X)
-    values = encode_columns(fitted.estimator, received, fitted.estimator.tree_.schema)
+    values = encode_columns(
+        fitted.estimator, received, fitted.estimator.tree_.schema, keep_sparse=True
+    )
     leaves = pd.Series(route(tree, values))
     rows_of = leaves.groupby(leaves).indices
     cells = _tested_cells(fitted, X, received, values)

@@ -12,13 +12,13 @@ from sklearn.base import is_classifier
 from skdtx._core.column import Column, Kind, in_zone
 from skdtx._core.sklearn_private import validate_params
 from skdtx._core.state import CLASSES, stored_name
-from skdtx._core.tree import NODE_ARRAYS, Tree
+from skdtx._core.tree import ARRAYS, Tree
+from skdtx._engine.fitting import adopt
 from skdtx._model.fitted import find_tree
 from skdtx.export._codec import decode, encode
 from skdtx.export._soundness import check_tree, require
 
-_FORMAT, _VERSION = "skdtx-tree", 1
-_ARRAYS = {**NODE_ARRAYS, "categories": np.int32}
+_FORMAT, _VERSION = "skdtx-tree", 2
 _ATTRIBUTES = {
     "classes_": np.ndarray,
     "feature_names_in_": np.ndarray,
@@ -53,7 +53,7 @@ def to_json(model: Any) -> str:
     >>> from skdtx import PChanceTreeRegressor
     >>> from skdtx.export import to_json
     >>> to_json(PChanceTreeRegressor().fit([[1], [2]], [3.0, 4.0]))[:38]
-    '{"format": "skdtx-tree", "version": 1,'
+    '{"format": "skdtx-tree", "version": 2,'
     """
     fitted = find_tree(model)
     fitted.require_raw_columns("to_json")
@@ -72,7 +72,7 @@ def to_json(model: Any) -> str:
         "params": {key: _write_parameter(value) for key, value in params.items()},
         "attributes": {key: encode(attributes[key]) for key in sorted(attributes)},
         "columns": [_write_column(column) for column in tree.schema],
-        "nodes": {key: _write_numbers(getattr(tree, key)) for key in _ARRAYS},
+        "nodes": {key: _write_numbers(getattr(tree, key)) for key in ARRAYS},
     }
     return json.dumps({**document, "checksum": _checksum(document)}, allow_nan=False)
 
@@ -189,7 +189,7 @@ def _read_estimator(document: dict[str, Any]) -> Any:
     if classes is not None:
         distinct = classes.ndim == 1 and len(set(classes)) == len(classes) > 0
         require(distinct, "classes_ is not a list of distinct labels")
-    estimator._adopt(_read_tree(document["nodes"], schema, classes), classes)
+    adopt(estimator, _read_tree(document, schema, classes), classes)
     vars(estimator).update(attributes)
     return estimator
 
@@ -209,12 +209,13 @@ def _read_column(data: dict[str, Any]) -> Column:
 
 
 def _read_tree(
-    nodes: dict[str, Any], schema: tuple[Column, ...], classes: np.ndarray | None
+    document: dict[str, Any], schema: tuple[Column, ...], classes: np.ndarray | None
 ) -> Tree:
-    arrays = {key: _read_numbers(key, nodes[key]) for key in _ARRAYS}
+    keys = [key for key in ARRAYS if key != "gain" or document["version"] > 1]
+    arrays = {key: _read_numbers(key, document["nodes"][key]) for key in keys}
     n_nodes = len(arrays["children_right"])
     width = 1 if classes is None else len(classes)
-    for key in NODE_ARRAYS:
+    for key in keys[:-1]:  # all but the categories
         size = n_nodes * width if key == "value" else n_nodes
         require(len(arrays[key]) == size, f"{key} has the wrong length")
     arrays["value"] = arrays["value"].reshape(n_nodes, 1, width)
@@ -225,7 +226,7 @@ def _read_tree(
 
 def _read_numbers(key: str, items: Any) -> np.ndarray:
     """Read a flat list, with none of the conversions that NumPy would make unasked."""
-    dtype = np.dtype(_ARRAYS[key])
+    dtype = np.dtype(ARRAYS[key])
     require(isinstance(items, list), f"{key} is not a list")
     if dtype.kind == "f":
         items = [float(x) if x in _NOT_FINITE else x for x in items]

@@ -66,7 +66,7 @@ def _check_thresholds(column: Column, thresholds: np.ndarray) -> None:
 
 
 def _check_statistics(tree: Tree) -> None:
-    for name in "value", "impurity", "target_std":
+    for name in "value", "impurity", "target_std", "gain":
         require(np.isfinite(getattr(tree, name)), f"{name} is not finite")
     for name in "n_node_samples", "weighted_n_node_samples", "effective_n_node_samples":
         sizes = getattr(tree, name)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from skdtx._core.sample import Sample
-from skdtx._engine import Criterion, layout
-from skdtx._engine.assembly import midpoints
+from skdtx._engine import Criterion
+from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, as_concave
+from skdtx._engine.midpoints import midpoints
 
 _MAX_CUTS = 500  # about one for each pixel across a plot
 
@@ -28,7 +29,7 @@ def gain_curve(
     x: np.ndarray, sample: Sample, criterion: Criterion, cuts: np.ndarray
 ) -> np.ndarray:
     """Return the gain of each cut, with missing cells on whichever side gains more."""
-    if criterion._sweep() == layout.ABSOLUTE_ERROR:
+    if as_concave(criterion) is ABSOLUTE_ERROR:
         return _median_gains(x, sample, cuts)
     steps = np.where(np.isnan(x), len(cuts) + 1, cuts.searchsorted(x))
     sums, statistics = _sums(steps, len(cuts) + 2, sample)

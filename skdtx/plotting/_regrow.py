@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from skdtx._core.schema import encode_columns
 from skdtx._core.tree import Tree
+from skdtx._engine.fitting import TreeFitter, read_training_rows
 from skdtx._model.fitted import FittedTree
 
 
@@ -16,10 +17,15 @@ def regrow(
 ) -> tuple[Tree, np.ndarray]:
     """Return a tree grown ``depth`` levels past each leaf, and its added nodes."""
     estimator, X = fitted.estimator, fitted.transform(X)
-    encode_columns(estimator, X, estimator.tree_.schema)  # for its errors
+    encode_columns(
+        estimator, X, estimator.tree_.schema, keep_sparse=True
+    )  # for its errors
     model = clone(estimator)
     model.max_depth = min(model.max_depth or np.inf, fitted.tree.max_depth + depth)
-    grown = model._grow(*model._read(X, y, sample_weight, single_use=True), 1.0).tree
+    table, sample = read_training_rows(model, X, y, sample_weight, single_use=True)
+    grown = (
+        TreeFitter(model, table, sample.size, 1.0).grow(sample, model.random_state).tree
+    )
     twins = _twins(fitted.tree, grown)
     pruned = np.ones(grown.node_count, dtype=bool)
     pruned[twins] = False

@@ -16,10 +16,9 @@ from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import learn_columns
 from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules
-from skdtx._engine.table import Table
+from skdtx._engine.named_criteria import resolve_criterion
+from skdtx._engine.stumps import best_cut, column_table
 from skdtx._model.words import format_name, format_rows, format_value
-from skdtx.criteria._registry import resolve_criterion
-from skdtx.criteria._thresholds import best_cut
 from skdtx.plotting._axes import key, label, mark, panels, share_x
 from skdtx.plotting._colours import SLATE
 from skdtx.plotting._gain import candidate_cuts, gain_curve
@@ -265,7 +264,7 @@ class ThresholdDisplay:
     ) -> np.ndarray:
         """Return the encoded cuts, less any that only parts off missing cells."""
         if self.thresholds is None:
-            table = Table.sort(x[:, np.newaxis], (column,))
+            table = column_table(x, column)
             cuts = np.array([best_cut(table, sample, rules).threshold])
         else:
             given = pd.Series(self.thresholds, dtype=object).dropna()

@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
@@ -23,8 +22,9 @@ from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.sklearn_private import StrOptions, fit_context, get_output_config
 from skdtx._core.sparse import dense_columns
 from skdtx._core.state import VersionedEstimator
+from skdtx._core.threads import in_threads
 from skdtx._engine import Criterion, GrowthRules
-from skdtx.criteria._registry import resolve_criterion
+from skdtx._engine.named_criteria import resolve_criterion
 from skdtx.preprocessing import _output
 from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally, summarise
 from skdtx.preprocessing._search import with_missing_bin
@@ -44,6 +44,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
     weight_kind: str
     n_jobs: int | None
 
+    _bins: dict[int, Any]
     _bins_categories: bool  # or else the columns that have an order
 
     _parameter_constraints = {
@@ -90,10 +91,13 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             values, sample = values[present], sample.take(present)
         rules, given = self._rules(sample), self._given(schema)
         chosen = [j for j, column in enumerate(schema) if self._takes(column)]
-        found = Parallel(self.n_jobs, require="sharedmem")(
-            delayed(self._fit_column)(cells, schema[j], sample, rules, given.get(j))
-            for j, cells in zip(chosen, dense_columns(values, chosen), strict=True)
-        )
+
+        def fit_column(item: tuple[int, np.ndarray]) -> tuple[Bins, Tally]:
+            j, cells = item
+            return self._fit_column(cells, schema[j], sample, rules, given.get(j))
+
+        columns = zip(chosen, dense_columns(values, chosen), strict=True)
+        found = list(in_threads(fit_column, columns, self.n_jobs))
         # The categories of a column that passes through are not worth storing.
         self._schema = tuple(
             column if self._takes(column) else Column(column.name, column.kind)

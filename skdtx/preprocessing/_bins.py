@@ -10,7 +10,6 @@ import pandas as pd
 from skdtx._core.column import Column
 from skdtx._core.sample import Sample
 from skdtx._core.state import VersionedRecord
-from skdtx._engine.jit import entry
 
 MISSING = -1  # the code of a missing cell, which so finds the last entry of an array
 MISSING_LABEL = "missing"
@@ -92,35 +91,22 @@ class Tally(VersionedRecord):
     @classmethod
     def of(cls, codes: np.ndarray, n_bins: int, sample: Sample) -> "Tally":
         """Add up rows that are all present."""
-        classify = sample.classes is not None
-        width = 1 if sample.classes is None else len(sample.classes)
-        totals = np.zeros((n_bins + 1, 2 + width))
-        _add_up(codes, sample.y, sample.weight, sample.repeats, classify, totals)
-        counts, weight, sums = totals[:, 0], totals[:, 1:2], totals[:, 2:]
+        codes, size = codes.astype(np.intp), n_bins + 1
+        codes[codes == MISSING] = n_bins
+        if sample.classes is None:
+            sums = np.bincount(codes, sample.weight * sample.y, size)[:, np.newaxis]
+            weight = np.bincount(codes, sample.weight, size)[:, np.newaxis]
+        else:
+            width = len(sample.classes)
+            cells = codes * width + sample.y
+            sums = np.bincount(cells, sample.weight, size * width).reshape(size, width)
+            weight = sums.sum(axis=1, keepdims=True)
+        counts = np.bincount(codes, sample.repeats, size).astype(np.float64)
         return cls(counts, sums / np.where(weight > 0, weight, np.nan))
 
     @property
     def saw_missing(self) -> bool:
         return bool(self.counts[MISSING] > 0)
-
-
-@entry
-def _add_up(
-    codes: np.ndarray,
-    y: np.ndarray,
-    weight: np.ndarray,
-    repeats: np.ndarray,
-    classify: bool,
-    totals: np.ndarray,
-) -> None:
-    """Total each bin's repeats, weight, and class weights or weighted targets."""
-    for row, code in enumerate(codes):
-        totals[code, 0] += repeats[row]
-        totals[code, 1] += weight[row]
-        if classify:
-            totals[code, 2 + int(y[row])] += weight[row]
-        else:
-            totals[code, 2] += weight[row] * y[row]
 
 
 def summarise(bins: Bins, tally: Tally, classes: np.ndarray | None) -> pd.DataFrame:

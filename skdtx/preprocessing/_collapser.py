@@ -127,7 +127,7 @@ class CategoryCollapser(BaseBinner):
             if not sizes[rare].any():
                 leaves[rare] = _heaviest_leaf(tree)
             group_of = _leaf_ranks(tree)[leaves]
-            gain = total_gain(tree, rules.criterion)
+            gain = total_gain(tree)
         members: list[list[Any]] = [[] for _ in range(group_of.max() + 1)]
         for level in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
             members[group_of[level]].append(column.levels[level])

@@ -13,7 +13,7 @@ from skdtx._core.sample import Sample
 from skdtx._core.schema import Schema
 from skdtx._core.sklearn_private import Interval
 from skdtx._engine import GrowthRules
-from skdtx._engine.table import Table
+from skdtx._engine.stumps import column_table
 from skdtx.preprocessing import _docs
 from skdtx.preprocessing._base import BaseBinner
 from skdtx.preprocessing._bins import Intervals
@@ -56,7 +56,7 @@ class _Cutter(BaseBinner):
         cuts = Cuts() if given is None else Cuts(given)
         order = np.empty(0, dtype=np.int64)
         if len(values):
-            ordered = SortedColumn(Table.sort(values[:, np.newaxis], (column,)), sample)
+            ordered = SortedColumn(column_table(values, column), sample)
             if given is not None:
                 cuts = fixed_cuts(ordered, rules.criterion, given)
             elif (cuts := self._search(ordered, rules)).pchance > self.maxpchance:
@@ -308,4 +308,4 @@ class PChanceDiscretizer(_Cutter):
 
     def _search(self, column: SortedColumn, rules: GrowthRules) -> Cuts:
         tree, pchance = supported_tree(column, rules, self.maxpchance, self.max_bins)
-        return Cuts.of(tree, rules.criterion, pchance)
+        return Cuts.of(tree, pchance)

@@ -3,100 +3,106 @@
 The candidates part a sorted column into *blocks*. Edge ``k`` lies before block ``k``,
 so the first and last edges are the column's ends and the others are cuts. ``reach[j]``
 is the last edge that leaves a large enough bin between itself and edge ``j``. A *cost*
-is impurity times weight. Of pairs that tie, the first found stands. A search may take
-several calls, and ``room`` keeps its notes between them.
+is impurity times weight. Of pairs that tie, the first found stands.
 """
 
 import math
-from typing import Any
 
-import numpy as np
+from skdtx._engine.compiling import entry, inlined
+from skdtx._engine.intrinsics import as_array, call, check_signals
+from skdtx._engine.search.criteria import SQUARES, SUM, WEIGHT, checked, moments_into
+from skdtx._engine.structs import Floats, Function, Ints, Struct, int64
 
-from skdtx._engine.jit import entry, inlined
-from skdtx._engine.layout import SQUARES, SUM, WEIGHT, Record
-
-SEARCH = np.dtype(
-    [
-        ("cost", np.float64),  # of the best pair so far
-        ("low", np.int64),  # its edges
-        ("high", np.int64),
-        ("cheapest", np.float64),  # of all two bins that end at the anchor
-        ("tolerance", np.float64),
-        ("mean", np.float64),  # what a numeric target was centred on
-        ("classify", np.bool_),
-        ("concave", np.bool_),  # splitting a bin never raises its cost
-    ],
-    align=True,
-)
 _ANCHOR_EVERY = 48
+_ROWS_A_CHECK = 4096
+
+
+class PairSearch(Struct):
+    """The candidates, and the best pair so far. Buffers go by edge."""
+
+    end: int  # the last edge
+    reach: Ints
+    tolerance: float
+    cost: float
+    low: int
+    high: int
+
+    # By a criterion of sums.
+    sums: Floats  # (end + 1, width): running sums
+    width: int
+    mean: float  # what a numeric target was centred on
+    classify: bool
+    concave: bool  # splitting a bin never raises its cost
+    impurity: Function
+    gain: Function
+    left: Floats  # what the criterion is shown
+    right: Floats
+    first: Floats  # the cost of the bin before an edge, or the gain of its cut alone
+    to_anchor: Floats
+
+    # By absolute error.
+    slope: Floats
+    offset: Floats
+    running: Floats
+    before: Floats
+    after: Floats
 
 
 @entry
-def pair_by_impurity(
-    impurity: Any,
-    sums: np.ndarray,
-    reach: np.ndarray,
-    room: np.ndarray,
-    search: Record,
-    start: int,
-    stop: int,
-) -> None:
-    """Find the three bins of least cost, given the running ``sums`` at each edge.
+def pair_by_impurity(search: PairSearch) -> None:
+    """Find the three bins of least cost.
 
     Under a concave impurity a middle bin costs at least as much as its two parts on
     either side of an *anchor* edge, which rules out most pairs with one addition.
-    The upper cut runs from ``start`` to ``stop``.
     """
-    end, stats = len(sums) - 1, room[0, : sums.shape[1]]
-    first, to_anchor = room[1], room[2]
-    for j in range(start, stop):
+    end, reach, first, to_anchor = (
+        search.end,
+        search.reach,
+        search.first,
+        search.to_anchor,
+    )
+    cheapest = 0.0  # of all two bins that end at the anchor
+    for j in range(1, end):
         anchor = j - 1 - (j - 1) % _ANCHOR_EVERY if search.concave else 0
-        first[j] = _cost(impurity, sums, 0, j, stats, search)
-        last = _cost(impurity, sums, j, end, stats, search)
-        from_anchor = _cost(impurity, sums, anchor, j, stats, search) + last
+        first[j], last = _cost(search, int64(0), j), _cost(search, j, end)
+        from_anchor = _cost(search, anchor, j) + last
         renew = search.concave and j % _ANCHOR_EVERY == 0
         if renew:
-            search.cheapest = np.inf
-        hopeless = not renew and search.cheapest + from_anchor >= search.cost
+            cheapest = math.inf
+        hopeless = not renew and cheapest + from_anchor >= search.cost
         for i in range(max(anchor * hopeless, 1), j if renew else reach[j] + 1):
             if i < anchor and not renew and to_anchor[i] + from_anchor >= search.cost:
                 continue
-            two_bins = first[i] + _cost(impurity, sums, i, j, stats, search)
+            two_bins = first[i] + _cost(search, i, j)
             if renew:
-                to_anchor[i], search.cheapest = two_bins, min(two_bins, search.cheapest)
+                to_anchor[i], cheapest = two_bins, min(two_bins, cheapest)
             if i <= reach[j]:
-                _offer(two_bins + last, i, j, search)
+                _offer(search, two_bins + last, i, j)
+        if j % 8 == 0:
+            check_signals()
 
 
 @entry
-def pair_by_gain(
-    gain: Any,
-    sums: np.ndarray,
-    reach: np.ndarray,
-    room: np.ndarray,
-    search: Record,
-    start: int,
-    stop: int,
-) -> None:
+def pair_by_gain(search: PairSearch) -> None:
     """Find the pair whose two splits gain most, made in the better of their orders."""
-    end, alone = len(sums) - 1, room[2]
-    left, right = room[0, : sums.shape[1]], room[1, : sums.shape[1]]
-    for j in range(start, stop):
-        alone[j] = _gain(gain, sums, 0, j, end, left, right, search)
-        for i in range(1, reach[j] + 1):
-            low_first = alone[i] + _gain(gain, sums, i, j, end, left, right, search)
-            high_first = alone[j] + _gain(gain, sums, 0, i, j, left, right, search)
-            _offer(-max(low_first, high_first), i, j, search)
+    start, end, alone = int64(0), search.end, search.first
+    for j in range(1, end):
+        alone[j] = _gain(search, start, j, end)
+        for i in range(1, search.reach[j] + 1):
+            low_first = alone[i] + _gain(search, i, j, end)
+            high_first = alone[j] + _gain(search, start, i, j)
+            _offer(search, -max(low_first, high_first), i, j)
+        if j % 8 == 0:
+            check_signals()
 
 
 @entry
 def pair_by_medians(
-    targets: np.ndarray,
-    weights: np.ndarray,
-    blocks: np.ndarray,
-    reach: np.ndarray,
-    room: np.ndarray,
-    search: Record,
+    search: PairSearch,
+    targets: Floats,
+    weights: Floats,
+    blocks: Ints,
+    n_rows: int,
     outer_known: bool,
 ) -> None:
     """Try the targets, in increasing order, as the median of every bin at once.
@@ -105,12 +111,15 @@ def pair_by_medians(
     pass finds the least cost of the bin before and of the bin after each edge, and a
     second the best middle bin to go between them.
     """
-    slope, offset, running, before, after = room[0], room[1], room[2], room[3], room[4]
-    end = len(reach) - 1
-    for row, median in enumerate(targets):
+    slope, offset, running = search.slope, search.offset, search.running
+    before, after, end = search.before, search.after, search.end
+    for row in range(n_rows):
+        median = targets[row]
         slope[blocks[row]] += 2.0 * weights[row]
         offset[blocks[row]] -= 2.0 * weights[row] * median
-        if row + 1 < len(targets) and targets[row + 1] == median:
+        if row % _ROWS_A_CHECK == 0:
+            check_signals()
+        if row + 1 < n_rows and targets[row + 1] == median:
             continue
         error = 0.0
         for k in range(end):
@@ -121,71 +130,50 @@ def pair_by_medians(
                 before[k] = min(before[k], running[k])
                 after[k] = min(after[k], error - running[k])
             continue
-        i, low, cheapest = 0, 0, np.inf
+        i, low, cheapest = 0, 0, math.inf
         for j in range(1, end):
-            while i < reach[j]:
+            while i < search.reach[j]:
                 i += 1
                 if before[i] - running[i] < cheapest - search.tolerance:
                     low, cheapest = i, before[i] - running[i]
-            _offer(cheapest + running[j] + after[j], low, j, search)
+            _offer(search, cheapest + running[j] + after[j], low, j)
 
 
 @inlined
-def _offer(cost: float, low: int, high: int, search: Record) -> None:
+def _offer(search: PairSearch, cost: float, low: int, high: int) -> None:
     if cost < search.cost - search.tolerance:
         search.cost, search.low, search.high = cost, low, high
 
 
 @inlined
-def _cost(
-    impurity: Any,
-    sums: np.ndarray,
-    start: int,
-    stop: int,
-    stats: np.ndarray,
-    search: Record,
-) -> float:
-    weight = _describe(sums, start, stop, stats, search)
-    return _checked(weight * impurity(stats)) if weight > 0.0 else 0.0
+def _cost(search: PairSearch, start: int, stop: int) -> float:
+    weight = _describe(search, start, stop, search.left)
+    if not weight > 0.0:
+        return 0.0
+    return checked(weight * call(search.impurity, as_array(search.left, search.width)))
 
 
 @inlined
-def _gain(
-    gain: Any,
-    sums: np.ndarray,
-    start: int,
-    cut: int,
-    stop: int,
-    left: np.ndarray,
-    right: np.ndarray,
-    search: Record,
-) -> float:
-    left_weight = _describe(sums, start, cut, left, search)
-    right_weight = _describe(sums, cut, stop, right, search)
+def _gain(search: PairSearch, start: int, cut: int, stop: int) -> float:
+    left_weight = _describe(search, start, cut, search.left)
+    right_weight = _describe(search, cut, stop, search.right)
     if min(left_weight, right_weight) <= 0.0:  # lost in the rounding of heavier rows
         return 0.0
-    return _checked((left_weight + right_weight) * gain(left, right))
+    left, right = (
+        as_array(search.left, search.width),
+        as_array(search.right, search.width),
+    )
+    return checked((left_weight + right_weight) * call(search.gain, left, right))
 
 
 @inlined
-def _describe(
-    sums: np.ndarray, start: int, stop: int, stats: np.ndarray, search: Record
-) -> float:
+def _describe(search: PairSearch, start: int, stop: int, out: Floats) -> float:
     """Fill in what a criterion is shown of the rows between two edges; weigh them."""
-    weight = 0.0
-    for k in range(len(stats)):
-        stats[k] = sums[stop, k] - sums[start, k]
-        weight += stats[k]
+    sums, width, weight = search.sums, search.width, 0.0
+    for k in range(width):
+        out[k] = sums[stop * width + k] - sums[start * width + k]
+        weight += out[k]
     if search.classify:
         return weight
-    shift = stats[SUM] / stats[WEIGHT]
-    stats[SUM] = search.mean + shift
-    stats[SQUARES] = max(stats[SQUARES] / stats[WEIGHT] - shift * shift, 0.0)
-    return stats[WEIGHT]
-
-
-@inlined
-def _checked(score: float) -> float:
-    if not math.isfinite(score):
-        raise FloatingPointError("it returned NaN or infinity")
-    return score
+    moments_into(out, out[WEIGHT], out[SUM], out[SQUARES], search.mean)
+    return out[WEIGHT]

@@ -5,33 +5,28 @@ A cut is given here by its *position*: the number of sorted rows below it.
 
 import math
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
 import numpy as np
-from numba import from_dtype, types
 from scipy import special
 
 from skdtx._core.column import Column
-from skdtx._engine import GrowthRules, grow, layout
-from skdtx._engine.assembly import midpoints
-from skdtx._engine.criterion import GAIN, IMPURITY
-from skdtx._engine.table import Table
-from skdtx._engine.workspace import new_record
-from skdtx.criteria._thresholds import best_cut
+from skdtx._engine import GrowthRules, grow
+from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, as_concave
+from skdtx._engine.criterion import blaming, compile_criterion
+from skdtx._engine.layout import TIE
+from skdtx._engine.midpoints import midpoints
+from skdtx._engine.stumps import best_cut, column_table
 from skdtx.preprocessing import _pair_kernels as kernels
 from skdtx.preprocessing._search import Cuts, SortedColumn
 
 MAX_EXACT_CUTS = 4096  # candidate cuts, up to which every pair is considered
 _GRID = 256  # past that, about this many are taken from each stretch that is searched
-_STEPS_A_CALL = 50_000_000  # then a kernel returns, so that Ctrl-C is heard
 
 
 def two_cuts(column: SortedColumn, rules: GrowthRules) -> Cuts:
     """Return the best pair of cuts, or the best one if there is no room for two."""
-    column = column.in_order()
     greedy = grow(column.table, column.sample, replace(rules, max_depth=2)).tree
-    one_by_one = Cuts.of(greedy, rules.criterion, greedy.pchance[0])
+    one_by_one = Cuts.of(greedy, greedy.pchance[0])
     search = _PairSearch(column, rules)
     if greedy.node_count == 1 or not search.reach(search.cuts).any():
         return one_by_one
@@ -50,7 +45,7 @@ class _PairSearch:
     """Searches rows that are in order. Its ``cuts`` leave room for the outer bins."""
 
     def __init__(self, column: SortedColumn, rules: GrowthRules) -> None:
-        self.sample = sample = column.sample
+        self.sample = sample = column.sample_in_order()
         self.criterion = rules.criterion
         self.fewest = rules.min_samples_leaf if rules.min_samples_leaf > 1 else 0
         self.size_below = np.concatenate([[0.0], np.cumsum(sample.repeats)])
@@ -97,42 +92,38 @@ class _PairSearch:
         """Return the best pair of some cuts, and its gain."""
         edges = np.concatenate([[0], cuts, [len(self.weight)]])
         reach = np.concatenate([[0], self.reach(cuts), [0]])
-        search = new_record(kernels.SEARCH)
-        search["cost"], search["classify"] = np.inf, self.sample.classes is not None
-        if not search["classify"]:
-            search["mean"] = np.average(self.sample.y, weights=self.weight)
-        if self.criterion._sweep() == layout.ABSOLUTE_ERROR:
-            uncut = self._by_medians(edges, reach, search)
+        search = kernels.PairSearch(cost=np.inf, reach=reach, end=len(edges) - 1)
+        search.allocate(first=len(edges), to_anchor=len(edges))
+        if as_concave(self.criterion) is ABSOLUTE_ERROR:
+            uncut = self._by_medians(edges, search)
         else:
-            uncut = self._by_sums(edges, reach, search)
-        gain = (uncut - search["cost"]) / self.weight.sum()
-        return edges[[search["low"], search["high"]]], float(gain)
+            uncut = self._by_sums(edges, search)
+        gain = (uncut - search.cost) / self.weight.sum()
+        return edges[[search.low, search.high]], float(gain)
 
-    def _by_sums(self, edges: np.ndarray, reach: np.ndarray, search: Any) -> float:
+    def _by_sums(self, edges: np.ndarray, search: kernels.PairSearch) -> float:
         """Run a kernel that calls the criterion. Return the cost of no cut at all."""
-        sums = self._running_sums(edges, search["mean"])
-        impurity, gain = self.criterion._compiled()
-        whole, weight = sums[-1].copy(), self.weight.sum()
-        if not search["classify"]:
-            whole[1:] = search["mean"], whole[layout.SQUARES] / weight
-        uncut = weight * impurity(whole)
-        search["tolerance"] = layout.TIE * max(abs(uncut), weight * search["classify"])
-        search["concave"] = self.criterion._sweep() != layout.GENERIC
-        if self.criterion.gain is None:
-            kernel, function = _compiled(kernels.pair_by_impurity, IMPURITY), impurity
-        else:
-            kernel, function, uncut = _compiled(kernels.pair_by_gain, GAIN), gain, 0.0
-        room, end = np.empty((3, max(sums.shape))), len(edges) - 1
-        step = _STEPS_A_CALL // sums.size + 1
-        try:
-            for start in range(1, end, step):
-                stop = min(start + step, end)
-                kernel(function, sums, reach, room, search, start, stop)
-        except Exception as error:
-            fault = f"{type(error).__name__}: {error}"
-            name = self.criterion.name
-            raise ValueError(f"Criterion {name!r} failed: {fault}") from error
-        return uncut
+        classify, criterion = self.sample.classes is not None, self.criterion
+        mean = 0.0 if classify else np.average(self.sample.y, weights=self.weight)
+        sums = self._running_sums(edges, mean)
+        whole, weight, width = sums[-1].copy(), self.weight.sum(), sums.shape[1]
+        if not classify:
+            whole[1:] = mean, whole[2] / weight
+        search.allocate(left=width, right=width).update(
+            sums=sums.ravel(),
+            width=width,
+            mean=mean,
+            classify=classify,
+            concave=as_concave(criterion) is not None,
+            **compile_criterion(criterion),
+        )
+        with blaming(criterion):
+            uncut = weight * criterion.impurity(whole)
+            search.tolerance = TIE * max(abs(uncut), weight * classify)
+            (kernels.pair_by_gain if criterion.gain else kernels.pair_by_impurity)(
+                search
+            )
+        return 0.0 if criterion.gain else uncut
 
     def _running_sums(self, edges: np.ndarray, mean: float) -> np.ndarray:
         y, classes = self.sample.y, self.sample.classes
@@ -147,7 +138,7 @@ class _PairSearch:
             sums = np.bincount(cells, self.weight, math.prod(shape)).reshape(shape)
         return np.cumsum(np.insert(np.ascontiguousarray(sums), 0, 0.0, axis=0), axis=0)
 
-    def _by_medians(self, edges: np.ndarray, reach: np.ndarray, search: Any) -> float:
+    def _by_medians(self, edges: np.ndarray, search: kernels.PairSearch) -> float:
         """Run the kernel of absolute error. Return the cost of no cut at all."""
         order = np.argsort(self.sample.y)
         blocks = np.repeat(np.arange(len(edges) - 1), np.diff(edges))[order]
@@ -155,22 +146,26 @@ class _PairSearch:
         half = np.cumsum(weights).searchsorted(weights.sum() / 2)
         targets = targets - targets[half]
         uncut = float(weights @ np.abs(targets))
-        search["tolerance"] = layout.TIE * uncut
-        room, step = np.full((5, len(edges)), np.inf), _STEPS_A_CALL // len(edges)
+        search.update(
+            tolerance=TIE * uncut,
+            before=np.full(len(edges), np.inf),
+            after=np.full(len(edges), np.inf),
+        )
         for outer_known in False, True:
-            room[0] = -np.bincount(blocks, weights, len(edges))
-            room[1] = np.bincount(blocks, weights * targets, len(edges))
-            room[2] = 0.0
-            for start in range(0, len(order), step):
-                rows = (a[start : start + step] for a in (targets, weights, blocks))
-                kernels.pair_by_medians(*rows, reach, room, search, outer_known)
+            search.update(
+                slope=-np.bincount(blocks, weights, len(edges)),
+                offset=np.bincount(blocks, weights * targets, len(edges)),
+                running=np.zeros(len(edges)),
+            )
+            rows = targets, weights, blocks, len(order)
+            kernels.pair_by_medians(search, *rows, outer_known)
         return uncut
 
     def middle_bound(self, pair: np.ndarray) -> float:
         """Return how many middle bins would stand out as far as this one by chance."""
-        inside = np.zeros((len(self.weight), 1))
+        inside = np.zeros(len(self.weight))
         inside[pair[0] : pair[1]] = 1.0
-        table = Table.sort(inside, (Column("middle"),), single_use=True)
+        table = column_table(inside, Column("middle"))
         tail = best_cut(table, self.sample, GrowthRules(self.criterion)).pchance
         dof = 1
         if self.sample.classes is not None:
@@ -181,9 +176,9 @@ class _PairSearch:
         """Return what all the overlapping middle bins are worth in independent ones.
 
         The engine counts each step of a single cut as a share of a new test (see
-        ``_engine.chance``). A bin has two ends to move, so its share is that squared.
-        One that is as short, low or high as can be has lost a way to move, and counts
-        for more; such bins matter when ``min_samples_bin`` leaves few others.
+        ``_engine.evidence.chance``). A bin has two ends to move, so its share is that
+        squared. One that is as short, low or high as can be has lost a way to move, and
+        counts for more; such bins matter when ``min_samples_bin`` leaves few others.
         """
         level = max(special.chdtri(dof, max(tail, 1e-300)), dof + 2.0 * math.sqrt(dof))
         n_cuts, reach = len(self.cuts), self.reach(self.cuts)
@@ -199,13 +194,3 @@ class _PairSearch:
         extra = 2.0 * share * (1.0 - share)
         at_limits = spans @ extra + (n_cuts - shortest) * extra[0]
         return 1.0 + float(spans * (n_cuts - lengths) @ share**2 + at_limits)
-
-
-@cache
-def _compiled(kernel: Any, function_type: types.FunctionType) -> Any:
-    """Compile with the criterion as a function pointer: one kernel serves them all."""
-    matrix, edge = types.float64[:, ::1], types.intp
-    search = from_dtype(kernels.SEARCH)
-    return kernel.compile(
-        (function_type, matrix, edge[::1], matrix, search, edge, edge)
-    )

@@ -1,6 +1,5 @@
 """Searches of one column, all by the engine: for one split, or for as many as hold."""
 
-import heapq
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -9,12 +8,12 @@ import numpy as np
 from scipy.special import xlogy
 
 from skdtx._core.column import Column
+from skdtx._core.pruner import beyond_best_splits
 from skdtx._core.sample import Sample
 from skdtx._core.tree import Tree
 from skdtx._engine import Criterion, GrowthRules, grow
-from skdtx._engine.layout import ROW_MASK
+from skdtx._engine.stumps import best_cut, column_table
 from skdtx._engine.table import Table
-from skdtx.criteria._thresholds import best_cut, split_gain
 
 
 class Cuts(NamedTuple):
@@ -25,10 +24,10 @@ class Cuts(NamedTuple):
     pchance: float = np.nan
 
     @classmethod
-    def of(cls, tree: Tree, criterion: Criterion, pchance: float) -> "Cuts":
+    def of(cls, tree: Tree, pchance: float) -> "Cuts":
         """Return the cuts of a tree on one column."""
         thresholds = np.sort(tree.threshold[~tree.is_leaf])
-        return cls(thresholds, total_gain(tree, criterion), pchance)
+        return cls(thresholds, total_gain(tree), pchance)
 
 
 @dataclass(frozen=True)
@@ -41,22 +40,19 @@ class SortedColumn:
     @cached_property
     def order(self) -> np.ndarray:
         """The rows, by increasing value."""
-        return self.table.keys[0] & ROW_MASK
+        return self.table.order(0)
 
     @cached_property
     def values(self) -> np.ndarray:
         """The values, increasing."""
         return self.table.values[:, 0].take(self.order)
 
-    def in_order(self) -> "SortedColumn":
-        """Move the rows into order, so that further passes over them stay in cache."""
-        keys = self.table.keys & ~ROW_MASK
-        keys |= np.arange(len(self.order))
-        table = replace(self.table, values=self.values[:, np.newaxis], keys=keys)
+    def sample_in_order(self) -> Sample:
+        """Return the sample of the rows, by increasing value."""
         sample = self.sample
         if np.ptp(sample.weight) or np.ptp(sample.repeats):
-            return SortedColumn(table, sample.take(self.order))
-        return SortedColumn(table, replace(sample, y=sample.y.take(self.order)))
+            return sample.take(self.order)
+        return replace(sample, y=sample.y.take(self.order))
 
 
 def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample]:
@@ -108,15 +104,15 @@ def fixed_cuts(
     codes = np.searchsorted(thresholds, column.table.values[:, 0]).astype(np.float64)
     rules, n_bins = GrowthRules(criterion), len(thresholds) + 1
     pchance = best_cut(category_table(codes, n_bins), column.sample, rules).pchance
-    in_order = Table.sort(codes[:, np.newaxis], (Column("bin"),))
+    in_order = column_table(codes, Column("bin"))
     tree = grow(in_order, column.sample, rules).tree
-    return Cuts(thresholds, total_gain(tree, criterion), pchance)
+    return Cuts(thresholds, total_gain(tree), pchance)
 
 
 def category_table(codes: np.ndarray, n_codes: int) -> Table:
     """Return a table of one nominal column."""
     column = Column("category", "nominal", tuple(range(n_codes)))
-    return Table.sort(codes[:, np.newaxis], (column,))
+    return column_table(codes, column)
 
 
 def supported_tree(
@@ -126,7 +122,6 @@ def supported_tree(
     max_leaves: int | None,
 ) -> tuple[Tree, float]:
     """Split a column while the evidence lasts. Return that, and the root's pchance."""
-    column = column.in_order()
     table, sample = column.table, column.sample
     max_depth = None if max_leaves is None else max_leaves - 1
     limits = replace(rules, stop_above=maxpchance, max_depth=max_depth)
@@ -135,32 +130,11 @@ def supported_tree(
     if tree.node_count == 1:
         return tree, best_cut(table, sample, rules).pchance
     if max_leaves is not None and tree.n_leaves > max_leaves:
-        tree = _best_first(tree, rules.criterion, max_leaves)
+        tree = tree.collapse(beyond_best_splits(tree, max_leaves))
     return tree, float(tree.pchance[0])
 
 
-def _best_first(tree: Tree, criterion: Criterion, n_leaves: int) -> Tree:
-    """Keep the splits that a search for the greatest next gain would have made."""
-    collapse, is_leaf = np.ones(tree.node_count, dtype=bool), tree.is_leaf
-    scale = abs(tree.impurity[0]) or 1.0
-    waiting = [(0.0, 0)]
-    for _ in range(n_leaves - 1):
-        node = heapq.heappop(waiting)[1]
-        collapse[node] = False
-        for child in node + 1, int(tree.children_right[node]):
-            if not is_leaf[child]:
-                # Rounded, so that a tie goes to the left whatever the weights' scale.
-                gain = round(_share_of_gain(tree, criterion, child) / scale, 12)
-                heapq.heappush(waiting, (-gain, child))
-    return tree.collapse(collapse)
-
-
-def total_gain(tree: Tree, criterion: Criterion) -> float:
+def total_gain(tree: Tree) -> float:
     """Return the gain of all a tree's splits, per unit of its weight."""
-    splits = np.flatnonzero(~tree.is_leaf).tolist()
-    return float(sum(_share_of_gain(tree, criterion, node) for node in splits))
-
-
-def _share_of_gain(tree: Tree, criterion: Criterion, node: int) -> float:
     weight = tree.weighted_n_node_samples
-    return split_gain(tree, criterion, node) * weight[node] / weight[0]
+    return float(tree.gain @ (weight / weight[0]))

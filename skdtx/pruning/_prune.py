@@ -95,8 +95,10 @@ def prune(
     """
     pruned = copy.deepcopy(estimator)
     members, schema = _members(pruned)
-    table = Table.sort(_read_values(pruned, members[0], X, schema), schema)
-    sample = _read_sample(pruned, y, sample_weight, len(table.values))
+    values = _read_values(pruned, members[0], X, schema)
+    sample = _read_sample(pruned, y, sample_weight, values.shape[0])
+    max_bins = getattr(members[0], "max_bins", None)
+    table = Table.of(values, schema, max_bins=max_bins, sample=sample)
     direction = prune_direction or vars(members[0]).get("prune_direction", "top_down")
     pruner = None if pruner is None else resolve_pruner(pruner)
     held_out = None
@@ -104,7 +106,7 @@ def prune(
         raise ValueError("Pass both X_val and y_val, or neither.")
     if X_val is not None:
         values = _read_values(pruned, members[0], X_val, schema)
-        held_out = values, _read_sample(pruned, y_val, None, len(values))
+        held_out = values, _read_sample(pruned, y_val, None, values.shape[0])
     elif pruner and held_out_rows(pruner, np.zeros(len(sample.y), int), 0).any():
         raise ValueError(f"{pruner!r} judges by held-out rows: pass X_val and y_val.")
 
@@ -140,14 +142,14 @@ def _members(estimator: Any) -> tuple[list[Any], Schema]:
 
 
 def _read_values(estimator: Any, member: Any, X: Any, schema: Schema) -> np.ndarray:
-    values = encode_columns(estimator, X, schema)
+    values = encode_columns(estimator, X, schema, keep_sparse=True)
     if isinstance(member.tree_, Tree):
         return values
     return values.astype(np.float32).astype(np.float64)  # as scikit-learn routes them
 
 
 def _read_sample(estimator: Any, y: Any, sample_weight: Any, n_rows: int) -> Sample:
-    kind, classify = getattr(estimator, "weight_kind", "auto"), is_classifier(estimator)
+    kind, classify = getattr(estimator, "weight_kind", None), is_classifier(estimator)
     sample = read_sample(y, sample_weight, n_rows, classify=classify, weight_kind=kind)
     if sample.classes is None:
         return sample

@@ -5,29 +5,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
-from sklearn.utils import Bunch, Tags, check_random_state
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.parameters import (
     accepting_raw_input,
     constraints,
-    count_features,
-    count_rows,
 )
-from skdtx._core.pruner import held_out_rows, resolve_pruner
-from skdtx._core.sample import Sample, read_sample
-from skdtx._core.schema import encode_columns, learn_columns
+from skdtx._core.sample import Sample
+from skdtx._core.schema import encode_columns
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.suspects import warn_if_mislabelled
-from skdtx._core.tree import Tree
-from skdtx._engine import GrowthRules, grow, route
-from skdtx._engine.criterion import Task
+from skdtx._engine import route
+from skdtx._engine.fitting import TreeFitter, adopt, read_training_rows
+from skdtx._engine.full_tree import FullTree
 from skdtx._engine.table import Table
 from skdtx._model.html import tree_html
-from skdtx.criteria._registry import resolve_criterion
-from skdtx.pruning import PruningRows
-from skdtx.tree._full import FullTree
 
 
 class BaseTree(VersionedEstimator):
@@ -43,6 +37,7 @@ class BaseTree(VersionedEstimator):
     min_samples_split: float
     min_samples_leaf: float
     max_features: Any
+    max_bins: int | None
     weight_kind: str
     random_state: Any
     n_jobs: int | None
@@ -58,6 +53,7 @@ class BaseTree(VersionedEstimator):
         "min_samples_split",
         "min_samples_leaf",
         "max_features",
+        "max_bins",
         "weight_kind",
         "random_state",
         "n_jobs",
@@ -88,7 +84,9 @@ class BaseTree(VersionedEstimator):
             Node numbers in ``tree_``.
         """
         check_is_fitted(self)
-        return route(self.tree_, encode_columns(self, X, self.tree_.schema))
+        return route(
+            self.tree_, encode_columns(self, X, self.tree_.schema, keep_sparse=True)
+        )
 
     def decision_path(self, X: Any) -> sparse.csr_matrix:
         """Return the nodes that each row passes through.
@@ -151,81 +149,24 @@ class BaseTree(VersionedEstimator):
         """
         model = clone(self)
         model._validate_params()
-        full = model._grow(*model._read(X, y, sample_weight, single_use=True), 1.0)
-        maxpchances, n_leaves = full.path()
+        table, sample = model._read(X, y, sample_weight, single_use=True)
+        maxpchances, n_leaves = model._grow(table, sample, 1.0).path()
         return Bunch(maxpchances=maxpchances, n_leaves=n_leaves)
 
     def _read(
         self, X: Any, y: Any, sample_weight: Any, *, single_use: bool
     ) -> tuple[Table, Sample]:
         self.__dict__.pop("tree_", None)  # a failed fit must not leave the old tree
-        values, schema = learn_columns(self, X, self.categorical_features)
-        sample = read_sample(
-            y,
-            sample_weight,
-            len(values),
-            classify=is_classifier(self),
-            weight_kind=self.weight_kind,
-        )
-        table = Table.sort(values, schema, n_jobs=self.n_jobs, single_use=single_use)
-        return table, sample
+        return read_training_rows(self, X, y, sample_weight, single_use=single_use)
 
-    def _grow(
-        self, table: Table, sample: Sample, highest: float, *, shuffle: bool = False
-    ) -> FullTree:
-        """Grow all that a ``maxpchance`` up to ``highest`` could keep.
+    def _grow(self, table: Table, sample: Sample, highest: float) -> FullTree:
+        """Grow all that a ``maxpchance`` up to ``highest`` could keep."""
+        fitter = TreeFitter(self, table, sample.size, highest, n_jobs=self.n_jobs)
+        return fitter.grow(sample, self.random_state)
 
-        ``shuffle`` breaks ties between columns at random, as a forest wants.
-        """
-        sample = sample.class_weighted(getattr(self, "class_weight", None))
-        if self.pruner is None:
-            rules = self._rules(table, sample, highest, shuffle)
-            growth = grow(table, sample, rules, self.n_jobs)
-            return FullTree(growth, self.prune_direction)
-
-        pruner, judged = resolve_pruner(self.pruner), np.flatnonzero(sample.weight)
-        strata = sample.y[judged] if is_classifier(self) else np.zeros(len(judged), int)
-        held = judged[held_out_rows(pruner, strata, self.random_state)]
-        growing = sample.reweighted(~np.isin(np.arange(len(sample.y)), held))
-        rules = self._rules(table, sample, highest, shuffle)  # sizes count held rows
-        growth = grow(table, growing, rules, self.n_jobs)
-        judged = held if len(held) else judged
-        leaves = route(growth.tree, table.values)[judged]
-        rows = PruningRows(leaves, sample.y[judged], sample.weight[judged])
-        return FullTree(growth, self.prune_direction, pruner, rows)
-
-    def _rules(
-        self, table: Table, sample: Sample, highest: float, shuffle: bool
-    ) -> GrowthRules:
-        task: Task = "classification" if is_classifier(self) else "regression"
-        max_features = count_features(self.max_features, len(table.schema))
-        seed = None
-        if shuffle or max_features < len(table.schema):
-            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        return GrowthRules(
-            resolve_criterion(self.criterion, task),
-            by_pchance=self._selects_by_pchance(table, sample),
-            textbook=self.pchance_test == "textbook",
-            stop_above=highest if self.prune_direction == "top_down" else 1.0,
-            max_depth=self.max_depth,
-            min_samples_split=count_rows(self.min_samples_split, sample.size),
-            min_samples_leaf=count_rows(self.min_samples_leaf, sample.size),
-            max_features=max_features,
-            seed=seed,
-        )
-
-    def _selects_by_pchance(self, table: Table, sample: Sample) -> bool:
-        if self.select_by != "auto":
-            return self.select_by == "pchance"
-        # By score, a column of so many categories would win on noise.
-        levels = max(len(c.levels) * (c.kind == "nominal") for c in table.schema)
-        return levels > 10 and levels**2 > sample.size
-
-    def _adopt(self, tree: Tree, classes: np.ndarray | None) -> None:
-        """Become a fitted estimator of a tree."""
-        self.tree_, self.n_features_in_ = tree, len(tree.schema)
-        if classes is not None:
-            self.classes_, self.n_classes_ = classes, len(classes)
+    def _fit_at(self, table: Table, sample: Sample, maxpchance: float) -> None:
+        tree = self._grow(table, sample, maxpchance).pruned_at(maxpchance)
+        adopt(self, tree, sample.classes)
 
 
 class TreeClassifierMixin(ClassifierMixin, BaseTree):

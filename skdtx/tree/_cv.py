@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.base import is_classifier
@@ -21,7 +20,9 @@ from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import fit_context, takes_weights
 from skdtx._core.suspects import warn
+from skdtx._core.threads import in_threads
 from skdtx._engine import route
+from skdtx._engine.fitting import adopt
 from skdtx._engine.table import Table
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
@@ -78,16 +79,19 @@ class _SearchedTree(BaseTree):
         table, sample = self._read(X, y, sample_weight, single_use=False)
         if np.ptp(sample.weight[sample.weight > 0]) and not self._scores_weights():
             warn("scoring takes no sample_weight, so the folds are scored without it.")
-        folds = Parallel(self.n_jobs, require="sharedmem")(
-            delayed(self._worker()._score_fold)(X, table, sample, train, test, grid)
-            for train, test in self._splits(table, sample, groups)
-        )
+
+        def score(job: tuple[Self, Any]) -> tuple[list[float], list[int]]:
+            worker, (train, test) = job
+            return worker._score_fold(X, table, sample, train, test, grid)
+
+        jobs = ((self._worker(), fold) for fold in self._splits(table, sample, groups))
+        with table.stopping_threads():
+            folds = list(in_threads(score, jobs, self.n_jobs))
         if not folds:
             raise ValueError(f"cv gave no folds: {self.cv!r} is empty or used up.")
         scores, n_leaves = np.transpose(folds, (1, 0, 2))
         self._choose(grid, scores, n_leaves)
-        full = self._grow(table, sample, self.maxpchance_)
-        self._adopt(full.pruned_at(self.maxpchance_), sample.classes)
+        self._fit_at(table, sample, self.maxpchance_)
         return self
 
     def get_metadata_routing(self) -> Any:
@@ -117,7 +121,7 @@ class _SearchedTree(BaseTree):
     def _worker(self) -> Self:
         """Return a copy for one fold, whose draws no other thread can disturb."""
         random_state = copy.deepcopy(self.random_state)
-        return copy.copy(self).set_params(n_jobs=None, random_state=random_state)
+        return copy.copy(self).set_params(n_jobs=1, random_state=random_state)
 
     def _splits(self, table: Table, sample: Sample, groups: Any) -> Iterable[Any]:
         splitter = self._splitter(sample)
@@ -175,7 +179,7 @@ class _SearchedTree(BaseTree):
             weights = {"sample_weight": weight} if weighted else {}
             scores = []
             for tree in trees:
-                model._adopt(tree, sample.classes)
+                adopt(model, tree, sample.classes)
                 scores.append(scorer(model, X_test, y, **weights))
         return scores, [tree.n_leaves for tree in trees]
 
@@ -267,6 +271,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
         max_features: Any = None,
+        max_bins: int | None = None,
         class_weight: Any = None,
         weight_kind: str = "auto",
         random_state: Any = None,
@@ -286,6 +291,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.max_bins = max_bins
         self.class_weight = class_weight
         self.weight_kind = weight_kind
         self.random_state = random_state
@@ -335,6 +341,7 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
         max_features: Any = None,
+        max_bins: int | None = None,
         weight_kind: str = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -353,6 +360,7 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.max_bins = max_bins
         self.weight_kind = weight_kind
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -1,5 +1,7 @@
 """The parts of the trees' docstrings that they share."""
 
+from skdtx._core.docs import MAX_BINS
+
 MAXPCHANCE = """maxpchance : float, default=0.05
         Splits whose pchance is above it are deleted; 1.0 keeps all. With the corrected
         test, pruning from the top, a node whose columns say nothing about the target is
@@ -32,7 +34,7 @@ TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
 CLASSIFICATION_CRITERION = """criterion : str or Criterion, default="entropy"
         ``"entropy"``, ``"gini"``, ``"gain_ratio"``, ``"chi2"``, or a plugin."""
 
-GROWTH = """pruner : str or Pruner, default=None
+GROWTH = f"""pruner : str or Pruner, default=None
         A further pruner, applied after ``maxpchance``.
     categorical_features : "from_dtype" or array-like, default="from_dtype"
         The columns to split by subset: by default text, category and boolean columns;
@@ -44,7 +46,8 @@ GROWTH = """pruner : str or Pruner, default=None
     min_samples_leaf : int or float, default=1
         The fewest rows in a leaf. A float is a share of all rows.
     max_features : int, float, {"sqrt", "log2"}, default=None
-        How many columns, drawn at random, each node tries. By default all."""
+        How many columns, drawn at random, each node tries. By default all.
+    {MAX_BINS}"""
 
 CLASS_WEIGHT = """class_weight : dict or "balanced", default=None
         Weights of the classes. They steer the tree, and add no evidence."""

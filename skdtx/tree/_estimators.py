@@ -6,10 +6,7 @@ from numpy.typing import ArrayLike
 
 from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
 from skdtx._core.parameters import constraints
-from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import fit_context
-from skdtx._engine import Growth
-from skdtx._engine.table import Table
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
 
@@ -40,16 +37,9 @@ class _GivenTree(BaseTree):
         self
             The fitted tree.
         """
-        self._fit_encoded(*self._read(X, y, sample_weight, single_use=True))
+        table, sample = self._read(X, y, sample_weight, single_use=True)
+        self._fit_at(table, sample, self.maxpchance)
         return self
-
-    def _fit_encoded(
-        self, table: Table, sample: Sample, *, shuffle: bool = False
-    ) -> Growth:
-        """Fit from a table that is already sorted, as an ensemble's member does."""
-        full = self._grow(table, sample, self.maxpchance, shuffle=shuffle)
-        self._adopt(full.pruned_at(self.maxpchance), sample.classes)
-        return full.growth._replace(tree=self.tree_)
 
 
 class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
@@ -98,6 +88,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
         max_features: Any = None,
+        max_bins: int | None = None,
         class_weight: Any = None,
         weight_kind: str = "auto",
         random_state: Any = None,
@@ -114,6 +105,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.max_bins = max_bins
         self.class_weight = class_weight
         self.weight_kind = weight_kind
         self.random_state = random_state
@@ -159,6 +151,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
         max_features: Any = None,
+        max_bins: int | None = None,
         weight_kind: str = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -174,6 +167,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.max_bins = max_bins
         self.weight_kind = weight_kind
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -160,7 +160,7 @@ def test_wrong_columns(fitted, given, message):
     [
         (np.broadcast_to(0.0, (2 * 10**9, 1)), "rows, and the limit is"),
         (np.broadcast_to(0.0, (10**6, 10**5)), "cells, and the limit is"),
-        (sparse.coo_array((10**5, 10**5)), "sparse input is made dense"),
+        (sparse.coo_array((2 * 10**9, 1)), "rows, and the limit is"),
     ],
     ids=["rows", "cells", "sparse"],
 )

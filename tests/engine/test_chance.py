@@ -7,7 +7,19 @@ import pytest
 from scipy import integrate, optimize, special, stats
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
-from skdtx._engine import chance, cramer
+from skdtx._engine.compiling import entry
+from skdtx._engine.evidence import chance, cramer
+from skdtx._engine.structs import Floats
+
+
+@entry
+def log_chi2_tail(statistic: float, dof: float) -> float:
+    return chance.log_chi2_tail(statistic, dof)
+
+
+@entry
+def rate(mean: float, variance: float, points: Floats, n: int) -> float:
+    return cramer.rate(mean, variance, points, n)
 
 
 def root(model, x, y):
@@ -17,7 +29,7 @@ def root(model, x, y):
 @pytest.mark.parametrize("dof", [1.0, 1.01, 1.7, 2.0, 8.4, 25.0, 999.5])
 def test_the_chi_square_tail_equals_scipys(dof):
     statistics = stats.chi2.isf([1 - 1e-9, 0.9, 0.5, 0.3, 0.05, 1e-9, 1e-290], dof)
-    found = [chance.log_chi2_tail.py_func(value, dof) for value in statistics]
+    found = [log_chi2_tail(value, dof) for value in statistics]
     assert found == pytest.approx(stats.chi2.logsf(statistics, dof), rel=1e-7, abs=1e-9)
 
 
@@ -28,15 +40,15 @@ def test_the_chi_square_tail_goes_on_where_p_underflows(dof):
 
     area = integrate.quad(scaled_density, 9000, 9200)[0]
     expected = np.log(area) + stats.chi2.logpdf(9000, dof)
-    assert chance.log_chi2_tail.py_func(9000.0, dof) == pytest.approx(expected)
+    assert log_chi2_tail(9000.0, dof) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("mean", [-0.9, -0.2, 0.05, 1.0, 7.0])
 def test_the_rate_function_equals_a_direct_search(mean):
-    atoms = np.array([[-1.0, 0.7], [0.5, 0.25], [11.5, 0.05]])
-    x, p = atoms.T
+    points = np.zeros((2, cramer.N_POINTS))
+    points[:, :3] = x, p = np.array([[-1.0, 0.5, 11.5], [0.7, 0.25, 0.05]])
     best = optimize.minimize_scalar(lambda t: special.logsumexp(t * x, b=p) - t * mean)
-    found = cramer.rate.py_func(mean, p @ x**2, atoms)
+    found = rate(mean, p @ x**2, points.ravel(), 3)
     assert found == pytest.approx(-best.fun, rel=1e-4)
 
 

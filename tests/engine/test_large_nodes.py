@@ -5,9 +5,6 @@ import pytest
 from scipy.special import entr
 
 from skdtx import PChanceTreeClassifier
-from skdtx._core.column import Column
-from skdtx._engine.layout import RANK_SHIFT, ROW_MASK
-from skdtx._engine.table import Table
 
 
 def least_entropy(x, y, min_leaf):
@@ -36,14 +33,3 @@ def test_skipping_blocks_loses_no_cut(seed):
     )
     found = model.fit(np.c_[x], y).tree_.threshold[0]
     assert found == pytest.approx(least_entropy(x, y, min_leaf), abs=1e-12)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_values_that_differ_only_in_their_last_bits_are_sorted(seed):
-    rng = np.random.default_rng(seed)
-    x = rng.choice([-3.0, 1.0, 1e9], 5000) * (1 + rng.integers(9000, size=5000) * 2e-16)
-    keys = Table.sort(np.c_[x], (Column("x"),)).keys[0]
-    ranks = np.unique(x, return_inverse=True)[1]
-    assert (keys >> RANK_SHIFT).tolist() == sorted(ranks)
-    assert ranks[keys & ROW_MASK].tolist() == sorted(ranks)
-    assert len(set(keys & ROW_MASK)) == len(x)

@@ -1,11 +1,13 @@
-"""The radix sort, against SciPy's ranks."""
+"""The ranks in each kind of storage, against SciPy's ranks."""
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.stats import rankdata
 
 from skdtx._core.column import Column
-from skdtx._engine.layout import MISSING_RANK, RANK_SHIFT, ROW_MASK
+from skdtx._engine import layout
+from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
 from skdtx._engine.table import Table
 
 EPSILON = np.finfo(float).eps
@@ -20,20 +22,34 @@ POOLS = {
     "negative neighbours": -1 - np.arange(50) * EPSILON,
     "extremes": [-1.79e308, -5e-324, 0.0, 5e-324, 1.79e308],
     "every magnitude": np.geomspace(1e-300, 1e300, 5000) * np.sign(NORMAL),
+    "last bits": np.resize([-3.0, 1.0, 1e9], 9000) * (1 + np.arange(9000) * 2e-16),
     "far clusters": NORMAL + 1e13 * (np.arange(5000) % 7),
 }
 
 
+def stored_ranks(table):
+    cells, column = table.cells, table.cells.columns[0]
+    if column.storage in (layout.NARROW, layout.WIDE):
+        ranks = cells.narrow if column.storage == layout.NARROW else cells.wide
+        return ranks[: table.n_rows]
+    ranks = np.full(table.n_rows, column.zero_rank)
+    ranks[cells.keys & INDEX_MASK] = cells.keys >> RANK_SHIFT
+    if column.storage == layout.PRESORTED:
+        assert sorted(cells.keys & INDEX_MASK) == list(range(table.n_rows))
+        assert (np.diff(cells.keys >> RANK_SHIFT) >= 0).all()
+    return ranks
+
+
+@pytest.mark.parametrize("storage", ["presorted", "ranked", "sparse"])
 @pytest.mark.parametrize("n_rows", [1, 2, 3, 9, 200, 5000])
 @pytest.mark.parametrize("pool", POOLS)
-def test_a_table_ranks_values_exactly(pool, n_rows):
+def test_a_table_ranks_values_exactly(pool, n_rows, storage):
     x = np.random.default_rng(n_rows).choice(POOLS[pool], n_rows)
-    table = Table.sort(x[:, None], (Column("x"),))
-    rows, ranks = table.keys[0] & ROW_MASK, table.keys[0] >> RANK_SHIFT
-    known = np.isfinite(x)
-    expected = np.full(n_rows, MISSING_RANK)
-    expected[known] = rankdata(x[known], "dense") - 1
-    assert sorted(rows) == list(range(n_rows))
-    assert (np.diff(ranks) >= 0).all()
-    np.testing.assert_array_equal(ranks, expected[rows])
-    assert table.tied[0] == (len(set(x[known])) < n_rows)
+    values = sparse.csr_array(x[:, None]) if storage == "sparse" else x[:, None]
+    table = Table.of(values, (Column("x"),), presort=storage == "presorted")
+    ranked = np.append(x, [0.0] * (storage == "sparse"))  # zero always has a rank there
+    known = np.isfinite(ranked)
+    expected = np.full(len(ranked), len(set(ranked[known])))
+    expected[known] = rankdata(ranked[known], "dense") - 1
+    np.testing.assert_array_equal(stored_ranks(table), expected[:n_rows])
+    assert table.cells.columns[0].n_ranks == len(set(expected))

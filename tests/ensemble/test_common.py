@@ -25,7 +25,6 @@ from skdtx.ensemble import (
     ResidualBoostRegressor,
     ReweightingBoostClassifier,
 )
-from skdtx.ensemble._shallow import route_shallow
 from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
 
 MODELS = [
@@ -116,8 +115,8 @@ def test_the_scale_of_weights_changes_nothing(model):
 
 
 def test_the_table_is_sorted_once(model, monkeypatch):
-    calls, sort = [], Table.sort
-    monkeypatch.setattr(Table, "sort", lambda *a, **k: calls.append(1) or sort(*a, **k))
+    calls, sort = [], Table.of
+    monkeypatch.setattr(Table, "of", lambda *a, **k: calls.append(1) or sort(*a, **k))
     assert len(model.fit(X, Y).estimators_) == 6
     assert len(calls) == 1
 
@@ -191,14 +190,14 @@ def test_verbose_shows_a_bar_and_does_not_keep_it(model, capsys):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_shallow_routing_equals_the_engines(seed):
+def test_routing_by_column_equals_routing_by_row(seed):
     random = np.random.default_rng(seed)
     values = np.asfortranarray(random.integers(0, 9, (300, 4)) / 2)
     values[random.random(values.shape) < 0.2] = np.nan
     tree = PChanceTreeRegressor(maxpchance=1.0, max_depth=seed + 1)
     tree = tree.fit(values, random.normal(size=300) + np.isnan(values[:, 0])).tree_
     values += random.choice([0, 0.25], values.shape)  # some lie on a threshold
-    assert_array_equal(route_shallow(tree, values), route(tree, values))
+    assert_array_equal(route(tree, values), route(tree, np.ascontiguousarray(values)))
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,7 @@ def test_reformatting_does_no_harm(tickets):
         ("[]", "not a tree"),
         ('{"version": 1}', "not a tree"),
         ('{"format": "skdtx-tree", "version": "1"}', "damaged"),
-        ('{"format": "skdtx-tree", "version": 2}', "version 2 .* Upgrade skdtx"),
+        ('{"format": "skdtx-tree", "version": 3}', "version 3 .* Upgrade skdtx"),
         ({}, "'text' parameter"),
     ],
 )
@@ -199,6 +199,10 @@ def test_a_file_can_name_only_a_tree(tickets, name):
         from_json(signed(document))
 
 
+def is_text(model):
+    return [any(isinstance(v, str) for v in c.levels) for c in model.tree_.schema]
+
+
 def test_any_damage_is_refused_or_leaves_a_working_tree(tickets):
     model, X, _ = tickets
     text, rng, n_refused = to_json(model), np.random.default_rng(0), 0
@@ -217,7 +221,8 @@ def test_any_damage_is_refused_or_leaves_a_working_tree(tickets):
             n_refused += 1
             continue
         assert export_text(loaded) and export_sql(loaded)
-        if hasattr(loaded, "feature_names_in_"):
+        # A changed category is a sound tree of other columns than those of X.
+        if hasattr(loaded, "feature_names_in_") and is_text(loaded) == is_text(model):
             assert loaded.tree_.is_leaf[loaded.apply(X[:5])].all()
             assert len(explain(loaded, X[:5])) == 5
     assert 300 < n_refused < 600

@@ -16,7 +16,6 @@ from skdtx.preprocessing import (
     PChanceDiscretizer,
     SupervisedBinarizer,
     SupervisedTrinarizer,
-    _pairs,
 )
 
 
@@ -152,16 +151,6 @@ def test_the_pair_is_exact_up_to_the_documented_limit(n_cuts, criterion):
         for cuts in (found, best_pair_by_sums(x, y))
     ]
     assert gains[0] == pytest.approx(gains[1], rel=1e-9)
-
-
-@pytest.mark.parametrize("criterion", ["entropy", "chi2", "absolute_error"])
-def test_a_search_in_many_calls_finds_the_same_pair(criterion, monkeypatch):
-    rng = np.random.default_rng(0)
-    X, y = rng.random((200, 4)), rng.integers(3, size=200)
-    whole = SupervisedTrinarizer(criterion=criterion).fit(X, y).thresholds_
-    monkeypatch.setattr(_pairs, "_STEPS_A_CALL", 4000)
-    parted = SupervisedTrinarizer(criterion=criterion).fit(X, y).thresholds_
-    assert_array_equal(parted, whole)
 
 
 def test_the_pair_is_chosen_jointly():

@@ -1,0 +1,139 @@
+"""Fit trees by the public parameters of a tree estimator, its ``settings``.
+
+The trees, the ensembles and the plots that regrow a tree all come through here.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from skdtx._core.parameters import count_features, count_rows
+from skdtx._core.pruner import PruningRows, held_out_rows, resolve_pruner
+from skdtx._core.randomness import MAX_SEED, random_stream
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.schema import Schema, learn_columns
+from skdtx._core.tree import Tree
+from skdtx._engine.full_tree import FullTree
+from skdtx._engine.growth import Grower, Growth
+from skdtx._engine.named_criteria import resolve_criterion
+from skdtx._engine.routing import route
+from skdtx._engine.rules import GrowthRules
+from skdtx._engine.table import Table
+
+
+def read_training_rows(
+    settings: Any, X: Any, y: Any, sample_weight: Any, *, single_use: bool
+) -> tuple[Table, Sample]:
+    """Read what ``fit`` is given, and note the columns on the estimator."""
+    values, schema = learn_columns(
+        settings, X, settings.categorical_features, keep_sparse=True
+    )
+    sample = read_sample(
+        y,
+        sample_weight,
+        values.shape[0],
+        classify=is_classifier(settings),
+        weight_kind=settings.weight_kind,
+    )
+    table = table_for(settings, values, schema, sample, settings.n_jobs, single_use)
+    return table, sample
+
+
+def table_for(
+    settings: Any,
+    values: Any,
+    schema: Schema,
+    sample: Sample,
+    n_jobs: int | None,
+    single_use: bool = False,
+) -> Table:
+    """Return the table that trees of these settings grow from fastest."""
+    return Table.of(
+        values,
+        schema,
+        presort=2 * count_features(settings.max_features, len(schema)) > len(schema),
+        max_bins=settings.max_bins,
+        sample=sample,
+        n_jobs=n_jobs,
+        single_use=single_use,
+    )
+
+
+def adopt(estimator: Any, tree: Tree, classes: np.ndarray | None) -> None:
+    """Make a tree estimator the fitted estimator of a tree."""
+    estimator.tree_, estimator.n_features_in_ = tree, len(tree.schema)
+    if classes is not None:
+        estimator.classes_, estimator.n_classes_ = classes, len(classes)
+
+
+class TreeFitter:
+    """Grows all that a ``maxpchance`` up to ``highest`` could keep, from one table.
+
+    Sizes that are shares are shares of ``n_rows``. ``shuffle`` breaks ties between
+    columns at random, as a forest wants.
+    """
+
+    def __init__(
+        self,
+        settings: Any,
+        table: Table,
+        n_rows: float,
+        highest: float,
+        *,
+        shuffle: bool = False,
+        n_jobs: int | None = 1,
+    ) -> None:
+        max_features = count_features(settings.max_features, len(table.schema))
+        task: Any = "classification" if is_classifier(settings) else "regression"
+        rules = GrowthRules(
+            resolve_criterion(settings.criterion, task),
+            by_pchance=_selects_by_pchance(settings.select_by, table.schema, n_rows),
+            textbook=settings.pchance_test == "textbook",
+            stop_above=highest if settings.prune_direction == "top_down" else 1.0,
+            max_depth=settings.max_depth,
+            min_samples_split=count_rows(settings.min_samples_split, n_rows),
+            min_samples_leaf=count_rows(settings.min_samples_leaf, n_rows),
+            max_features=max_features,
+        )
+        self._settings, self._table, self._highest = settings, table, highest
+        self._grower = Grower(table, rules, n_jobs)
+        self._draws = shuffle or max_features < len(table.schema)
+
+    def grow(self, sample: Sample, random_state: Any) -> FullTree:
+        """Return the tree before pruning."""
+        settings = self._settings
+        sample = sample.class_weighted(getattr(settings, "class_weight", None))
+        if settings.pruner is None:
+            return FullTree(self._grow(sample, random_state), settings.prune_direction)
+
+        pruner, judged = resolve_pruner(settings.pruner), np.flatnonzero(sample.weight)
+        strata = (
+            np.zeros(len(judged), int) if sample.classes is None else sample.y[judged]
+        )
+        held = judged[held_out_rows(pruner, strata, random_state)]
+        growing = sample.reweighted(~np.isin(np.arange(len(sample.y)), held))
+        growth = self._grow(growing, random_state)
+        judged = held if len(held) else judged
+        leaves = route(growth.tree, self._table.values)[judged]
+        rows = PruningRows(leaves, sample.y[judged], sample.weight[judged])
+        return FullTree(growth, settings.prune_direction, pruner, rows)
+
+    def fit(self, sample: Sample, random_state: Any) -> Growth:
+        """Return the tree, pruned at ``highest``."""
+        full = self.grow(sample, random_state)
+        return Growth(full.pruned_at(self._highest), full.growth.members)
+
+    def _grow(self, sample: Sample, random_state: Any) -> Growth:
+        seed = (
+            int(random_stream(random_state).randint(MAX_SEED)) if self._draws else None
+        )
+        return self._grower.grow(sample, seed)
+
+
+def _selects_by_pchance(select_by: str, schema: Schema, n_rows: float) -> bool:
+    if select_by != "auto":
+        return select_by == "pchance"
+    # By score, a column of so many categories would win on noise.
+    levels = max(len(column.levels) * (column.kind == "nominal") for column in schema)
+    return levels > 10 and levels**2 > n_rows

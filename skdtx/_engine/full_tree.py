@@ -1,0 +1,64 @@
+"""A grown tree that can be pruned at any ``maxpchance``."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from skdtx._core.pruner import Pruner, PruningRows, selected_nodes, survival_levels
+from skdtx._core.tree import Tree
+from skdtx._engine.growth import Growth
+
+
+@dataclass(frozen=True)
+class FullTree:
+    """A tree before pruning, with all that pruning needs."""
+
+    growth: Growth
+    direction: str
+    pruner: Pruner | None = None
+    rows: PruningRows | None = None
+
+    @property
+    def tree(self) -> Tree:
+        return self.growth.tree
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """The lowest ``maxpchance`` at which each split is kept."""
+        return survival_levels(self.tree, self.direction)
+
+    def collapsed_at(self, maxpchance: float) -> np.ndarray:
+        """Return the nodes that ``maxpchance``, and then the pruner, collapse."""
+        nodes = np.zeros(self.tree.node_count, dtype=bool)
+        if maxpchance < 1.0:
+            nodes = self.levels > maxpchance
+        if self.pruner is None or self.rows is None:
+            return nodes
+        number = self.tree.renumbered(nodes)
+        rows = self.rows._replace(leaves=number[self.rows.leaves])
+        selected = selected_nodes(self.pruner, self.tree.collapse(nodes), rows)
+        return nodes | selected[number]
+
+    def pruned_at(self, maxpchance: float) -> Tree:
+        """Return the tree that a fit with this ``maxpchance`` gives."""
+        if self.pruner is None and (
+            maxpchance == 1.0 or 0.0 < maxpchance >= np.fmax.reduce(self.tree.pchance)
+        ):
+            return self.tree  # the usual case, as growth stops where pruning would cut
+        return self.tree.collapse(self.collapsed_at(maxpchance))
+
+    def path(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return 0 and each ``maxpchance`` that changes the tree, and its leaves."""
+        levels = np.sort(self.levels[~self.tree.is_leaf])
+        steps = np.unique(np.append(levels, 0.0))
+        if self.pruner is None:
+            return steps, np.searchsorted(levels, steps, side="right") + 1
+        changes, n_leaves, before = [], [], None
+        for step in steps:
+            number = self.tree.renumbered(self.collapsed_at(step))
+            if before is None or not np.array_equal(number, before):
+                changes.append(step)
+                n_leaves.append(number[-1] // 2 + 1)
+            before = number
+        return np.array(changes), np.array(n_leaves)

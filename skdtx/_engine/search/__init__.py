@@ -1,0 +1,1 @@
+"""The search for each column's best cut of a node."""

@@ -1,0 +1,134 @@
+"""Search a node's columns: draw each, get its keys the cheapest way, and cut it."""
+
+import math
+
+import numpy as np
+
+from skdtx._engine.compiling import entry, inlined, kernel
+from skdtx._engine.evidence.candidates import count_candidates
+from skdtx._engine.intrinsics import call
+from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, sort_keys
+from skdtx._engine.layout import (
+    NARROW,
+    PRESORTED,
+    SPARSE,
+    StoredColumn,
+    Workspace,
+    spend,
+)
+from skdtx._engine.search.counted import counted_keys
+from skdtx._engine.search.thresholds import search_thresholds
+from skdtx._engine.structs import Ints, Seed, int64
+
+# Counting beats sorting while a column's table has at most so many cells for each row.
+_CELLS_A_ROW = 1.0
+_COUNTED_CELLS_A_ROW = 3.0  # if it has been counted already
+
+
+@entry
+def search_columns(work: Workspace, first: int, stop: int) -> float:
+    """Try a stretch of the columns, and keep in ``cuts`` each cut that might win."""
+    node, rules, draws, seed = work.node, work.rules, work.draws, work.node.seed
+    here, n_drawn = node.start << 32 | node.stop, 0
+    listed = work.table.sparse and call(work.steps.list_stored_columns, work) > 0.0
+    work.n_tried = work.n_cuts = 0
+    work.to_beat = -math.inf
+    for i in range(first, stop):
+        if rules.shuffle:
+            seed = scramble(seed)
+            drawn = i + int64(seed % np.uint64(stop - i))
+            draws[i], draws[drawn], work.swaps[i] = draws[drawn], draws[i], drawn
+            n_drawn += 1
+        j = int64(draws[i])
+        if listed and work.stored_in[j] != here:
+            continue
+        known = work.constant_in[j]
+        if known >> 32 <= node.start and node.stop <= known & INDEX_MASK:
+            continue
+        if _try_column(work, j):
+            work.n_tried += 1
+            if work.n_tried == rules.max_features:
+                break
+        else:
+            work.constant_in[j] = here
+    for i in range(n_drawn):  # so that the next node draws from the columns in order
+        drawn = work.swaps[i]
+        draws[i], draws[drawn] = i, drawn
+    return 0.0
+
+
+@inlined
+def _try_column(work: Workspace, j: int) -> bool:
+    """Search a column, unless it is constant in the node. Say whether it varies."""
+    node, rules, column = work.node, work.rules, work.table.columns[j]
+    keys, n = ordered_keys(work, j)
+    if n < 2 or keys[0] >> RANK_SHIFT == keys[n - 1] >> RANK_SHIFT:
+        return False
+    two_rows = node.stop - node.start == 2
+    if work.n_tried and two_rows and (node.repeats <= 2 or not rules.by_pchance):
+        return True  # every column parts two rows alike, and none is significant
+    cut = work.cuts[work.n_cuts]
+    cut.column, cut.nominal, cut.gain, cut.tested = j, column.nominal, -math.inf, False
+    cut.has_missing = keys[n - 1] >> RANK_SHIFT == column.n_values
+    if column.nominal:
+        call(work.steps.search_subsets, work, keys, n, cut)
+    else:
+        search_thresholds(work, keys, n, cut)
+    spend(work, 4 * n + 50)
+
+    rival = -math.inf
+    if not rules.by_pchance:
+        rival = work.cuts[work.n_cuts - 1].gain if work.n_cuts else rival
+        work.to_beat = max(work.to_beat, cut.gain)
+    if cut.gain > rival + node.tolerance:
+        count_candidates(work, keys, n, cut)
+        if rules.by_pchance:
+            cut.statistic = call(work.steps.quick_statistic, work, keys, n, cut)
+        work.n_cuts += 1
+    return True
+
+
+@kernel
+def ordered_keys(work: Workspace, j: int) -> tuple[Ints, int]:
+    """Return the keys of a column's entries in the node, in order, and their number."""
+    node, column = work.node, work.table.columns[j]
+    n_rows, work.unit_entries = node.stop - node.start, work.rules.unit_weights
+    if column.storage == PRESORTED:
+        return work.entries.keys[column.start + node.start :], n_rows
+    if column.storage == SPARSE:
+        work.unit_entries = False
+        return work.keys, int(call(work.steps.gather_sparse, work, j, 1))
+    counted = node.counted and column.storage == NARROW
+    most = n_rows * (_COUNTED_CELLS_A_ROW if counted else _CELLS_A_ROW)
+    fits = column.n_ranks * max(work.rules.n_classes, 1) <= work.max_cells
+    if fits and column.n_ranks * node.n_groups <= most:
+        work.unit_entries = False
+        return work.keys, counted_keys(work, column)
+    return work.keys, _sorted_keys(work, column)
+
+
+@inlined
+def _sorted_keys(work: Workspace, column: StoredColumn) -> int:
+    """Sort the node's ranks into ``work.keys``. Count them, or return 0 if all tie."""
+    start, n = work.node.start, work.node.stop - work.node.start
+    rows, found, differences = work.entries.row[start:], work.spare, 0
+    narrow, wide = work.table.narrow, work.table.wide
+    offset, is_narrow = column.start, column.storage == NARROW
+    for i in range(n):
+        cell = offset + rows[i]
+        rank = int64(narrow[cell]) if is_narrow else int64(wide[cell])
+        found[i] = rank << RANK_SHIFT | start + i
+        differences |= found[i] ^ found[0]
+    if not differences >> RANK_SHIFT:
+        return 0
+    sort_keys(found, work.keys, n, column.n_ranks - 1, work.buckets)
+    return n
+
+
+@inlined
+def scramble(seed: Seed) -> Seed:
+    """Return the next number of a SplitMix64 chain."""
+    seed += np.uint64(0x9E3779B97F4A7C15)
+    seed = (seed ^ (seed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    seed = (seed ^ (seed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return seed ^ (seed >> np.uint64(31))

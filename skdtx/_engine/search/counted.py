@@ -1,0 +1,150 @@
+"""Counted search: add a node's rows into a table by rank, instead of sorting them.
+
+A table of counts has a cell for each pair of statistics, label and rank, in that order.
+Its cells that are not empty become the *merged entries* that a sweep reads.
+"""
+
+from skdtx._engine.compiling import entry, inlined, kernel
+from skdtx._engine.intrinsics import add_pair
+from skdtx._engine.keys import RANK_SHIFT
+from skdtx._engine.layout import NARROW, StoredColumn, Workspace, spend
+from skdtx._engine.structs import Floats, Ints, int64
+
+
+@entry
+def count_columns(work: Workspace, first: int, stop: int) -> float:
+    """Count a stretch of the narrow columns into the node's slot.
+
+    If its sibling is to inherit, take the counts from their parent's, which then are
+    the sibling's.
+    """
+    node, table = work.node, work.table
+    counts, n_ranks = work.counts[node.slot * work.slot_size :], table.n_narrow_ranks
+    for c in range(first, stop):
+        column = table.columns[table.narrow_columns[c]]
+        for block in range(_n_pairs(work) * max(work.rules.n_classes, 1)):
+            cells = counts[2 * (block * n_ranks + column.first_rank) :]
+            for i in range(2 * column.n_ranks):
+                cells[i] = 0.0
+    for c in range(first, stop, 4):
+        _count_four(work, counts, table.narrow_columns[c:], stop - c)
+        spend(work, 4 * (node.stop - node.start))
+    if node.subtracts:
+        for c in range(first, stop):
+            _subtract(work, table.columns[table.narrow_columns[c]])
+    return 0.0
+
+
+@inlined
+def _count_four(work: Workspace, counts: Floats, columns: Ints, n_columns: int) -> None:
+    """Count four columns side by side, so that no addition waits for the one before."""
+    table, rows = work.table, work.entries.row
+    a, b = table.columns[columns[0]], table.columns[columns[min(1, n_columns - 1)]]
+    c = table.columns[columns[min(2, n_columns - 1)]]
+    d = table.columns[columns[min(3, n_columns - 1)]]
+    ranks_a, ranks_b = table.narrow[a.start :], table.narrow[b.start :]
+    ranks_c, ranks_d = table.narrow[c.start :], table.narrow[d.start :]
+    for pair in range(_n_pairs(work)):
+        firsts, seconds = _statistic(work, 2 * pair), _statistic(work, 2 * pair + 1)
+        for g in range(work.node.n_groups):
+            group = work.groups[g]
+            block = pair * max(work.rules.n_classes, 1) + group.label
+            cells = counts[2 * block * table.n_narrow_ranks :]
+            cells_a, cells_b = cells[2 * a.first_rank :], cells[2 * b.first_rank :]
+            cells_c, cells_d = cells[2 * c.first_rank :], cells[2 * d.first_rank :]
+            for i in range(group.start, group.stop):
+                row, first, second = rows[i], firsts[i], seconds[i]
+                add_pair(cells_a, 2 * int64(ranks_a[row]), first, second)
+                if n_columns > 1:
+                    add_pair(cells_b, 2 * int64(ranks_b[row]), first, second)
+                if n_columns > 2:
+                    add_pair(cells_c, 2 * int64(ranks_c[row]), first, second)
+                if n_columns > 3:
+                    add_pair(cells_d, 2 * int64(ranks_d[row]), first, second)
+
+
+@inlined
+def _subtract(work: Workspace, column: StoredColumn) -> None:
+    node = work.node
+    for block in range(_n_pairs(work) * max(work.rules.n_classes, 1)):
+        start = 2 * (block * work.table.n_narrow_ranks + column.first_rank)
+        own = work.counts[node.slot * work.slot_size + start :]
+        parent = work.counts[(node.slot - 1) * work.slot_size + start :]
+        # The first pair of a numeric target is its weight and its centred sum.
+        shift = 0.0 if block else node.mean - node.sibling_origin
+        for rank in range(column.n_ranks):
+            weight = own[2 * rank]
+            add_pair(parent, 2 * rank, -weight, -own[2 * rank + 1] - weight * shift)
+
+
+@kernel
+def counted_keys(work: Workspace, column: StoredColumn) -> int:
+    """Put the keys of a column's merged entries in ``work.keys``, and count them."""
+    node, table = work.node, work.table
+    if node.counted and column.storage == NARROW:
+        counts = work.counts[node.slot * work.slot_size + 2 * column.first_rank :]
+        label_step, shift = 2 * table.n_narrow_ranks, node.mean - node.origin
+    else:
+        counts, label_step, shift = work.column_counts, 2 * column.n_ranks, 0.0
+        _count_one(work, column)
+    return _merge(work, counts, column.n_ranks, label_step, shift)
+
+
+@inlined
+def _count_one(work: Workspace, column: StoredColumn) -> None:
+    rows, labels, n_ranks = work.entries.row, work.entries.label, column.n_ranks
+    narrow, wide = work.table.narrow, work.table.wide
+    start, is_narrow = column.start, column.storage == NARROW
+    for pair in range(_n_pairs(work)):
+        counts = work.column_counts[2 * pair * max(work.rules.n_classes, 1) * n_ranks :]
+        firsts, seconds = _statistic(work, 2 * pair), _statistic(work, 2 * pair + 1)
+        for g in range(work.node.n_groups):
+            cells = counts[2 * work.groups[g].label * n_ranks :]
+            for i in range(2 * n_ranks):
+                cells[i] = 0.0
+        for i in range(work.node.start, work.node.stop):
+            cell = start + rows[i]
+            rank = int64(narrow[cell]) if is_narrow else int64(wide[cell])
+            add_pair(counts, 2 * (labels[i] * n_ranks + rank), firsts[i], seconds[i])
+
+
+@inlined
+def _merge(
+    work: Workspace, counts: Floats, n_ranks: int, label_step: int, shift: float
+) -> int:
+    """Make an entry of each cell that holds a row, centred on the node's mean."""
+    entries, keys, groups, first = (
+        work.entries,
+        work.keys,
+        work.groups,
+        work.first_merged,
+    )
+    weights, seconds = entries.weight[first:], _statistic(work, int64(1))[first:]
+    labels, empty, n = entries.label[first:], work.rules.lightest / 2.0, 0
+    n_groups = work.node.n_groups
+    for rank in range(n_ranks):
+        for g in range(n_groups):
+            label = groups[g].label
+            cell = label * label_step + 2 * rank
+            weight = counts[cell]
+            keys[n], labels[n] = rank << RANK_SHIFT | first + n, label
+            seconds[n], weights[n] = counts[cell + 1] - weight * shift, weight
+            n += weight > empty
+    for s in range(2, entries.n_statistics):
+        source = counts[s // 2 * max(work.rules.n_classes, 1) * label_step + s % 2 :]
+        target = _statistic(work, s)[first:]
+        for i in range(n):
+            target[i] = source[labels[i] * label_step + 2 * (keys[i] >> RANK_SHIFT)]
+    return n
+
+
+@inlined
+def _n_pairs(work: Workspace) -> int:
+    return (work.entries.n_statistics + 1) // 2
+
+
+@inlined
+def _statistic(work: Workspace, s: int) -> Floats:
+    """Return one statistic of all entries. An odd last one is paired with itself."""
+    entries = work.entries
+    return entries.statistics[min(s, entries.n_statistics - 1) * entries.capacity :]

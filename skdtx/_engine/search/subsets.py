@@ -1,0 +1,130 @@
+"""The best subset of a nominal column's categories.
+
+Arranged by their mean, or by the share of one of two classes, categories have their
+best subset at the front (Breiman et al., 1984), and an ordinary sweep finds it. Where
+that theorem does not apply, every subset is tried if there are few categories; if there
+are many, the best of one arrangement for each class stands.
+"""
+
+import math
+
+from skdtx._engine.compiling import entry, inlined
+from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, is_cut, sort_keys
+from skdtx._engine.layout import MAX_ENUMERATED, Cut, Workspace, spend
+from skdtx._engine.search.criteria import add_entry, gain_of, n_sums
+from skdtx._engine.search.thresholds import sweep_allowed
+from skdtx._engine.structs import Ints, int64
+
+_MAX_ENUMERATED_BY_ROWS = 7  # if the criterion needs rows, each subset costs a sweep
+_BY_MEAN = -1  # an arrangement; the others are by the share of a label
+_STEPS = 2**29  # rates are rounded to these, so that equal ones sort by code
+
+
+@entry
+def search_subsets(work: Workspace, keys: Ints, n: int, cut: Cut) -> float:
+    """Improve on a cut, and leave its categories in the column's ``arrangement``."""
+    rules, node, starts = work.rules, work.node, work.category_starts
+    starts[0], n_categories = 0, 1
+    for i in range(n - 1):
+        starts[n_categories] = i + 1
+        n_categories += is_cut(keys, i)
+    starts[n_categories] = n
+
+    start, stop = (0, node.n_groups) if rules.n_classes else (_BY_MEAN, 0)
+    if rules.needs_rows:
+        enumerated = n_categories <= _MAX_ENUMERATED_BY_ROWS
+        start, stop = (1, 1 << n_categories - 1) if enumerated else (_BY_MEAN, 1)
+    else:
+        theorem = rules.concave and node.n_groups <= 2 and rules.min_leaf == 0
+        enumerated = n_categories <= MAX_ENUMERATED and not theorem
+        if enumerated:
+            start = _best_subset(work, keys, n_categories)
+        # With two classes, the second arrangement is the first in reverse.
+        stop = start + 1 if enumerated or node.n_groups == 2 else stop
+
+    for choice in range(start, stop):
+        _arrange(work, keys, n_categories, choice, enumerated)
+        gain = sweep_allowed(work, work.spare, n, int64(1))
+        if gain > cut.gain + node.tolerance:
+            cut.gain = gain
+            _keep_arrangement(work, keys, n_categories, cut)
+        spend(work, 4 * n + 10 * n_categories)
+    return 0.0
+
+
+@inlined
+def _best_subset(work: Workspace, keys: Ints, n_categories: int) -> int:
+    """Score every subset from the categories' sums; return the best as a bit mask."""
+    if n_categories == 2:
+        return 1
+    starts, side, size = work.category_starts, work.running, n_sums(work)
+    for category in range(n_categories):  # its sums, and then its repeats
+        sums = work.category_sums[category * (size + 1) :]
+        for k in range(size + 1):
+            sums[k] = 0.0
+        for i in range(starts[category], starts[category + 1]):
+            add_entry(work, keys[i] & INDEX_MASK, sums)
+            sums[size] += work.entries.repeats[keys[i] & INDEX_MASK]
+    best, best_subset = -math.inf, 1
+    for subset in range(1, 1 << n_categories - 1):
+        for k in range(size + 1):
+            side[k] = 0.0
+        for category in range(n_categories):
+            if subset >> category & 1:
+                for k in range(size + 1):
+                    side[k] += work.category_sums[category * (size + 1) + k]
+        if min(side[size], work.node.repeats - side[size]) >= work.rules.min_leaf:
+            gain = gain_of(work, side)
+            if gain > best + work.node.tolerance:
+                best, best_subset = gain, subset
+    return best_subset
+
+
+@inlined
+def _arrange(
+    work: Workspace, keys: Ints, n_categories: int, choice: int, is_subset: bool
+) -> None:
+    """Write the keys to ``spare`` by category: a subset first, or by a rate."""
+    starts, order, arranged = work.category_starts, work.category_keys, work.spare
+    for category in range(n_categories):
+        if is_subset:
+            place = ~choice >> category & 1
+        else:
+            place = _rate(work, keys, starts[category], starts[category + 1], choice)
+        arranged[category] = place << RANK_SHIFT | category
+    sort_keys(arranged, order, n_categories, int64(2 * _STEPS), work.buckets)
+    n = 0
+    for i in range(n_categories):
+        category = order[i] & INDEX_MASK
+        for k in range(starts[category], starts[category + 1]):
+            arranged[n] = keys[k]
+            n += 1
+
+
+@inlined
+def _rate(work: Workspace, keys: Ints, start: int, stop: int, choice: int) -> int:
+    entries, weight, amount = work.entries, 0.0, 0.0
+    label = work.groups[choice].label if work.rules.n_classes else choice
+    for i in range(start, stop):
+        position = keys[i] & INDEX_MASK
+        weight += entries.weight[position]
+        if choice == _BY_MEAN:
+            amount += entries.centred[position]
+        else:
+            amount += entries.weight[position] * (entries.label[position] == label)
+    if choice == _BY_MEAN:
+        amount /= work.node.highest - work.node.lowest
+    return int((min(max(amount / weight, -1.0), 1.0) + 1.0) * _STEPS + 0.5)
+
+
+@inlined
+def _keep_arrangement(work: Workspace, keys: Ints, n_categories: int, cut: Cut) -> None:
+    kept = work.arrangement[work.table.columns[cut.column].first_rank :]
+    starts, n_keys = work.category_starts, 0
+    for i in range(n_categories):
+        category = work.category_keys[i] & INDEX_MASK
+        kept[i] = keys[starts[category]] >> RANK_SHIFT
+        n_keys += starts[category + 1] - starts[category]
+        if n_keys == work.n_left_keys:
+            cut.n_left_categories = i + 1
+    cut.n_categories = n_categories

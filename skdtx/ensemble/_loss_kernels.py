@@ -1,0 +1,119 @@
+"""The passes over the rows that gradient boosting makes between trees."""
+
+import math
+
+from skdtx._engine.compiling import entry, vectorized
+from skdtx._engine.exponential import exp_below_zero, log1p_up_to_one
+from skdtx._engine.structs import Floats, Int32s, int64
+
+
+@entry
+def squared_residuals(
+    y: Floats, weight: Floats, scores: Floats, residuals: Floats, n: int
+) -> float:
+    """Fill in the residuals of squared error, and return the weighted loss."""
+    return _squared(y, weight, scores, residuals, n)
+
+
+@vectorized
+def _squared(
+    y: Floats, weight: Floats, scores: Floats, residuals: Floats, n: int
+) -> float:
+    loss = 0.0
+    for i in range(n):
+        residual = residuals[i] = y[i] - scores[i]
+        loss += weight[i] * residual * residual
+    return loss
+
+
+@entry
+def logistic_residuals(
+    y: Floats, weight: Floats, scores: Floats, residuals: Floats, n: int
+) -> float:
+    """Fill in the residuals of two classes' log loss, and return the weighted loss."""
+    return _logistic(y, weight, scores, residuals, n)
+
+
+@vectorized
+def _logistic(
+    y: Floats, weight: Floats, scores: Floats, residuals: Floats, n: int
+) -> float:
+    loss = 0.0
+    for i in range(n):
+        score = scores[i]
+        odds = exp_below_zero(-abs(score))  # of the less likely class
+        residuals[i] = y[i] - (1.0 if score > 0.0 else odds) / (1.0 + odds)
+        wrong_side = (score > 0.0) != (y[i] > 0.0)
+        loss += weight[i] * (
+            log1p_up_to_one(odds) + (abs(score) if wrong_side else 0.0)
+        )
+    return loss
+
+
+@entry
+def softmax_residuals(
+    y: Floats,
+    weight: Floats,
+    scores: Floats,
+    residuals: Floats,
+    n: int,
+    step: int,
+    n_classes: int,
+) -> float:
+    """Do the same for more classes, whose scores lie ``step`` apart."""
+    loss = 0.0
+    for i in range(n):
+        highest = -math.inf
+        for k in range(n_classes):
+            highest = max(highest, scores[k * step + i])
+        for k in range(n_classes):
+            residuals[k * step + i] = scores[k * step + i] - highest
+        loss -= weight[i] * residuals[int(y[i]) * step + i]
+    for k in range(n_classes):
+        _exponentiate(residuals[k * step :], n)
+    for i in range(n):
+        total = 0.0
+        for k in range(n_classes):
+            total += residuals[k * step + i]
+        for k in range(n_classes):
+            residuals[k * step + i] = (y[i] == k) - residuals[k * step + i] / total
+        loss += weight[i] * math.log(total)
+    return loss
+
+
+@vectorized
+def _exponentiate(values: Floats, n: int) -> None:
+    for i in range(n):
+        values[i] = exp_below_zero(values[i])
+
+
+@entry
+def add_up_curvature(
+    members: Int32s,
+    sizes: Int32s,
+    n_leaves: int,
+    residuals: Floats,
+    weight: Floats,
+    out: Floats,
+) -> None:
+    """Add up ``weight p (1 - p)`` in each leaf; a residual's size is p or 1 - p."""
+    start = 0
+    for leaf in range(n_leaves):
+        total, stop = 0.0, start + int64(sizes[leaf])
+        for i in range(start, stop):
+            size = abs(residuals[members[i]])
+            total += weight[members[i]] * size * (1.0 - size)
+        out[leaf], start = total, stop
+
+
+@entry
+def move_scores(
+    members: Int32s, sizes: Int32s, n_leaves: int, moves: Floats, scores: Floats
+) -> None:
+    """Add each leaf's move to the scores of its rows."""
+    start = 0
+    for leaf in range(n_leaves):
+        move, stop = moves[leaf], start + int64(sizes[leaf])
+        for i in range(start, stop):
+            scores[members[i]] += move
+        start = stop

@@ -1,0 +1,162 @@
+"""One round of gradient boosting: a tree for each score, fitted to its residuals."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from skdtx._core.randomness import MAX_SEED
+from skdtx._core.sample import Sample
+from skdtx._core.threads import count_threads, in_threads
+from skdtx._core.tree import Tree
+from skdtx._engine import add_predictions
+from skdtx._engine.fitting import TreeFitter
+from skdtx.ensemble._base import Rows
+from skdtx.ensemble._loss_kernels import move_scores
+from skdtx.ensemble._losses import Leaves, Loss
+from skdtx.tree import PChanceTreeRegressor
+
+_ROWS_A_BLOCK = 2**16  # losses are added up by block, whatever the number of threads
+_CELLS_FOR_THREADS = 100_000  # with fewer, starting threads costs more than they save
+
+Members = list[PChanceTreeRegressor]  # one for each score
+
+
+class Scores:
+    """Some rows' scores, residuals and mean loss, kept up to date as rounds come in."""
+
+    def __init__(
+        self, rows: Rows, baseline: np.ndarray, loss: Loss, n_jobs: int | None
+    ) -> None:
+        self.rows, self.loss, n_rows = rows, loss, len(rows.positions)
+        self.y = np.ascontiguousarray(rows.sample.y, dtype=np.float64)
+        self.scores = np.repeat(baseline[:, np.newaxis], n_rows, axis=1)
+        self.residuals = np.empty_like(self.scores)
+        self._weight = rows.sample.weight / rows.sample.weight.sum()
+        starts = range(0, n_rows, _ROWS_A_BLOCK)
+        self._blocks = [slice(start, start + _ROWS_A_BLOCK) for start in starts]
+        self._n_threads = min(count_threads(n_jobs), len(starts))
+        self.refresh()
+
+    def add(self, trees: list[Tree], rate: float) -> None:
+        """Add a round, by sending the rows down its trees."""
+        rates = np.full(len(trees), rate)
+        add_predictions(trees, rates, self.rows.values, self.scores.T, self._n_threads)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Work out the residuals and the loss, after a change of the scores."""
+        losses = in_threads(self._fill, self._blocks, self._n_threads)
+        self.mean_loss = float(sum(losses))
+
+    def _fill(self, rows: slice) -> float:
+        arrays = self.y, self._weight, self.scores, self.residuals
+        return self.loss.fill_residuals(*arrays, rows)
+
+
+class RoundGrower:
+    """Grows a booster's rounds, each from the residuals that the last one left."""
+
+    def __init__(
+        self,
+        booster: Any,
+        settings: dict[str, Any],
+        training: Scores,
+        random: np.random.RandomState,
+    ) -> None:
+        self._booster, self._training, self._random = booster, training, random
+        self._table = booster._table(booster, training.rows)
+        # The trees of a round grow side by side; a single one shares out its own work.
+        several, n_threads = len(training.scores) > 1, count_threads(booster.n_jobs)
+        large = self._table.n_rows * len(self._table.schema) >= _CELLS_FOR_THREADS
+        self._round_threads = n_threads if several and large else 1
+        self._tree_threads = 1 if several else n_threads
+        self._usual = self._settings = settings
+        self._fitter = self._new_fitter(settings)
+
+    def next_trees(self, rate: float) -> tuple[list[Leaves], bool]:
+        """Return the next round's trees, and whether they found only noise."""
+        sample, size = self._training.rows.sample, len(self._training.scores)
+        self._seeds = self._random.randint(MAX_SEED, size=size).tolist()
+        self._settings = self._usual
+        drawn = _subsample(sample, self._booster.subsample, self._random)
+        trees = self._grow(self._fitter, drawn, rate)
+        if self._only_noise(trees):
+            # A draw of rows or columns, or a many-valued column that wins by score, can
+            # hide a significant split. Look at everything before giving up.
+            self._settings, fitter = self._thorough
+            trees = self._grow(fitter, sample, rate)
+        return trees, self._only_noise(trees)
+
+    def accept(self, trees: list[Leaves], rate: float) -> Members:
+        """Add the trees to the training rows' scores, and return them as members."""
+        training = self._training
+        if len(trees[0].members) < len(training.y):
+            training.add([leaves.tree for leaves in trees], rate)
+        else:
+            for (tree, nodes, sizes, rows), scores in zip(
+                trees, training.scores, strict=True
+            ):
+                move_scores(
+                    rows, sizes, len(nodes), rate * tree.value.take(nodes), scores
+                )
+            training.refresh()
+        return [
+            self._booster._as_member(
+                PChanceTreeRegressor(**self._settings, random_state=seed),
+                leaves.tree,
+                None,
+            )
+            for leaves, seed in zip(trees, self._seeds, strict=True)
+        ]
+
+    @cached_property
+    def _thorough(self) -> tuple[dict[str, Any], TreeFitter]:
+        settings = self._usual | {"max_features": None, "select_by": "pchance"}
+        return settings, self._new_fitter(settings)
+
+    def _new_fitter(self, settings: dict[str, Any]) -> TreeFitter:
+        template, size = (
+            PChanceTreeRegressor(**settings),
+            self._training.rows.sample.size,
+        )
+        return TreeFitter(
+            template, self._table, size, template.maxpchance, n_jobs=self._tree_threads
+        )
+
+    def _grow(self, fitter: TreeFitter, drawn: Sample, rate: float) -> list[Leaves]:
+        training, loss = self._training, self._training.loss
+        longest = loss.longest_move / rate if rate else np.inf
+
+        def grow(k: int) -> Leaves:
+            fitted = Sample(training.residuals[k], drawn.weight, drawn.repeats)
+            leaves = Leaves.of(*fitter.fit(fitted, self._seeds[k]))
+            steps = loss.steps(leaves, fitted, training.y, training.scores[k])
+            value = leaves.tree.value.copy()
+            value.put(leaves.nodes, np.minimum(np.maximum(steps, -longest), longest))
+            return leaves._replace(tree=replace(leaves.tree, value=value))
+
+        with self._table.stopping_threads():
+            return list(in_threads(grow, range(len(self._seeds)), self._round_threads))
+
+    def _only_noise(self, trees: list[Leaves]) -> bool:
+        found_nothing = self._training.loss.found_nothing
+        return self._booster.maxpchance < 1 and all(
+            found_nothing(t.tree) for t in trees
+        )
+
+
+def _subsample(sample: Sample, share: float, random: np.random.RandomState) -> Sample:
+    """Draw a share of the observations."""
+    if share == 1:
+        return sample
+    if sample.repeats.max() > 1:
+        # Dropping a whole row of many repeats would make up a significant pattern.
+        trials = np.ceil(np.minimum(sample.repeats, 1e9)).astype(np.int32)
+        kept = random.binomial(trials, share) / trials
+        if kept.any():
+            repeats = np.where(kept > 0, sample.repeats * kept, 1.0)
+            return replace(sample.reweighted(kept), repeats=repeats)
+    n_rows = len(sample.y)
+    return sample.reweighted(random.permutation(n_rows) < max(int(share * n_rows), 1))
