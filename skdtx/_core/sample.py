@@ -29,6 +29,7 @@ class Sample:
     weight: np.ndarray
     repeats: np.ndarray
     classes: np.ndarray | None = None  # None in regression
+    clusters: np.ndarray | None = None  # int32 codes; None if rows are independent
 
     @property
     def size(self) -> float:
@@ -41,7 +42,9 @@ class Sample:
 
     def take(self, rows: np.ndarray) -> "Sample":
         """Return the sample of some rows, given by position or by a mask."""
-        return Sample(self.y[rows], self.weight[rows], self.repeats[rows], self.classes)
+        clusters = None if self.clusters is None else self.clusters[rows]
+        taken = self.y[rows], self.weight[rows], self.repeats[rows]
+        return Sample(*taken, self.classes, clusters)
 
     def coded_by(self, classes: np.ndarray | None, name: str = "y") -> "Sample":
         """Give the labels their positions among the classes of an earlier fit."""

@@ -90,14 +90,13 @@ class Grower(threading.local):
     def _load_weights(self, sample: Sample) -> bool:
         """Load the weights, and say whether they needed new workspaces."""
         weights = Weights.of(sample)
-        n_classes = 0 if sample.classes is None else len(sample.classes)
         xlogx = np.empty(0)
-        if weights.kind.whole and n_classes:
+        if weights.kind.whole and sample.classes is not None:
             xlogx = xlogx_table(int(weights.total).bit_length())
         if renewed := weights.kind != self._kind:
             self._kind = weights.kind
             self._works = new_workspaces(
-                self.table, self.rules, n_classes, weights.kind, self._n_threads
+                self.table, self.rules, sample, weights.kind, self._n_threads
             )
         work = self._works[0]
         work.entries.xlogx = xlogx

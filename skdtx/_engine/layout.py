@@ -15,6 +15,7 @@ from typing import Annotated
 import numpy as np
 
 from skdtx._engine.compiling import inlined, kernel
+from skdtx._engine.evidence.layout import CutEvidence, EvidenceBuffers, NodeEvidence
 from skdtx._engine.intrinsics import check_signals
 from skdtx._engine.structs import (
     Bytes,
@@ -39,8 +40,6 @@ TIE = 1e-10
 NEGLIGIBLE = 1e-14
 
 MAX_ENUMERATED = 10  # categories at a node, up to which every subset can be tried
-MAX_LISTED = 32  # cuts of a column, up to which the test can look at each
-KNOTS = 32  # on each side of the mean, in the histogram of a node's numeric targets
 
 _STEPS_A_CHECK = 5_000_000
 
@@ -172,7 +171,7 @@ class Task(Struct):
     origin_squares: float  # and the sum of squares that they were added up with
 
 
-class Node(Struct):
+class Node(NodeEvidence):
     """The node at hand."""
 
     start: int
@@ -200,13 +199,6 @@ class Node(Struct):
     sibling_origin: float
     origin: float
     origin_squares: float
-    dof: float  # by chance, a statistic is `shift` plus a chi-square of `dof`
-    shift: float
-    n_observed: float  # what the classes' effective sizes add up to
-    rarest: float  # the shares of two classes
-    commonest: float
-    statistic_per_gain: float  # 0 if the statistic is no multiple of the gain
-    n_points: int  # in the histogram of its targets; 0 until that is made
     middle: int  # where its right child starts
 
 
@@ -222,7 +214,7 @@ class Group(Struct):
     left: float  # the weight on the left of the cut at hand
 
 
-class Cut(Struct):
+class Cut(CutEvidence):
     """A column's best cut of the node at hand."""
 
     column: int
@@ -234,19 +226,6 @@ class Cut(Struct):
     nominal: bool
     n_categories: int  # in the column's stretch of `Workspace.arrangement`
     n_left_categories: int
-    n_cuts: int  # how many there were to choose from
-    first_share: float  # the left share of the first and last of them
-    last_share: float
-    listed: bool  # `Workspace.shares` has that of each
-    statistic: float
-    textbook: float  # Pearson's chi-square, or the share of variance explained
-    log_bound: float
-    tested: bool  # or else the statistic is only an optimistic one
-    left_weight: float
-    n_left: float  # the observations on each side
-    n_right: float
-    left_noise: float  # and the sums of their squared weights, on the same scale
-    right_noise: float
 
 
 class GrownNode(Struct):
@@ -284,7 +263,7 @@ class LeftCategory(Struct):
     code: Int32
 
 
-class Workspace(Struct):
+class Workspace(EvidenceBuffers):
     """All that one thread needs to grow a tree."""
 
     table: Cells
@@ -313,7 +292,6 @@ class Workspace(Struct):
     cuts: Annotated[np.ndarray, Cut]
     n_cuts: int
     winner: int
-    shares: Floats  # (n_columns, MAX_LISTED)
     arrangement: Int32s  # by rank: a nominal column's categories, the left ones first
     to_beat: float  # a sweep may pass over gains up to this
 
@@ -342,7 +320,6 @@ class Workspace(Struct):
     is_left: Bytes  # by rank
     links: Int32s  # for medians
     costs: Floats
-    histogram: Floats  # of a numeric target
     steps_to_check: int
 
 

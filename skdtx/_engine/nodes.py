@@ -3,8 +3,8 @@
 import math
 
 from skdtx._engine.compiling import entry, inlined, kernel, vectorized
-from skdtx._engine.evidence.classes import calibrate
-from skdtx._engine.evidence.cramer import HISTOGRAM_SIZE
+from skdtx._engine.evidence.classes import calibrate_classes
+from skdtx._engine.evidence.numbers import calibrate_numbers
 from skdtx._engine.intrinsics import as_array, call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
 from skdtx._engine.layout import PRESORTED, TIE, Group, Workspace, spend
@@ -40,7 +40,7 @@ def describe_classes(work: Workspace) -> float:
     node.impurity = checked(impurity)
     node.tolerance = TIE * weight * max(abs(impurity), 1.0)  # shares have a scale
     if not node.pure:
-        calibrate(work)
+        calibrate_classes(work)
     return 0.0
 
 
@@ -61,10 +61,8 @@ def describe_numbers(work: Workspace) -> float:
         deviation[i] = target[rows[i]] - origin
     noise = _centre(work)
     node.value = node.mean = origin + node.mean
-    node.pure, node.n_points = node.lowest == node.highest or noise == 0.0, 0
-    # Heavy rows that also lie far out leave less evidence than Kish's size says.
-    group.scale = min(node.effective_n / node.weight, node.squares / noise)
-    node.dof = 1.0
+    node.pure = node.lowest == node.highest or noise == 0.0
+    calibrate_numbers(work, noise)
 
     moments_into(work.left, node.weight, node.centred, node.squares, node.mean)
     node.impurity = checked(call(work.steps.impurity, as_array(work.left, 3)))
@@ -209,8 +207,6 @@ def clear_scratch(work: Workspace) -> None:
     """Start a tree: forget what a thread has learned of the last one."""
     for j in range(work.table.n_columns):
         work.draws[j], work.constant_in[j], work.stored_in[j] = j, 0, 0
-    for i in range(HISTOGRAM_SIZE):
-        work.histogram[i] = 0.0
 
 
 @entry

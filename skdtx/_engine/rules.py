@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from skdtx._core.sample import Sample
 from skdtx._engine import building, nodes
 from skdtx._engine.builtin_criteria import (
     ABSOLUTE_ERROR,
@@ -12,7 +13,7 @@ from skdtx._engine.builtin_criteria import (
     as_concave,
 )
 from skdtx._engine.criterion import Criterion, compile_criterion
-from skdtx._engine.evidence import classes, numbers, selection
+from skdtx._engine.evidence.setup import evidence_steps
 from skdtx._engine.layout import Steps
 from skdtx._engine.search import (
     columns,
@@ -43,21 +44,12 @@ class GrowthRules:
 _ALWAYS = {
     "open_node": building.open_node,
     "search_columns": columns.search_columns,
-    "choose_cut": selection.choose_cut,
     "mark_sides": sides.mark_sides,
     "split_node": building.split_node,
 }
 _BY_TARGET = {
-    "classification": {
-        "describe": nodes.describe_classes,
-        "quick_statistic": classes.quick_class_statistic,
-        "statistic": classes.class_statistic,
-    },
-    "regression": {
-        "describe": nodes.describe_numbers,
-        "quick_statistic": numbers.quick_number_statistic,
-        "statistic": numbers.number_statistic,
-    },
+    "classification": {"describe": nodes.describe_classes},
+    "regression": {"describe": nodes.describe_numbers},
 }
 _BY_CRITERION = {
     None: {"sweep": sweeps.sweep_any},
@@ -81,10 +73,11 @@ _BY_NEED = {
 }
 
 
-def steps_for(criterion: Criterion, needs: tuple[str, ...]) -> Steps:
+def steps_for(criterion: Criterion, sample: Sample, needs: tuple[str, ...]) -> Steps:
     """Return the kernels of a fit. Only these are compiled, or loaded."""
     steps = _engine_steps(criterion.task, as_concave(criterion), needs)
-    return Steps().copy_from(steps).update(**compile_criterion(criterion))
+    tests = evidence_steps(sample.classes is not None, sample)
+    return Steps().copy_from(steps).update(**tests, **compile_criterion(criterion))
 
 
 @lru_cache

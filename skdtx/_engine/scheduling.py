@@ -14,6 +14,7 @@ import numpy as np
 from skdtx._core.threads import in_threads
 from skdtx._engine.assembly import Piece
 from skdtx._engine.building import grow_nodes
+from skdtx._engine.evidence.setup import BY_COLUMN
 from skdtx._engine.layout import Workspace
 from skdtx._engine.table import Table
 
@@ -145,6 +146,6 @@ def _open(works: list[Workspace]) -> list[Workspace]:
 def _team(works: list[Workspace]) -> list[Workspace]:
     """Return the workspaces, with the others lent the first one's node and results."""
     work, *others = works
-    names = "node", "groups", "counts", "shares", "arrangement"
+    names = "node", "groups", "counts", "arrangement", *BY_COLUMN
     lent = {name: getattr(work, name) for name in names}
     return [work, *(Workspace().copy_from(other).update(**lent) for other in others)]

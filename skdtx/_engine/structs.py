@@ -8,6 +8,7 @@ the same kernel sees this Python object and NumPy arrays, which check their boun
 
 import operator
 from collections.abc import Callable, Sequence
+from inspect import get_annotations
 from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
 
 import numba
@@ -136,7 +137,8 @@ class Struct:
     _parts: ClassVar[dict[str, type["Struct"]]]
 
     def __init_subclass__(cls) -> None:
-        fields = {name: Field(kind) for name, kind in cls.__annotations__.items()}
+        own = {name: Field(kind) for name, kind in get_annotations(cls).items()}
+        fields = getattr(cls, "_fields", {}) | own
         layout = np.dtype([(n, field.dtype) for n, field in fields.items()], align=True)
         cls._fields, cls.dtype = fields, np.dtype((np.record, layout))
         cls._parts = {n: field.struct for n, field in fields.items() if field.struct}

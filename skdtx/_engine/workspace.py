@@ -4,15 +4,17 @@ import math
 
 import numpy as np
 
+from skdtx._core.sample import Sample
 from skdtx._engine.builtin_criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
     SQUARED_ERROR,
     as_concave,
 )
-from skdtx._engine.evidence.cramer import CHUNK, HISTOGRAM_SIZE
+from skdtx._engine.evidence.cramer import CHUNK
+from skdtx._engine.evidence.setup import add_evidence_buffers
 from skdtx._engine.keys import N_BUCKETS
-from skdtx._engine.layout import MAX_ENUMERATED, MAX_LISTED, Workspace
+from skdtx._engine.layout import MAX_ENUMERATED, Workspace
 from skdtx._engine.rules import GrowthRules, steps_for
 from skdtx._engine.search.entropy import BLOCK
 from skdtx._engine.table import Table
@@ -28,10 +30,11 @@ _ROWS_A_CELL = 1.0  # for all narrow columns to be counted at once
 
 
 def new_workspaces(
-    table: Table, rules: GrowthRules, n_classes: int, kind: WeightKind, n_threads: int
+    table: Table, rules: GrowthRules, sample: Sample, kind: WeightKind, n_threads: int
 ) -> list[Workspace]:
     """Return a workspace for each thread. They share their entries."""
     work = Workspace(table=table.cells)
+    n_classes = 0 if sample.classes is None else len(sample.classes)
     _set_rules(work, table, rules, n_classes, kind)
     n_merged = _add_entries(work, table, rules, kind, n_threads)
     _plan_counting(work, table, rules)
@@ -42,11 +45,12 @@ def new_workspaces(
         "nominal": table.most_categories,
         "sparse": table.cells.sparse,
     }
-    work.steps = steps_for(rules.criterion, tuple(n for n in needs if needs[n]))
+    work.steps = steps_for(rules.criterion, sample, tuple(n for n in needs if needs[n]))
     works = [work, *(Workspace().copy_from(work) for _ in range(n_threads - 1))]
     for i, own in enumerate(works):
         own.first_merged = table.n_rows + i * n_merged
         _add_scratch(own, table, n_merged)
+        add_evidence_buffers(own, sample)
     return works
 
 
@@ -146,7 +150,6 @@ def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
         categories=n_categories and 4 * n_nodes + n_categories,
         swaps=n_columns,
         cuts=n_columns,
-        shares=n_columns * MAX_LISTED,
         arrangement=n_categories and len(table.cells.lowest),
         keys=n_keys,
         spare=n_keys,
@@ -166,7 +169,6 @@ def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
         is_left=n_categories,
         links=2 * n_rows * needs_rows,
         costs=n_rows * needs_rows,
-        histogram=HISTOGRAM_SIZE,
         draws=n_columns,
         constant_in=n_columns,
         stored_in=n_columns,

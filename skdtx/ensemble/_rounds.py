@@ -130,7 +130,7 @@ class RoundGrower:
         longest = loss.longest_move / rate if rate else np.inf
 
         def grow(k: int) -> Leaves:
-            fitted = Sample(training.residuals[k], drawn.weight, drawn.repeats)
+            fitted = replace(drawn, y=training.residuals[k], classes=None)
             leaves = Leaves.of(*fitter.fit(fitted, self._seeds[k]))
             steps = loss.steps(leaves, fitted, training.y, training.scores[k])
             value = leaves.tree.value.copy()

@@ -1,8 +1,9 @@
 """How many cuts a column offered, and where: the search that the test allows for."""
 
 from skdtx._engine.compiling import inlined, kernel
+from skdtx._engine.evidence.layout import MAX_LISTED
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, is_cut
-from skdtx._engine.layout import MAX_LISTED, Cut, Workspace
+from skdtx._engine.layout import Cut, Workspace
 from skdtx._engine.search.thresholds import allowed_cuts
 from skdtx._engine.structs import Ints
 

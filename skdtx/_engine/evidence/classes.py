@@ -11,7 +11,7 @@ from skdtx._engine.structs import Ints
 
 
 @inlined
-def calibrate(work: Workspace) -> None:
+def calibrate_classes(work: Workspace) -> None:
     """Work out how the statistic of a cut of this node behaves by chance.
 
     A class of few rows adds less than a degree of freedom: a single row is on one side

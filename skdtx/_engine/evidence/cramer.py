@@ -9,9 +9,10 @@ import math
 import numpy as np
 
 from skdtx._engine.compiling import inlined, vectorized
+from skdtx._engine.evidence.layout import KNOTS
 from skdtx._engine.exponential import exp_below_zero
 from skdtx._engine.intrinsics import add_pair
-from skdtx._engine.layout import KNOTS, Workspace
+from skdtx._engine.layout import Workspace
 from skdtx._engine.structs import Floats, Int32s
 
 # `Workspace.histogram` holds the points, their probabilities, and room to add them up.

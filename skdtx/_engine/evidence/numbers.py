@@ -11,6 +11,15 @@ from skdtx._engine.search.sides import is_left, side_rule
 from skdtx._engine.structs import Ints
 
 
+@inlined
+def calibrate_numbers(work: Workspace, noise: float) -> None:
+    """Work out the node's evidence, given the variance of its weighted sum."""
+    node = work.node
+    # Heavy rows that also lie far out leave less evidence than Kish's size says.
+    work.groups[0].scale = min(node.effective_n / node.weight, node.squares / noise)
+    node.dof, node.n_points = 1.0, 0
+
+
 @entry
 def quick_number_statistic(work: Workspace, keys: Ints, n: int, cut: Cut) -> float:
     """Return Student's statistic, from the gain if that will do."""

@@ -9,9 +9,10 @@ import math
 
 from skdtx._engine.compiling import entry, inlined, kernel
 from skdtx._engine.evidence.chance import log_bound, log_one_arrangement, log_pchance
+from skdtx._engine.evidence.layout import MAX_LISTED
 from skdtx._engine.intrinsics import call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, sort_keys
-from skdtx._engine.layout import MAX_LISTED, Cut, Workspace, spend
+from skdtx._engine.layout import Cut, Workspace, spend
 from skdtx._engine.structs import int64
 
 # Weaker columns change no verdict at the usual levels, and each would cost a full test.

@@ -1,0 +1,34 @@
+"""The kernels and buffers that the test of a fit needs."""
+
+import numpy as np
+
+from skdtx._core.sample import Sample
+from skdtx._engine.compiling import Compiled
+from skdtx._engine.evidence import classes, numbers, selection
+from skdtx._engine.evidence.cramer import HISTOGRAM_SIZE
+from skdtx._engine.evidence.layout import MAX_LISTED
+from skdtx._engine.layout import Workspace
+
+# What the search of a column writes, and threads that share a node must so share.
+BY_COLUMN = ("shares",)
+
+
+def evidence_steps(classify: bool, sample: Sample) -> dict[str, Compiled]:
+    """Return the steps that test a cut."""
+    if classify:
+        quick, full = classes.quick_class_statistic, classes.class_statistic
+    else:
+        quick, full = numbers.quick_number_statistic, numbers.number_statistic
+    return {
+        "quick_statistic": quick,
+        "statistic": full,
+        "choose_cut": selection.choose_cut,
+    }
+
+
+def add_evidence_buffers(work: Workspace, sample: Sample) -> None:
+    """Give a thread its room. It serves all samples of these rows and clusters."""
+    work.allocate(shares=int(work.table.n_columns) * MAX_LISTED)
+    work.histogram = np.zeros(HISTOGRAM_SIZE)
+    if sample.clusters is not None:
+        work.update(cluster=sample.clusters, n_clusters=sample.clusters.max() + 1)
