@@ -275,7 +275,8 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         if self.encode == "onehot":
             return [codes == code for code in self._hot_codes(j)]
         labels = [*self._bins[j].labels, MISSING_LABEL]
-        return [_output.Labelled(codes.astype(np.intp) % len(labels), labels)]
+        positions = codes.astype(np.intp) % len(labels)
+        return [_output.Labelled(positions, labels, ordered=not self._bins_categories)]
 
     def _ends(self, j: int) -> list[str]:
         """Return what the names of a column's outputs add to its own."""

@@ -16,6 +16,7 @@ class Labelled(NamedTuple):
 
     codes: np.ndarray
     labels: list[str]
+    ordered: bool
 
     def tolist(self) -> list[str]:
         return [self.labels[code] for code in self.codes]
@@ -120,7 +121,7 @@ def _for_pandas(column: Output, X: Any) -> Cells | pd.Series:
     if isinstance(column, np.ndarray):
         return column.astype(np.float64)
     if isinstance(column, Labelled):
-        return pd.Categorical.from_codes(column.codes, column.labels)
+        return pd.Categorical.from_codes(column.codes, column.labels, column.ordered)
     if column.cells.dtype != object:
         return column.cells
     # Objects in any input but a pandas frame only hide their column's type.

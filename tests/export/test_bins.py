@@ -108,10 +108,17 @@ def test_conditions_are_true_of_the_raw_rows(binner, encode, gaps, output):
 
 @pytest.mark.parametrize("second", ENCODINGS)
 @pytest.mark.parametrize("first", ENCODINGS)
-@pytest.mark.parametrize("order", [1, -1])
-def test_bins_may_be_binned_again(order, first, second):
-    a, b = [PChanceDiscretizer, CategoryCollapser][::order]
+@pytest.mark.parametrize(
+    ("a", "b", "output"),
+    [
+        (PChanceDiscretizer, CategoryCollapser, "default"),
+        (CategoryCollapser, PChanceDiscretizer, "default"),
+        (PChanceDiscretizer, SupervisedTrinarizer, "pandas"),
+    ],
+)
+def test_bins_may_be_binned_again(a, b, output, first, second):
     model = make_pipeline(a(encode=first), b(encode=second), tree())
+    model.set_output(transform=output)
     assert_true_of_raw_rows(model.fit(*table(0, 0.0)), new_rows())
 
 

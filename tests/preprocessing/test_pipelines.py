@@ -81,6 +81,17 @@ def test_a_row_alone_is_treated_as_in_a_batch(passengers):
         assert_array_equal(pipeline.transform(X[i : i + 1]), together[i : i + 1])
 
 
+@pytest.mark.parametrize("container", ["pandas", "polars"])
+def test_labelled_intervals_keep_their_order(container):
+    X = pd.DataFrame({"dose": np.arange(90.0), "site": ["a"] * 30 + ["b"] * 60})
+    steps = PChanceDiscretizer(encode="label"), CategoryCollapser()
+    model = make_pipeline(*steps, PChanceTreeClassifier())
+    model.set_output(transform=container).fit(X, np.arange(90) // 30)
+    dose, site = model[-1].tree_.schema
+    assert (dose.kind, site.kind) == ("ordinal", "nominal")
+    assert dose.levels == ("<= 29.5", "(29.5, 59.5]", "> 59.5", "missing")
+
+
 def test_one_hot_output_feeds_a_linear_model(passengers):
     steps = PChanceDiscretizer(encode="onehot"), CategoryCollapser(encode="onehot")
     pipeline = make_pipeline(*steps, LogisticRegression()).fit(*passengers)
