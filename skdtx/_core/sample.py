@@ -1,4 +1,4 @@
-"""Read y and the weights: what each row says, and how much it counts."""
+"""Read y, weights and clusters: what each row says, and how much it counts."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from skdtx._core.cells import as_cells, factorize
+from skdtx._core.cells import Cells, as_cells, factorize
 from skdtx._core.limits import MAX_CLASSES, MAX_TARGET, MAX_WEIGHT
 from skdtx._core.suspects import inspect_labels, warn
 
@@ -79,8 +79,9 @@ def read_sample(
     *,
     classify: bool,
     weight_kind: str | None = None,
+    clusters: Any = None,
 ) -> Sample:
-    """Validate and encode the target and weights of ``n_rows`` rows.
+    """Validate and encode the target, weights and clusters of ``n_rows`` rows.
 
     ``weight_kind`` is None for a caller that has no such parameter. Weights are then
     read as by ``"auto"``, without the warning that tells the user to set it.
@@ -91,9 +92,47 @@ def read_sample(
         y, classes = _read_labels(y, n_rows, weight if weighted else None)
     else:
         y, classes = _read_numbers(read_target(y, n_rows)), None
-    if weighted and _are_counts(weight, weight_kind):
-        return Sample(y, weight, np.where(weight > 0, weight, 1.0), classes)
-    return Sample(y, weight, np.ones(n_rows), classes)
+    counted = weighted and _are_counts(weight, weight_kind)
+    repeats = np.where(weight > 0, weight, 1.0) if counted else np.ones(n_rows)
+    return Sample(y, weight, repeats, classes, read_clusters(clusters, n_rows))
+
+
+def read_clusters(clusters: Any, n_rows: int) -> np.ndarray | None:
+    """Return each row's cluster as a code from 0, in the order of the labels."""
+    if clusters is None:
+        return None
+    labels = _cluster_labels(clusters, n_rows)
+    try:
+        positions, distinct = factorize(labels)
+    except TypeError as error:
+        raise ValueError(f"clusters must hold hashable labels: {error}") from error
+    missing = positions < 0
+    if np.ma.isMA(clusters):
+        missing |= np.ma.getmaskarray(clusters).ravel()
+    if missing.any():
+        raise ValueError(
+            f"clusters has no label in {missing.sum()} row(s), first in row "
+            f"{missing.argmax()}. Give a row that stands alone a label of its own."
+        )
+    if pd.api.types.infer_dtype(distinct).startswith("mixed"):  # they may not compare
+        distinct = [repr(label) for label in distinct]
+    order = sorted(range(len(distinct)), key=distinct.__getitem__)
+    return np.argsort(order).astype(np.int32).take(positions)
+
+
+def _cluster_labels(clusters: Any, n_rows: int) -> Cells:
+    if isinstance(clusters, list | tuple):  # NumPy would make 1 and "1" the same label
+        labels = np.fromiter(clusters, dtype=object)
+    elif isinstance(clusters, pd.Series):
+        labels = as_cells(clusters)
+    else:
+        labels = np.asarray(clusters)
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        got = f"shape {labels.shape}" if labels.ndim else repr(clusters)
+        raise ValueError(
+            f"clusters needs one label for each of the {n_rows} rows of X; got {got}."
+        )
+    return labels.ravel() if labels.ndim == 2 else labels
 
 
 def _are_counts(weight: np.ndarray, weight_kind: str | None) -> bool:

@@ -23,7 +23,13 @@ from skdtx._engine.table import Table
 
 
 def read_training_rows(
-    settings: Any, X: Any, y: Any, sample_weight: Any, *, single_use: bool
+    settings: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    clusters: Any = None,
+    *,
+    single_use: bool,
 ) -> tuple[Table, Sample]:
     """Read what ``fit`` is given, and note the columns on the estimator."""
     values, schema = learn_columns(
@@ -35,6 +41,7 @@ def read_training_rows(
         values.shape[0],
         classify=is_classifier(settings),
         weight_kind=settings.weight_kind,
+        clusters=clusters,
     )
     table = table_for(settings, values, schema, sample, settings.n_jobs, single_use)
     return table, sample

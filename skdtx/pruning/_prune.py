@@ -47,6 +47,7 @@ def prune(
     prune_direction: str | None = None,
     pruner: Any = None,
     sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
     X_val: Any = None,
     y_val: ArrayLike | None = None,
 ) -> Any:
@@ -72,6 +73,9 @@ def prune(
         A further pruner, applied after ``maxpchance``.
     sample_weight : array-like of shape (n_samples,), default=None
         The weights that the estimator was fitted with.
+    clusters : array-like of shape (n_samples,), default=None
+        A label for each row; rows that share one are not independent. If given, the
+        splits are tested again with them.
     X_val : array-like or DataFrame, default=None
         Rows that the estimator has not seen, for a pruner that judges by held-out rows.
     y_val : array-like, default=None
@@ -96,7 +100,7 @@ def prune(
     pruned = copy.deepcopy(estimator)
     members, schema = _members(pruned)
     values = _read_values(pruned, members[0], X, schema)
-    sample = _read_sample(pruned, y, sample_weight, values.shape[0])
+    sample = _read_sample(pruned, y, sample_weight, values.shape[0], clusters)
     max_bins = getattr(members[0], "max_bins", None)
     table = Table.of(values, schema, max_bins=max_bins, sample=sample)
     direction = prune_direction or vars(members[0]).get("prune_direction", "top_down")
@@ -148,9 +152,13 @@ def _read_values(estimator: Any, member: Any, X: Any, schema: Schema) -> np.ndar
     return values.astype(np.float32).astype(np.float64)  # as scikit-learn routes them
 
 
-def _read_sample(estimator: Any, y: Any, sample_weight: Any, n_rows: int) -> Sample:
+def _read_sample(
+    estimator: Any, y: Any, sample_weight: Any, n_rows: int, clusters: Any = None
+) -> Sample:
     kind, classify = getattr(estimator, "weight_kind", None), is_classifier(estimator)
-    sample = read_sample(y, sample_weight, n_rows, classify=classify, weight_kind=kind)
+    sample = read_sample(
+        y, sample_weight, n_rows, classify=classify, weight_kind=kind, clusters=clusters
+    )
     if sample.classes is None:
         return sample
     weights = estimator.class_weight
@@ -186,7 +194,7 @@ def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) ->
     if not isinstance(tree, Tree):
         n_all = len(sample.y)  # scikit-learn counts every row, drawn or not
         tree = from_sklearn_tree(tree, table.schema, sample.classes is None)
-    elif test in (None, member.pchance_test):
+    elif test in (None, member.pchance_test) and sample.clusters is None:
         return tree
     if tree.n_node_samples[0] != (n_rows := np.count_nonzero(sample.weight)):
         raise ValueError(
@@ -197,7 +205,7 @@ def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) ->
         tree,
         table,
         sample,
-        textbook=test == "textbook",
+        textbook=(test or getattr(member, "pchance_test", None)) == "textbook",
         min_samples_leaf=count_rows(member.min_samples_leaf, n_all),
         max_features=count_features(member.max_features, len(table.schema)),
     )

@@ -128,7 +128,12 @@ class BaseTree(VersionedEstimator):
         return decreases / (decreases.sum() or 1.0)
 
     def pchance_path(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
     ) -> Bunch:
         """Find every ``maxpchance`` at which the tree changes, without fitting it.
 
@@ -140,6 +145,8 @@ class BaseTree(VersionedEstimator):
             Their target.
         sample_weight : array-like of shape (n_samples,), default=None
             Their weights.
+        clusters : array-like of shape (n_samples,), default=None
+            Their clusters, as in ``fit``.
 
         Returns
         -------
@@ -149,15 +156,17 @@ class BaseTree(VersionedEstimator):
         """
         model = clone(self)
         model._validate_params()
-        table, sample = model._read(X, y, sample_weight, single_use=True)
+        table, sample = model._read(X, y, sample_weight, clusters, single_use=True)
         maxpchances, n_leaves = model._grow(table, sample, 1.0).path()
         return Bunch(maxpchances=maxpchances, n_leaves=n_leaves)
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any, *, single_use: bool
+        self, X: Any, y: Any, sample_weight: Any, clusters: Any, *, single_use: bool
     ) -> tuple[Table, Sample]:
         self.__dict__.pop("tree_", None)  # a failed fit must not leave the old tree
-        return read_training_rows(self, X, y, sample_weight, single_use=single_use)
+        return read_training_rows(
+            self, X, y, sample_weight, clusters, single_use=single_use
+        )
 
     def _grow(self, table: Table, sample: Sample, highest: float) -> FullTree:
         """Grow all that a ``maxpchance`` up to ``highest`` could keep."""

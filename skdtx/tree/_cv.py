@@ -56,6 +56,8 @@ class _SearchedTree(BaseTree):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
     ) -> Self:
         """Choose ``maxpchance``, then fit on all rows with it.
 
@@ -69,6 +71,9 @@ class _SearchedTree(BaseTree):
             See ``weight_kind``. A row of weight zero is absent.
         groups : array-like of shape (n_samples,), default=None
             Group labels, for a ``cv`` that keeps groups together.
+        clusters : array-like of shape (n_samples,), default=None
+            A label for each row, such as its patient or school. Rows that share one
+            are not independent, and the corrected test allows for that.
 
         Returns
         -------
@@ -76,7 +81,7 @@ class _SearchedTree(BaseTree):
             The fitted tree.
         """
         grid = self._grid()
-        table, sample = self._read(X, y, sample_weight, single_use=False)
+        table, sample = self._read(X, y, sample_weight, clusters, single_use=False)
         if np.ptp(sample.weight[sample.weight > 0]) and not self._scores_weights():
             warn("scoring takes no sample_weight, so the folds are scored without it.")
 

@@ -20,7 +20,14 @@ class _GivenTree(BaseTree):
     }
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
         """Grow the tree and prune it.
 
         Parameters
@@ -31,13 +38,16 @@ class _GivenTree(BaseTree):
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
             See ``weight_kind``. A row of weight zero is absent.
+        clusters : array-like of shape (n_samples,), default=None
+            A label for each row, such as its patient or school. Rows that share one
+            are not independent, and the corrected test allows for that.
 
         Returns
         -------
         self
             The fitted tree.
         """
-        table, sample = self._read(X, y, sample_weight, single_use=True)
+        table, sample = self._read(X, y, sample_weight, clusters, single_use=True)
         self._fit_at(table, sample, self.maxpchance)
         return self
 
