@@ -19,6 +19,14 @@ def root_impurity(counts: np.ndarray) -> float:
 kearns_mansour = Criterion("kearns_mansour", root_impurity)
 
 
+def tsallis(counts: np.ndarray, q: float = 2.0) -> float:
+    """Tsallis's entropy: Gini's impurity at ``q=2``, and Shannon's as ``q`` nears 1."""
+    total, powers = counts.sum(), 0.0
+    for count in counts:
+        powers += (count / total) ** q
+    return (1.0 - powers) / (q - 1.0)
+
+
 class PessimisticPruner(Pruner):
     """C4.5's pruning: charge each leaf the upper confidence limit of its error rate.
 

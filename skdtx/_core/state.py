@@ -7,6 +7,8 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
+from skdtx._core.keywords import CriterionKeywords
+
 FORMAT_VERSION = 2
 _VERSION_KEY = "_skdtx_format"
 
@@ -83,7 +85,7 @@ class VersionedRecord(_StoredByName):
         self.__init__(**unstamp(state, self))
 
 
-class VersionedEstimator(_StoredByName, BaseEstimator):
+class VersionedEstimator(_StoredByName, CriterionKeywords):
     """An estimator whose pickle says which format it is in."""
 
     def __getstate__(self) -> dict[str, Any]:

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
+from functools import cache
 from typing import Literal
 
 import numpy as np
-from numba import types
 
 from skdtx._engine.compiling import Compiled
+from skdtx._engine.user_functions import compile_function, signature_of
 
 Task = Literal["classification", "regression"]
 
@@ -22,6 +21,9 @@ class Criterion:
     The statistics are a float64 array: the weight of each class in classification, and
     ``(weight, mean, variance)`` of the target in regression. The functions are compiled
     by numba on first use, so they may use loops, ``math`` and most of NumPy.
+
+    Further arguments, set by their defaults or by :func:`functools.partial`, are
+    parameters of the estimator: ``q`` is ``criterion__q``, in both functions.
 
     Parameters
     ----------
@@ -90,11 +92,12 @@ def blaming(criterion: Criterion) -> Iterator[None]:
         ) from error
 
 
-@lru_cache(maxsize=64)
-def _compile(function: Callable[..., float], n_arguments: int) -> Compiled:
-    function = getattr(function, "py_func", function)
-    signature = types.float64(*[types.float64[::1]] * n_arguments)
-    ours = Path(function.__code__.co_filename).parent == Path(__file__).parent
-    compiled = Compiled(function, signature, ours=ours, boundscheck=not ours)
-    compiled.address  # noqa: B018 (this compiles it)
-    return compiled
+def _compile(function: Callable[..., float], n_arrays: int) -> Compiled:
+    if str(function.__module__).startswith("skdtx."):
+        return _compile_built_in(function, n_arrays)
+    return compile_function(function, n_arrays)
+
+
+@cache
+def _compile_built_in(function: Callable[..., float], n_arrays: int) -> Compiled:
+    return Compiled(function, signature_of(n_arrays), ours=True)

@@ -45,7 +45,7 @@ def resolve_criterion(criterion: Any, task: Task | None) -> Criterion:
     """Turn a name, a function or a criterion into one for a task (None: any)."""
     found = _CRITERIA.find(criterion) if isinstance(criterion, str) else criterion
     if not isinstance(found, Criterion):
-        name = getattr(found, "__name__", repr(found))
+        name = getattr(getattr(found, "func", found), "__name__", repr(found))
         found = Criterion(name, found, task=task or "classification")
     if isinstance(criterion, str) and found.name != criterion:
         found = renamed(found, name=criterion)
