@@ -18,28 +18,30 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
 
+from skdtx._engine.inner import compile_inner, raises
 from skdtx._engine.structs import UNCOMPILED, Field
 
 _ENGINE_DIGEST = hashlib.sha256(
     b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
 ).digest()
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "fastmath": False}
-_INNER = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that only other kernels call."""
-    return numba.njit(**_INNER)(function)
+    return compile_inner(function, **_OPTIONS)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a function that is merged into each kernel that calls it."""
-    return numba.njit(**_INNER, forceinline=True)(function)
+    return compile_inner(function, **_OPTIONS, forceinline=True)
 
 
 def vectorized(function: Callable[..., Any]) -> Any:
     """Compile loops over finite numbers that may be added up in any order."""
-    return numba.njit(**_INNER | {"fastmath": {"reassoc", "nsz", "nnan"}})(function)
+    return compile_inner(
+        function, **_OPTIONS | {"fastmath": {"reassoc", "nsz", "nnan"}}
+    )
 
 
 class Compiled:
@@ -93,7 +95,8 @@ class entry(Compiled):
         fields = [Field(annotation) for annotation in arguments]
         returns = numba.none if result is None else Field(result).numba_type
         signature = returns(*(field.numba_type for field in fields))
-        super().__init__(function, signature, ours=True, **_OPTIONS)
+        options = _OPTIONS | {"no_rewrites": not raises(function)}
+        super().__init__(function, signature, ours=True, **options)
         self._lowerings = [field.lower for field in fields]
 
     def __call__(self, *arguments: Any) -> Any:

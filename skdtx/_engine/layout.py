@@ -116,6 +116,7 @@ class Steps(Struct):
     list_stored_columns: Function
     gather_sparse: Function
     search_subsets: Function
+    best_subset: Function
     sweep: Function
     impurity: Function
     gain: Function

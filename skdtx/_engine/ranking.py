@@ -3,6 +3,7 @@
 import math
 
 from skdtx._engine.compiling import entry, inlined, kernel
+from skdtx._engine.intrinsics import call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, is_cut, sort_keys
 from skdtx._engine.layout import (
     NARROW,
@@ -14,7 +15,7 @@ from skdtx._engine.layout import (
     StoredColumn,
     check_interrupt,
 )
-from skdtx._engine.structs import Floats, Int32s, Ints, Struct
+from skdtx._engine.structs import Floats, Function, Int32s, Ints, Struct
 
 MAX_NARROW = 256  # ranks that fit in a byte
 HASH_SLOTS = 4096
@@ -34,6 +35,7 @@ class Ranker(Struct):
     buckets: Ints
     slots: Int32s
     max_bins: int  # 0 for none
+    merge_into_bins: Function
     row_sizes: Floats  # what each row counts towards quantiles; 0 if it is absent
     total_size: float
     stored_sizes: Floats  # the same, for the cells of a sparse column
@@ -99,7 +101,7 @@ def rank_by_sorting(ranker: Ranker, columns: Ints, n_columns: int) -> None:
             keys = table.keys[column.start :]
         _rank(ranker, keys, n, column)
         if ranker.max_bins and column.n_values > ranker.max_bins and not column.nominal:
-            _bin(ranker, keys, n, column)
+            call(ranker.merge_into_bins, ranker, keys, n, column)
         _store(table, keys, n, column)
         n_cells += n
         if n_cells > _CELLS_A_CHECK:
@@ -155,8 +157,8 @@ def _rank(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) -> None:
     column.n_values, column.n_ranks = rank, rank + (n_missing > 0)
 
 
-@kernel
-def _bin(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) -> None:
+@entry
+def merge_into_bins(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) -> float:
     """Merge neighbouring ranks into bins of about equal size.
 
     A very common value counts as no more than one bin, so that the other values still
@@ -189,6 +191,7 @@ def _bin(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) -> None:
         keys[i] = max(latest, 0) + (rank == n_runs) << RANK_SHIFT | index
     column.n_values = max(latest, 0) + 1
     column.n_ranks += column.n_values - n_runs
+    return 0.0
 
 
 @inlined

@@ -233,7 +233,7 @@ def _route_sparse(routing: _Routing, start: int, stop: int) -> None:
                 else:
                     node = _child(tree, step, node, x)
             routing.nodes[0] = node
-            _deliver(routing, t, row, int64(1))
+            _deliver(routing, t, row, 1)
         for i in range(routing.row_start[row], routing.row_start[row + 1]):
             cells[routing.columns[i]] = 0.0
         if row % _BLOCK == _BLOCK - 1:

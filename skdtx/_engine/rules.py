@@ -66,6 +66,7 @@ _BY_NEED = {
     "counting": {"count_columns": counted.count_columns},
     "presorted": {"partition_keys": nodes.partition_keys},
     "nominal": {"search_subsets": subsets.search_subsets},
+    "enumeration": {"best_subset": subsets.best_subset},
     "sparse": {
         "list_stored_columns": sparse.list_stored_columns,
         "gather_sparse": sparse.gather_sparse,

@@ -28,8 +28,7 @@ Int32 = Annotated[int, np.int32]
 Seed = Annotated[np.uint64, np.uint64]
 Function = Annotated[Any, "function"]  # an entry, which a kernel runs with `call`
 
-# In a kernel, this widens a narrow integer before arithmetic. It also keeps numba from
-# compiling a function anew for each constant that it is called with.
+# In a kernel, this widens a narrow integer before arithmetic.
 int64: Any = np.int64
 
 _SCALARS: dict[type, Any] = {int: np.int64, float: np.float64, bool: np.bool_}
@@ -53,6 +52,9 @@ class _Record(types.Record):
         ]
         super().__init__(members, layout.itemsize, True)
         self.name = name
+
+    def __repr__(self) -> str:  # numba asks often, and would list every field
+        return self.name
 
     @property
     def dtype(self) -> np.dtype:

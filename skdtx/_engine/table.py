@@ -18,6 +18,7 @@ from skdtx._engine.ranking import (
     HASH_SLOTS,
     MAX_NARROW,
     Ranker,
+    merge_into_bins,
     rank_by_sorting,
     rank_few_valued,
 )
@@ -68,7 +69,9 @@ class Table:
             sizes = np.ones(n_rows)
             if sample is not None:
                 sizes = sample.repeats * (sample.weight > 0)
-            ranker.update(row_sizes=sizes, total_size=sizes.sum())
+            ranker.update(
+                row_sizes=sizes, total_size=sizes.sum(), merge_into_bins=merge_into_bins
+            )
         if sparse.issparse(values):
             _place_sparse(values, cells, ranker)
         else:

@@ -43,6 +43,8 @@ def new_workspaces(
         "counting": work.n_slots,
         "presorted": table.cells.n_presorted,
         "nominal": table.most_categories,
+        "enumeration": table.most_categories > 2
+        and (work.rules.n_classes > 2 or work.rules.min_leaf or not work.rules.concave),
         "sparse": table.cells.sparse,
     }
     work.steps = steps_for(rules.criterion, sample, tuple(n for n in needs if needs[n]))

@@ -119,7 +119,7 @@ def _merge(
         work.groups,
         work.first_merged,
     )
-    weights, seconds = entries.weight[first:], _statistic(work, int64(1))[first:]
+    weights, seconds = entries.weight[first:], _statistic(work, 1)[first:]
     labels, empty, n = entries.label[first:], work.rules.lightest / 2.0, 0
     n_groups = work.node.n_groups
     for rank in range(n_ranks):

@@ -10,7 +10,7 @@ from skdtx._engine.compiling import entry, kernel
 from skdtx._engine.intrinsics import prefetch
 from skdtx._engine.keys import INDEX_MASK, is_cut
 from skdtx._engine.layout import TIE, Workspace, spend
-from skdtx._engine.structs import Ints, int64
+from skdtx._engine.structs import Ints
 
 _AHEAD = 16  # keys
 
@@ -43,8 +43,8 @@ def sweep_medians(work: Workspace, keys: Ints, n: int, first: int, last: int) ->
     node, costs, best = work.node, work.costs, -math.inf
     for i in range(n):
         costs[i] = 0.0
-    _add_costs(work, keys, int64(0), int64(1))
-    _add_costs(work, keys, n - 1, int64(-1))
+    _add_costs(work, keys, 0, 1)
+    _add_costs(work, keys, n - 1, -1)
     for i in range(first - 1, last):
         gain = node.weight * node.impurity - costs[i]
         if is_cut(keys, i) and gain > best + node.tolerance:

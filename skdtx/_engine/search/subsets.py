@@ -9,11 +9,12 @@ are many, the best of one arrangement for each class stands.
 import math
 
 from skdtx._engine.compiling import entry, inlined
+from skdtx._engine.intrinsics import call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, is_cut, sort_keys
 from skdtx._engine.layout import MAX_ENUMERATED, Cut, Workspace, spend
 from skdtx._engine.search.criteria import add_entry, gain_of, n_sums
 from skdtx._engine.search.thresholds import sweep_allowed
-from skdtx._engine.structs import Ints, int64
+from skdtx._engine.structs import Ints
 
 _MAX_ENUMERATED_BY_ROWS = 7  # if the criterion needs rows, each subset costs a sweep
 _BY_MEAN = -1  # an arrangement; the others are by the share of a label
@@ -37,14 +38,16 @@ def search_subsets(work: Workspace, keys: Ints, n: int, cut: Cut) -> float:
     else:
         theorem = rules.concave and node.n_groups <= 2 and rules.min_leaf == 0
         enumerated = n_categories <= MAX_ENUMERATED and not theorem
-        if enumerated:
-            start = _best_subset(work, keys, n_categories)
+        if enumerated and n_categories > 2:
+            start = int(call(work.steps.best_subset, work, keys, n_categories))
+        elif enumerated:
+            start = 1
         # With two classes, the second arrangement is the first in reverse.
         stop = start + 1 if enumerated or node.n_groups == 2 else stop
 
     for choice in range(start, stop):
         _arrange(work, keys, n_categories, choice, enumerated)
-        gain = sweep_allowed(work, work.spare, n, int64(1))
+        gain = sweep_allowed(work, work.spare, n, 1)
         if gain > cut.gain + node.tolerance:
             cut.gain = gain
             _keep_arrangement(work, keys, n_categories, cut)
@@ -52,11 +55,9 @@ def search_subsets(work: Workspace, keys: Ints, n: int, cut: Cut) -> float:
     return 0.0
 
 
-@inlined
-def _best_subset(work: Workspace, keys: Ints, n_categories: int) -> int:
+@entry
+def best_subset(work: Workspace, keys: Ints, n_categories: int) -> float:
     """Score every subset from the categories' sums; return the best as a bit mask."""
-    if n_categories == 2:
-        return 1
     starts, side, size = work.category_starts, work.running, n_sums(work)
     for category in range(n_categories):  # its sums, and then its repeats
         sums = work.category_sums[category * (size + 1) :]
@@ -65,7 +66,7 @@ def _best_subset(work: Workspace, keys: Ints, n_categories: int) -> int:
         for i in range(starts[category], starts[category + 1]):
             add_entry(work, keys[i] & INDEX_MASK, sums)
             sums[size] += work.entries.repeats[keys[i] & INDEX_MASK]
-    best, best_subset = -math.inf, 1
+    best, winner = -math.inf, 1
     for subset in range(1, 1 << n_categories - 1):
         for k in range(size + 1):
             side[k] = 0.0
@@ -76,8 +77,8 @@ def _best_subset(work: Workspace, keys: Ints, n_categories: int) -> int:
         if min(side[size], work.node.repeats - side[size]) >= work.rules.min_leaf:
             gain = gain_of(work, side)
             if gain > best + work.node.tolerance:
-                best, best_subset = gain, subset
-    return best_subset
+                best, winner = gain, subset
+    return float(winner)
 
 
 @inlined
@@ -92,7 +93,7 @@ def _arrange(
         else:
             place = _rate(work, keys, starts[category], starts[category + 1], choice)
         arranged[category] = place << RANK_SHIFT | category
-    sort_keys(arranged, order, n_categories, int64(2 * _STEPS), work.buckets)
+    sort_keys(arranged, order, n_categories, 2 * _STEPS, work.buckets)
     n = 0
     for i in range(n_categories):
         category = order[i] & INDEX_MASK

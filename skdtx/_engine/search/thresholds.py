@@ -6,13 +6,13 @@ from skdtx._engine.compiling import inlined, kernel
 from skdtx._engine.intrinsics import call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
 from skdtx._engine.layout import Cut, Workspace
-from skdtx._engine.structs import Ints, int64
+from skdtx._engine.structs import Ints
 
 
 @inlined
 def search_thresholds(work: Workspace, keys: Ints, n: int, cut: Cut) -> None:
     """Improve on a cut, trying the missing cells on the right and then on the left."""
-    gain = sweep_allowed(work, keys, n, int64(1))
+    gain = sweep_allowed(work, keys, n, 1)
     if gain > cut.gain:
         cut.gain, cut.missing_left = gain, False
         cut.below, cut.above = keys[work.n_left_keys - 1], keys[work.n_left_keys]
