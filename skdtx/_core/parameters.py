@@ -15,6 +15,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "pchance_test": [StrOptions({"corrected", "textbook"})],
     "prune_direction": [StrOptions({"top_down", "bottom_up"})],
     "select_by": [StrOptions({"pchance", "criterion", "auto"})],
+    "shrinkage": [Interval(Real, 0.0, None, closed="left")],
     "criterion": [str, callable, HasMethods(["impurity"])],
     "pruner": [str, HasMethods(["select"]), None],
     "categorical_features": [StrOptions({"from_dtype"}), "array-like", None],

@@ -78,7 +78,9 @@ class Tree(VersionedRecord):
         The criterion's gain of the split, for each unit of the node's weight; 0 at a
         leaf. For a tree that came without it, the decrease in impurity.
     value : ndarray of shape (node_count, 1, n_classes or 1)
-        Weighted class shares, or the predicted number.
+        What a node predicts, after any shrinkage: class shares, or a number.
+    observed_value : ndarray of shape (node_count, 1, n_classes or 1)
+        The same before shrinkage: the weighted shares, mean or median of its rows.
     impurity : ndarray
         The criterion's impurity.
     target_std : ndarray
@@ -112,6 +114,7 @@ class Tree(VersionedRecord):
     weighted_n_node_samples: np.ndarray
     effective_n_node_samples: np.ndarray
     gain: np.ndarray = None  # type: ignore[assignment]
+    _observed: np.ndarray | None = None  # None if it is `value`
 
     def __post_init__(self) -> None:
         state = vars(self)
@@ -121,6 +124,8 @@ class Tree(VersionedRecord):
             state[name] = _read_only(np.ascontiguousarray(state[name], dtype))
         if self.gain is None:
             state["gain"] = _read_only(self._decreases() / self._shares())
+        if self._observed is not None:
+            _read_only(self._observed)
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_leaves} leaves, {self.max_depth} deep>"
@@ -144,6 +149,11 @@ class Tree(VersionedRecord):
     def is_leaf(self) -> np.ndarray:
         """Whether each node is a leaf."""
         return self.children_right == LEAF
+
+    @property
+    def observed_value(self) -> np.ndarray:
+        """Each node's value before shrinkage; ``value`` itself if there is none."""
+        return self.value if self._observed is None else self._observed
 
     @cached_property
     def children_left(self) -> np.ndarray:
@@ -241,7 +251,18 @@ class Tree(VersionedRecord):
         for name, blank in _AT_A_LEAF.items():
             arrays[name][new_leaves] = blank
         categories = self.categories[np.repeat(kept & ~nodes, self.category_count)]
+        if self._observed is not None:
+            arrays["_observed"] = self._observed[kept]
         return replace(self, categories=categories, **arrays)
+
+    def predicting(self, value: np.ndarray) -> "Tree":
+        """Return the tree that predicts other values, and keeps the observed ones."""
+        if value is self.value:
+            return self
+        same = np.array_equal(value, self.observed_value)
+        return replace(
+            self, value=value, _observed=None if same else self.observed_value
+        )
 
     def renumbered(self, nodes: np.ndarray) -> np.ndarray:
         """Return the node of ``collapse(nodes)`` that stands for each node."""

@@ -112,7 +112,8 @@ class TreeFitter:
         settings = self._settings
         sample = sample.class_weighted(getattr(settings, "class_weight", None))
         if settings.pruner is None:
-            return FullTree(self._grow(sample, random_state), settings.prune_direction)
+            growth = self._grow(sample, random_state)
+            return FullTree(growth, settings.prune_direction, settings.shrinkage)
 
         pruner, judged = resolve_pruner(settings.pruner), np.flatnonzero(sample.weight)
         strata = (
@@ -124,7 +125,9 @@ class TreeFitter:
         judged = held if len(held) else judged
         leaves = route(growth.tree, self._table.values)[judged]
         rows = PruningRows(leaves, sample.y[judged], sample.weight[judged])
-        return FullTree(growth, settings.prune_direction, pruner, rows)
+        return FullTree(
+            growth, settings.prune_direction, settings.shrinkage, pruner, rows
+        )
 
     def fit(self, sample: Sample, random_state: Any) -> Growth:
         """Return the tree, pruned at ``highest``."""

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from skdtx._core.pruner import Pruner, PruningRows, selected_nodes, survival_levels
+from skdtx._core.shrinkage import shrink
 from skdtx._core.tree import Tree
 from skdtx._engine.growth import Growth
 
@@ -16,6 +17,7 @@ class FullTree:
 
     growth: Growth
     direction: str
+    shrinkage: float
     pruner: Pruner | None = None
     rows: PruningRows | None = None
 
@@ -42,11 +44,12 @@ class FullTree:
 
     def pruned_at(self, maxpchance: float) -> Tree:
         """Return the tree that a fit with this ``maxpchance`` gives."""
+        # Usually nothing is left to cut, as growth stops where pruning would.
         if self.pruner is None and (
             maxpchance == 1.0 or 0.0 < maxpchance >= np.fmax.reduce(self.tree.pchance)
         ):
-            return self.tree  # the usual case, as growth stops where pruning would cut
-        return self.tree.collapse(self.collapsed_at(maxpchance))
+            return shrink(self.tree, self.shrinkage)
+        return shrink(self.tree.collapse(self.collapsed_at(maxpchance)), self.shrinkage)
 
     def path(self) -> tuple[np.ndarray, np.ndarray]:
         """Return 0 and each ``maxpchance`` that changes the tree, and its leaves."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from skdtx._core.docs import CLASSES, MAX_BINS, REGRESSION_CRITERION
+from skdtx._core.docs import CLASSES, MAX_BINS, REGRESSION_CRITERION, SHRINKAGE
 from skdtx._core.out_of_bag import likeliest
 from skdtx._core.sklearn_private import StrOptions
 from skdtx.ensemble import _docs
@@ -15,6 +15,7 @@ from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
 _PARAMETERS = f"""maxpchance : float, default=1.0
         Splits whose pchance is above it are deleted. By default trees are fully grown.
     {_docs.TEST}
+    {SHRINKAGE}
     max_depth : int, default=None
         The most splits on a path.
     {_docs.SIZES}
@@ -93,6 +94,7 @@ class PChanceForestClassifier(ClassifierMixin, BaseForest):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "auto",
+        shrinkage: float = 0.0,
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
@@ -115,6 +117,7 @@ class PChanceForestClassifier(ClassifierMixin, BaseForest):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.shrinkage = shrinkage
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
@@ -219,6 +222,7 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "auto",
+        shrinkage: float = 0.0,
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
@@ -240,6 +244,7 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.shrinkage = shrinkage
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf

@@ -32,6 +32,7 @@ class BaseForest(BaseEnsemble):
     """A forest, less the kind of target."""
 
     criterion: Any
+    shrinkage: float
     bootstrap: bool
     max_samples: float | None
     oob_score: Any
@@ -43,7 +44,7 @@ class BaseForest(BaseEnsemble):
     _parameter_constraints = {
         **BaseEnsemble._parameter_constraints,
         **TREE_CONSTRAINTS,
-        **constraints("criterion"),
+        **constraints("criterion", "shrinkage"),
         "bootstrap": ["boolean"],
         "max_samples": [
             Interval(Integral, 1, None, closed="left"),
@@ -173,7 +174,8 @@ class BaseForest(BaseEnsemble):
         if self.bootstrap and self.max_samples is None:
             # A whole draw is then one for each row, however many it stands for.
             n_rows = min(n_rows, int(np.count_nonzero(sample.weight)))
-        settings = self._tree_settings(n_rows) | {"criterion": self.criterion}
+        settings = self._tree_settings(n_rows)
+        settings.update(criterion=self.criterion, shrinkage=self.shrinkage)
         template = self._member_type(**settings)
         fitter = TreeFitter(
             template, table, sample.size, template.maxpchance, shuffle=True

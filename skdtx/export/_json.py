@@ -72,7 +72,7 @@ def to_json(model: Any) -> str:
         "params": {key: _write_parameter(value) for key, value in params.items()},
         "attributes": {key: encode(attributes[key]) for key in sorted(attributes)},
         "columns": [_write_column(column) for column in tree.schema],
-        "nodes": {key: _write_numbers(getattr(tree, key)) for key in ARRAYS},
+        "nodes": _write_nodes(tree),
     }
     return json.dumps({**document, "checksum": _checksum(document)}, allow_nan=False)
 
@@ -132,6 +132,12 @@ def _write_column(column: Column) -> dict[str, Any]:
         raise TypeError(f"In column {column.name!r}, {error}. Use pickle.") from error
     name, kind, zone = column.name, column.kind, column.time_zone
     return {"name": name, "kind": kind, "levels": levels, "time_zone": zone}
+
+
+def _write_nodes(tree: Tree) -> dict[str, list[Any]]:
+    shrunken = tree.observed_value is not tree.value
+    keys = [*ARRAYS, "observed_value"] if shrunken else ARRAYS
+    return {key: _write_numbers(getattr(tree, key)) for key in keys}
 
 
 def _write_numbers(array: np.ndarray) -> list[Any]:
@@ -211,22 +217,32 @@ def _read_column(data: dict[str, Any]) -> Column:
 def _read_tree(
     document: dict[str, Any], schema: tuple[Column, ...], classes: np.ndarray | None
 ) -> Tree:
-    keys = [key for key in ARRAYS if key != "gain" or document["version"] > 1]
-    arrays = {key: _read_numbers(key, document["nodes"][key]) for key in keys}
+    nodes, types = document["nodes"], dict(ARRAYS)
+    if document["version"] == 1:
+        del types["gain"]
+    if "observed_value" in nodes:
+        types["observed_value"] = types["value"]
+    arrays = {
+        key: _read_numbers(key, nodes[key], np.dtype(types[key])) for key in types
+    }
+    categories = arrays.pop("categories")
     n_nodes = len(arrays["children_right"])
     width = 1 if classes is None else len(classes)
-    for key in keys[:-1]:  # all but the categories
-        size = n_nodes * width if key == "value" else n_nodes
-        require(len(arrays[key]) == size, f"{key} has the wrong length")
-    arrays["value"] = arrays["value"].reshape(n_nodes, 1, width)
-    tree = Tree(schema, classes is None, **arrays)
+    for key, array in arrays.items():
+        shape = (n_nodes, 1, width) if key.endswith("value") else (n_nodes,)
+        require(len(array) == math.prod(shape), f"{key} has the wrong length")
+        arrays[key] = array.reshape(shape)
+    value = arrays["value"]
+    arrays["value"] = arrays.pop("observed_value", value)
+    tree = Tree(schema, classes is None, categories=categories, **arrays).predicting(
+        value
+    )
     check_tree(tree)
     return tree
 
 
-def _read_numbers(key: str, items: Any) -> np.ndarray:
+def _read_numbers(key: str, items: Any, dtype: np.dtype) -> np.ndarray:
     """Read a flat list, with none of the conversions that NumPy would make unasked."""
-    dtype = np.dtype(ARRAYS[key])
     require(isinstance(items, list), f"{key} is not a list")
     if dtype.kind == "f":
         items = [float(x) if x in _NOT_FINITE else x for x in items]

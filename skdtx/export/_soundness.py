@@ -66,12 +66,14 @@ def _check_thresholds(column: Column, thresholds: np.ndarray) -> None:
 
 
 def _check_statistics(tree: Tree) -> None:
-    for name in "value", "impurity", "target_std", "gain":
+    for name in "value", "observed_value", "impurity", "target_std", "gain":
         require(np.isfinite(getattr(tree, name)), f"{name} is not finite")
     for name in "n_node_samples", "weighted_n_node_samples", "effective_n_node_samples":
         sizes = getattr(tree, name)
         require(np.isfinite(sizes) & (sizes >= 0), f"{name} is not a size")
     require(tree.log_pchance[~tree.is_leaf] <= 0, "log_pchance is not that of a chance")
     if not tree.numeric_target:
-        shares = (tree.value >= 0).all() and np.allclose(tree.value.sum(axis=2), 1.0)
-        require(shares, "value does not hold class shares")
+        for name in "value", "observed_value":
+            value = getattr(tree, name)
+            shares = (value >= 0).all() and np.allclose(value.sum(axis=2), 1.0)
+            require(shares, f"{name} does not hold class shares")

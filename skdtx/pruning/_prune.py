@@ -23,10 +23,15 @@ from skdtx._core.pruner import (
 )
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns
+from skdtx._core.shrinkage import shrink
 from skdtx._core.sklearn_private import SklearnTree, validate_params
 from skdtx._core.tree import Tree
 from skdtx._engine import replay, route
 from skdtx._engine.table import Table
+
+# scikit-learn's tree has no place for the values before shrinkage, so its estimator
+# keeps them in this attribute. A refit leaves the attribute, but replaces the tree.
+_NOTE = "_skdtx_shrunken"
 
 
 @validate_params(
@@ -34,6 +39,7 @@ from skdtx._engine.table import Table
         **constraints("maxpchance", "pruner"),
         "prune_direction": [*CONSTRAINTS["prune_direction"], None],
         "pchance_test": [*CONSTRAINTS["pchance_test"], None],
+        "shrinkage": [*CONSTRAINTS["shrinkage"], None],
     },
     prefer_skip_nested_validation=True,
 )
@@ -45,6 +51,7 @@ def prune(
     maxpchance: float = 0.05,
     pchance_test: str | None = None,
     prune_direction: str | None = None,
+    shrinkage: float | None = None,
     pruner: Any = None,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
@@ -69,6 +76,9 @@ def prune(
     prune_direction : {"top_down", "bottom_up"}, default=None
         By default an skdtx tree's own, and from the top for other trees. From the top,
         a tree whose root drew only useless columns (``max_features``) becomes a leaf.
+    shrinkage : float, default=None
+        As in :class:`~skdtx.tree.PChanceTreeClassifier`. By default the model's own, if
+        it has one. It replaces any earlier shrinkage, and does not sway the pruning.
     pruner : str or Pruner, default=None
         A further pruner, applied after ``maxpchance``.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -104,6 +114,8 @@ def prune(
     max_bins = getattr(members[0], "max_bins", None)
     table = Table.of(values, schema, max_bins=max_bins, sample=sample)
     direction = prune_direction or vars(members[0]).get("prune_direction", "top_down")
+    if shrinkage is None:
+        shrinkage = _shrinkage_of(members[0])
     pruner = None if pruner is None else resolve_pruner(pruner)
     held_out = None
     if (X_val is None) != (y_val is None):
@@ -121,9 +133,9 @@ def prune(
             values, judge = held_out or (table.values, its_sample)
             rows = PruningRows(route(tree, values), judge.y, judge.weight)
             tree = apply_pruner(pruner, tree, rows)
-        member.tree_ = tree if isinstance(member.tree_, Tree) else to_sklearn_tree(tree)
+        _give_tree(member, tree, shrinkage)
     for model in {id(model): model for model in [pruned, *members]}.values():
-        _describe_as_pruned(model, maxpchance, pchance_test, direction)
+        _describe_as_pruned(model, maxpchance, pchance_test, direction, shrinkage)
     return pruned
 
 
@@ -190,12 +202,16 @@ def _samples(estimator: Any, sample: Sample) -> Iterable[Sample]:
 
 
 def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) -> Tree:
-    tree, n_all = member.tree_, sample.size
-    if not isinstance(tree, Tree):
+    """Return a member's tree before any shrinkage, with each split's pchance."""
+    if isinstance(member.tree_, Tree):
+        tree, n_all = shrink(member.tree_, 0.0), sample.size
+        if test in (None, member.pchance_test) and sample.clusters is None:
+            return tree
+    else:
         n_all = len(sample.y)  # scikit-learn counts every row, drawn or not
-        tree = from_sklearn_tree(tree, table.schema, sample.classes is None)
-    elif test in (None, member.pchance_test) and sample.clusters is None:
-        return tree
+        tree = from_sklearn_tree(member.tree_, table.schema, sample.classes is None)
+        if _shrinkage_of(member):
+            tree = replace(tree, value=vars(member)[_NOTE]["observed_value"])
     if tree.n_node_samples[0] != (n_rows := np.count_nonzero(sample.weight)):
         raise ValueError(
             f"The tree grew from {tree.n_node_samples[0]} rows, but got {n_rows}. To "
@@ -211,8 +227,30 @@ def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) ->
     )
 
 
+def _give_tree(member: Any, tree: Tree, shrinkage: float) -> None:
+    tree = shrink(tree, shrinkage)
+    if isinstance(member.tree_, Tree):
+        member.tree_ = tree
+        return
+    member.tree_ = to_sklearn_tree(tree)
+    vars(member).pop(_NOTE, None)
+    if shrinkage:
+        vars(member)[_NOTE] = {
+            "tree": member.tree_,
+            "shrinkage": shrinkage,
+            "observed_value": tree.observed_value,
+        }
+
+
+def _shrinkage_of(member: Any) -> float:
+    if isinstance(member.tree_, Tree):
+        return member.shrinkage
+    note = vars(member).get(_NOTE)
+    return note["shrinkage"] if note and note["tree"] is member.tree_ else 0.0
+
+
 def _describe_as_pruned(
-    model: Any, maxpchance: float, test: str | None, direction: str
+    model: Any, maxpchance: float, test: str | None, direction: str, shrinkage: float
 ) -> None:
     """Make a copy's attributes tell of its new trees."""
     state = vars(model)
@@ -224,3 +262,5 @@ def _describe_as_pruned(
         state["pchance_test"] = test or state["pchance_test"]
     if "prune_direction" in state:
         state["prune_direction"] = direction
+    if "shrinkage" in state:
+        state["shrinkage"] = shrinkage

@@ -30,6 +30,7 @@ class BaseTree(VersionedEstimator):
     pchance_test: str
     prune_direction: str
     select_by: str
+    shrinkage: float
     criterion: Any
     pruner: Any
     categorical_features: Any
@@ -46,6 +47,7 @@ class BaseTree(VersionedEstimator):
         "pchance_test",
         "prune_direction",
         "select_by",
+        "shrinkage",
         "criterion",
         "pruner",
         "categorical_features",
@@ -208,7 +210,7 @@ class TreeClassifierMixin(ClassifierMixin, BaseTree):
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
-            Shares, in the order of ``classes_``.
+            Shares, after any ``shrinkage``, in the order of ``classes_``.
         """
         leaves = self.apply(X)
         return self.tree_.value[:, 0].take(leaves, axis=0)

@@ -269,6 +269,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "pchance",
+        shrinkage: float = 0.0,
         criterion: Any = "entropy",
         pruner: Any = None,
         categorical_features: Any = "from_dtype",
@@ -289,6 +290,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.shrinkage = shrinkage
         self.criterion = criterion
         self.pruner = pruner
         self.categorical_features = categorical_features
@@ -339,6 +341,7 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "pchance",
+        shrinkage: float = 0.0,
         criterion: Any = "squared_error",
         pruner: Any = None,
         categorical_features: Any = "from_dtype",
@@ -358,6 +361,7 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.shrinkage = shrinkage
         self.criterion = criterion
         self.pruner = pruner
         self.categorical_features = categorical_features

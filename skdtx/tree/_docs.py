@@ -1,6 +1,6 @@
 """The parts of the trees' docstrings that they share."""
 
-from skdtx._core.docs import MAX_BINS
+from skdtx._core.docs import MAX_BINS, SHRINKAGE
 
 MAXPCHANCE = """maxpchance : float, default=0.05
         Splits whose pchance is above it are deleted; 1.0 keeps all. With the corrected
@@ -18,18 +18,19 @@ SEARCH = """maxpchances : array-like of float, default=None
     one_se : bool, default=False
         Take the smallest value whose score is within one standard error of the best."""
 
-TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
+TEST = f"""pchance_test : {{"corrected", "textbook"}}, default="corrected"
         The corrected test allows for the search among cuts and columns. The textbook
         one (Pearson's chi-square; in regression, the F test) does not, and keeps noise.
-    prune_direction : {"top_down", "bottom_up"}, default="top_down"
+    prune_direction : {{"top_down", "bottom_up"}}, default="top_down"
         From the top, a split goes with all that lies under it. From the bottom, it goes
         only once both its children are leaves: that can keep an interaction such as
         XOR, but gives up the promise about noise.
-    select_by : {"pchance", "criterion", "auto"}, default="pchance"
+    select_by : {{"pchance", "criterion", "auto"}}, default="pchance"
         The criterion picks each column's cut. Columns then compete by corrected
         pchance, so that none wins by having many values; or by score, as in CART,
         which is quicker. ``"auto"`` goes by score, unless a column has more categories
-        than 10 and than the square root of the rows."""
+        than 10 and than the square root of the rows.
+    {SHRINKAGE}"""
 
 CLASSIFICATION_CRITERION = """criterion : str or Criterion, default="entropy"
         ``"entropy"``, ``"gini"``, ``"gain_ratio"``, ``"chi2"``, or a plugin."""

@@ -91,6 +91,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "pchance",
+        shrinkage: float = 0.0,
         criterion: Any = "entropy",
         pruner: Any = None,
         categorical_features: Any = "from_dtype",
@@ -108,6 +109,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.shrinkage = shrinkage
         self.criterion = criterion
         self.pruner = pruner
         self.categorical_features = categorical_features
@@ -154,6 +156,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "pchance",
+        shrinkage: float = 0.0,
         criterion: Any = "squared_error",
         pruner: Any = None,
         categorical_features: Any = "from_dtype",
@@ -170,6 +173,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.shrinkage = shrinkage
         self.criterion = criterion
         self.pruner = pruner
         self.categorical_features = categorical_features

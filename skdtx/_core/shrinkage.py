@@ -1,0 +1,29 @@
+"""Shrink each node's value towards its ancestors', by the evidence for the splits."""
+
+import numpy as np
+
+from skdtx._core.tree import Tree
+
+_LEAST_DOUBT = np.finfo(np.float64).eps  # even a pchance of 0 rules no class out
+
+
+def shrink(tree: Tree, shrinkage: float) -> Tree:
+    """Return the tree with its values shrunken, starting from the observed ones.
+
+    A child's value is its parent's plus ``e / (e + shrinkage)`` times the difference of
+    their observed values, where ``e = -2 ln(the largest pchance above the child)``.
+    That is a weighted mean of the observed values on the path, and is computed as one:
+    with no subtraction, rounding cannot take a small probability to 0 or below it.
+    """
+    if not shrinkage:
+        return tree.predicting(tree.observed_value)
+    observed, parent = tree.observed_value, tree.parent
+    evidence = -2.0 * tree.path_max(tree.log_pchance)[parent]
+    # The weight of all of a node's ancestors, which can only rise down a path.
+    doubt = np.maximum(shrinkage / (evidence + shrinkage), _LEAST_DOUBT)
+    doubt[0] = 0.0
+    doubt = doubt.reshape(-1, 1, 1)
+    inherited, above = (doubt - doubt[parent]) * observed[parent], parent
+    while above.any():  # each round doubles the length of path that is added up
+        inherited, above = inherited + inherited[above], above[above]
+    return tree.predicting(inherited + (1.0 - doubt) * observed)
