@@ -111,3 +111,20 @@ Full squared-error tree 5.7     16.7               2.8
 
 It also times a new process that imports the package and fits iris. That takes 13.4 seconds
 the first time, when the engine compiles, and 2.6 after that; scikit-learn's takes 1.5.
+
+Shrinkage
+---------
+
+``python benchmarks/tree_shrinkage.py DATA`` scores five shuffled folds of the 14
+classification and 6 regression tables. Each figure is a mean over the tables, but for the
+count of rows.
+
+=========================================== =============== ===============
+Held-out rows                               ``shrinkage=0`` ``shrinkage=4``
+=========================================== =============== ===============
+Log loss, default classifier                0.530           0.252
+Rows whose class gets probability 0, in all 1,374           0
+Accuracy, default classifier                0.904           0.905
+R², default regressor                       0.686           0.691
+R², CV regressor                            0.698           0.713
+=========================================== =============== ===============

@@ -89,7 +89,8 @@ class Pruner(VersionedEstimator, metaclass=ABCMeta):
         Parameters
         ----------
         strata : ndarray of shape (n_rows,)
-            Each row's class; all zero in regression.
+            Each row's class; all zero in regression. With ``clusters`` there is an
+            entry for each cluster instead, so that whole clusters are held out.
         random_state : RandomState
             The tree's source of randomness.
 

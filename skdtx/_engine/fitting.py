@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
+from skdtx._core.holdout import held_out_of
 from skdtx._core.parameters import count_features, count_rows
 from skdtx._core.pruner import PruningRows, held_out_rows, resolve_pruner
 from skdtx._core.randomness import MAX_SEED, random_stream
@@ -115,14 +116,12 @@ class TreeFitter:
             growth = self._grow(sample, random_state)
             return FullTree(growth, settings.prune_direction, settings.shrinkage)
 
-        pruner, judged = resolve_pruner(settings.pruner), np.flatnonzero(sample.weight)
-        strata = (
-            np.zeros(len(judged), int) if sample.classes is None else sample.y[judged]
+        pruner = resolve_pruner(settings.pruner)
+        held = held_out_of(
+            sample, lambda strata: held_out_rows(pruner, strata, random_state)
         )
-        held = judged[held_out_rows(pruner, strata, random_state)]
-        growing = sample.reweighted(~np.isin(np.arange(len(sample.y)), held))
-        growth = self._grow(growing, random_state)
-        judged = held if len(held) else judged
+        growth = self._grow(sample.reweighted(~held), random_state)
+        judged = held if held.any() else sample.weight > 0
         leaves = route(growth.tree, self._table.values)[judged]
         rows = PruningRows(leaves, sample.y[judged], sample.weight[judged])
         return FullTree(

@@ -69,7 +69,9 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "estimators_")
 
-    def _read(self, X: Any, y: Any, sample_weight: Any, settings: Any) -> Rows:
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, clusters: Any, settings: Any
+    ) -> Rows:
         """Start afresh, reading by the parameters that ``settings`` has."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # a failed fit must not leave the old model behind
@@ -81,6 +83,7 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
             values.shape[0],
             classify=is_classifier(self),
             weight_kind=getattr(settings, "weight_kind", None),
+            clusters=clusters,
         )
         self._schema: Schema = schema
         if sample.classes is not None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
-from skdtx._core.holdout import draw_held_out
+from skdtx._core.holdout import validation_rows
 from skdtx._core.sklearn_private import Interval
 from skdtx.ensemble._base import BaseEnsemble, Rows
 
@@ -58,13 +58,12 @@ class BaseBooster(BaseEnsemble):
         rows = rows.select(rows.sample.weight > 0)
         if self.n_iter_no_change is None:
             return rows._replace(values=by_column(rows.values)), None
-        y = rows.sample.y
-        strata = np.zeros(len(y)) if rows.sample.classes is None else y
-        held = draw_held_out(strata, self.validation_fraction, random)
+        held = validation_rows(rows.sample, self.validation_fraction, random)
         if not held.any():
+            unit = "row" if rows.sample.clusters is None else "whole cluster"
             raise ValueError(
-                f"validation_fraction={self.validation_fraction} holds out no row of "
-                f"n_samples={len(y)}. Raise it, or set n_iter_no_change=None."
+                f"validation_fraction={self.validation_fraction} holds out no {unit} "
+                f"of n_samples={len(held)}. Raise it, or set n_iter_no_change=None."
             )
         growing, judging = (
             part._replace(values=by_column(part.values))

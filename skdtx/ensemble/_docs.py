@@ -26,7 +26,7 @@ STOPPING = """n_iter_no_change : int, default=None
         Hold rows out, stop once their score has not improved for this many rounds, and
         keep the rounds up to the best. By default no row is held out.
     validation_fraction : float, default=0.1
-        The share of the rows (of each class, in classification) to hold out."""
+        The share of the rows or clusters to hold out, from each class alike."""
 
 RUNNING = """random_state : int, RandomState or None, default=None
         Seeds every draw of rows and columns.

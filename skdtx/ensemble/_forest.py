@@ -26,6 +26,7 @@ _PARAMETERS = f"""maxpchance : float, default=1.0
     max_samples : int or float, default=None
         How many rows each tree draws; by default, as many as there are. A float is a
         share of the observations, of which a row with a count for its weight has many.
+        With ``clusters``, it is a number or a share of the clusters.
     oob_score : bool or callable, default=False
         Whether to predict each training row by the trees that did not draw it, and
         score that. A function ``metric(y_true, y_pred)`` replaces accuracy or R².

@@ -56,7 +56,14 @@ class BaseForest(BaseEnsemble):
     }
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
         """Grow the trees, or with ``warm_start`` those that are still lacking.
 
         Parameters
@@ -68,6 +75,10 @@ class BaseForest(BaseEnsemble):
         sample_weight : array-like of shape (n_samples,), default=None
             A row's chance of being drawn goes by its weight; without ``bootstrap``, its
             weight in each tree does. A row of weight zero is absent.
+        clusters : array-like of shape (n_samples,), default=None
+            A label for each row; rows that share one are not independent. Each tree
+            draws whole clusters, all with the same chance, and their rows keep their
+            weights. A row is out of bag only if its cluster is.
 
         Returns
         -------
@@ -76,12 +87,12 @@ class BaseForest(BaseEnsemble):
         """
         self._check_bootstrap()
         if self.warm_start and self.__sklearn_is_fitted__():
-            rows = self._read_more(X, y, sample_weight)
+            rows = self._read_more(X, y, sample_weight, clusters)
             members, bags = list(self.estimators_), self._bags
             known = self._check_warm_start(rows)
         else:
-            rows, members, bags = self._read(X, y, sample_weight, self), [], []
-            known = set()
+            rows = self._read(X, y, sample_weight, clusters, self)
+            members, bags, known = [], [], set()
         bags = bags + self._new_bags(rows.sample)[len(bags) :]
 
         def state() -> dict[str, Any]:
@@ -99,7 +110,7 @@ class BaseForest(BaseEnsemble):
             if getattr(self, name) and not self.bootstrap:
                 raise ValueError(f"{name} needs bootstrap=True.")
 
-    def _read_more(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+    def _read_more(self, X: Any, y: Any, sample_weight: Any, clusters: Any) -> Rows:
         """Read rows for a warm start, by the columns and classes of the first fit."""
         if self.n_estimators < len(self.estimators_):
             raise ValueError(
@@ -115,6 +126,7 @@ class BaseForest(BaseEnsemble):
             values.shape[0],
             classify=is_classifier(self),
             weight_kind=self.weight_kind,
+            clusters=clusters,
         )
         sample = sample.coded_by(getattr(self, "classes_", None))
         return Rows(values, sample, np.arange(values.shape[0]))
@@ -124,6 +136,8 @@ class BaseForest(BaseEnsemble):
         # Without a score to give, a loop of warm starts need not revisit every tree.
         urns = {urn for urn, _ in self._bags[0 if self.oob_score else -1 :]}
         known = self._filled_from(urns, rows.values, checksum_of(rows.sample))
+        if rows.sample.clusters is not None:  # an urn with no checksum predates them
+            known = {urn for urn in known if urn.checksum is not None}
         if self.n_estimators == len(self.estimators_):
             warn(
                 f"warm_start keeps all {self.n_estimators} trees, so this fit grows "
@@ -132,8 +146,9 @@ class BaseForest(BaseEnsemble):
         elif known != urns:
             warn(
                 "warm_start keeps trees that were fitted on other rows, another order "
-                "of rows or another target. They still vote, but out-of-bag results "
-                "leave them out. Set warm_start=False to start afresh."
+                "of rows, another target or other clusters. They still vote, but "
+                "out-of-bag results leave them out. Set warm_start=False to start "
+                "afresh."
             )
         return known
 
@@ -171,7 +186,7 @@ class BaseForest(BaseEnsemble):
         """Append a tree for each bag, until a callback says to stop."""
         table, sample = self._table(self, rows), self._class_weighted(rows.sample)
         n_rows = sample.size
-        if self.bootstrap and self.max_samples is None:
+        if self.bootstrap and self.max_samples is None and sample.clusters is None:
             # A whole draw is then one for each row, however many it stands for.
             n_rows = min(n_rows, int(np.count_nonzero(sample.weight)))
         settings = self._tree_settings(n_rows)
@@ -229,7 +244,7 @@ class BaseForest(BaseEnsemble):
         """
         values = _by_row(values)
         for member, (urn, seed) in zip(self.estimators_, self._bags, strict=True):
-            rows = np.flatnonzero(urn.counts(seed) == 0 if urn in urns else [])
+            rows = np.flatnonzero(urn.draws(seed) == 0 if urn in urns else [])
             leaves = route(member.tree_, values[rows])
             yield rows, member.tree_.value[:, 0].take(leaves, axis=0)
 

@@ -51,7 +51,14 @@ class BaseResidualBooster(BaseBooster):
         """Return the loss to lower."""
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
         """Boost until a rule says to stop.
 
         Parameters
@@ -62,6 +69,9 @@ class BaseResidualBooster(BaseBooster):
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
             See ``weight_kind``. A row of weight zero is absent.
+        clusters : array-like of shape (n_samples,), default=None
+            A label for each row; rows that share one are not independent. Whole
+            clusters are held out and subsampled, and the test allows for them.
 
         Returns
         -------
@@ -69,7 +79,7 @@ class BaseResidualBooster(BaseBooster):
             The fitted booster.
         """
         random = check_random_state(self.random_state)
-        rows = self._read(X, y, sample_weight, self)
+        rows = self._read(X, y, sample_weight, clusters, self)
         settings = self._tree_settings(rows.sample.size)
         rows, held = self._split(rows, random)
         loss = self._loss()

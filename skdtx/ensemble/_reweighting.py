@@ -120,7 +120,14 @@ class ReweightingBoostClassifier(BoostedClassifier):
         self.verbose = verbose
 
     @fit_context(prefer_skip_nested_validation=False)
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
         """Boost until a rule says to stop.
 
         Parameters
@@ -131,6 +138,9 @@ class ReweightingBoostClassifier(BoostedClassifier):
             The labels.
         sample_weight : array-like of shape (n_samples,), default=None
             The weights to start from. A row of weight zero is absent.
+        clusters : array-like of shape (n_samples,), default=None
+            A label for each row; rows that share one are not independent. Whole
+            clusters are held out, and a member that takes ``clusters`` gets them.
 
         Returns
         -------
@@ -140,7 +150,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
         random = check_random_state(self.random_state)
         if _voters.grows_from_table(self.estimator):
             self.estimator._validate_params()
-        everything = self._read(X, y, sample_weight, self._template())
+        everything = self._read(X, y, sample_weight, clusters, self._template())
         self.estimator_ = clone(self._template())
         rows, held = self._split(everything, random)
         trainer = _voters.Trainer(self, X, rows, everything.sample.size, random)

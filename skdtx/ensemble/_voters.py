@@ -60,7 +60,10 @@ class Trainer:
             )
             self._booster._as_member(member, growth.tree, classes)
         elif has_fit_parameter(member, "sample_weight"):
-            member.fit(inputs, classes[sample.y], sample_weight=weights.copy())
+            options = {"sample_weight": weights.copy()}
+            if sample.clusters is not None and has_fit_parameter(member, "clusters"):
+                options["clusters"] = sample.clusters
+            member.fit(inputs, classes[sample.y], **options)
         else:
             drawn = self._random.choice(len(weights), len(weights), p=shares(weights))
             member.fit(_safe_indexing(inputs, drawn), classes[sample.y[drawn]])

@@ -12,7 +12,7 @@ from sklearn.base import is_classifier
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skdtx._core.holdout import draw_held_out
+from skdtx._core.holdout import validation_rows
 from skdtx._core.parameters import accepting_raw_input, constraints
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import encode_columns, learn_columns
@@ -118,6 +118,7 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
+        clusters: ArrayLike | None = None,
         X_val: Any = None,
         y_val: ArrayLike | None = None,
         sample_weight_val: ArrayLike | None = None,
@@ -133,6 +134,9 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
         sample_weight : array-like of shape (n_samples,), default=None
             A row of weight zero is absent. Weights that are all below 1 are scaled up
             to average 1, since ``min_child_weight`` would forbid their splits.
+        clusters : array-like of shape (n_samples,), default=None
+            A label for each row; rows that share one are not independent. Whole
+            clusters are held out; xgboost's ``subsample`` still draws rows.
         X_val : array-like or DataFrame of shape (n_val, n_features), default=None
             Validation rows, in place of ``validation_fraction``. A Pipeline transforms
             them only if it has ``transform_input=["X_val"]``.
@@ -150,7 +154,11 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
         self.__dict__.pop("booster_", None)  # a failed fit must not leave the old model
         values, self._schema = learn_columns(self, X, self.categorical_features)
         sample = read_sample(
-            y, sample_weight, len(values), classify=is_classifier(self)
+            y,
+            sample_weight,
+            len(values),
+            classify=is_classifier(self),
+            clusters=clusters,
         )
         _check_sums(sample)
         given = self._read_validation(X_val, y_val, sample_weight_val, sample)
@@ -252,13 +260,8 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
             return {"train": (values, sample), "validation": given}
         held = np.zeros(len(values), dtype=bool)
         if self.n_iter_no_change is not None:
-            present = sample.weight > 0
-            strata = sample.y if is_classifier(self) else np.zeros(len(values))
-            held[present] = draw_held_out(
-                strata[present],
-                self.validation_fraction,
-                check_random_state(self.random_state),
-            )
+            random = check_random_state(self.random_state)
+            held = validation_rows(sample, self.validation_fraction, random)
         parts = {"train": (values, sample.reweighted(~held))}
         if held.any():
             parts["validation"] = values, sample.reweighted(held)

@@ -143,6 +143,7 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
             Their target.
         **params : dict
             Passed to the estimator's ``fit``. ``sample_weight`` weighs the scores too.
+            Given ``clusters``, our forests leave whole clusters out of bag.
 
         Returns
         -------

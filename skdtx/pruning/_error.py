@@ -46,7 +46,7 @@ class ReducedErrorPruner(Pruner):
     ----------
     validation_fraction : float, default=0.25
         The share of each class that the tree does not grow from. The tree's
-        ``random_state`` picks the rows.
+        ``random_state`` picks the rows, or with ``clusters`` whole clusters.
 
     Examples
     --------

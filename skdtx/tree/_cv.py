@@ -12,10 +12,11 @@ from scipy.stats import rankdata
 from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
-from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils import _safe_indexing, check_random_state, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
+from skdtx._core.holdout import cluster_folds
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import fit_context, takes_weights
@@ -73,7 +74,8 @@ class _SearchedTree(BaseTree):
             Group labels, for a ``cv`` that keeps groups together.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row, such as its patient or school. Rows that share one
-            are not independent, and the corrected test allows for that.
+            are not independent, and the corrected test allows for that. Each
+            cluster stays within one fold, unless ``cv`` gives folds of its own.
 
         Returns
         -------
@@ -131,7 +133,10 @@ class _SearchedTree(BaseTree):
     def _splits(self, table: Table, sample: Sample, groups: Any) -> Iterable[Any]:
         splitter = self._splitter(sample)
         if not isinstance(self.cv, Integral | None):
-            return splitter.split(table.values, sample.y, groups)
+            return _given_splits(splitter, table, sample, groups)
+        if sample.clusters is not None:
+            random = check_random_state(self._seed())
+            return cluster_folds(sample, splitter.get_n_splits(), random)
         rows = np.flatnonzero(sample.weight)  # absent rows must not shift the folds
         groups = None if groups is None else np.asarray(groups)[rows]
         with warnings.catch_warnings():  # a fold may lack a class, and is still scored
@@ -144,8 +149,10 @@ class _SearchedTree(BaseTree):
             return check_cv(self.cv, sample.y, classifier=is_classifier(self))
         # Tables often come sorted, and folds in that order favour too small a tree.
         folds = StratifiedKFold if is_classifier(self) else KFold
-        seed = 0 if self.random_state is None else self.random_state
-        return folds(5, shuffle=True, random_state=seed)
+        return folds(5, shuffle=True, random_state=self._seed())
+
+    def _seed(self) -> Any:
+        return 0 if self.random_state is None else self.random_state
 
     def _score_fold(
         self,
@@ -224,6 +231,26 @@ class _SearchedTree(BaseTree):
             "rank_test_score": rankdata(-mean, method="min").astype(np.int32),
             "mean_n_leaves": n_leaves.mean(axis=0),
         }
+
+
+def _given_splits(
+    splitter: Any, table: Table, sample: Sample, groups: Any
+) -> Iterable[Any]:
+    """Return a user's folds as they are. Clusters stand in for absent ``groups``."""
+    clusters = sample.clusters
+    if clusters is None:
+        return splitter.split(table.values, sample.y, groups)
+    if groups is None and get_routing_for_object(splitter).consumes(
+        "split", ["groups"]
+    ):
+        groups = clusters
+    splits = list(splitter.split(table.values, sample.y, groups))
+    if any(np.isin(clusters[test], clusters[train]).any() for train, test in splits):
+        warn(
+            "cv tests on clusters that it also trains on, which favours too large a "
+            "tree for new clusters. Set cv to a number of folds, or to a GroupKFold."
+        )
+    return splits
 
 
 class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):

@@ -12,6 +12,7 @@ SEARCH = """maxpchances : array-like of float, default=None
     cv : int, splitter or iterable, default=None
         The folds, as in :class:`~sklearn.model_selection.GridSearchCV`. By default five
         shuffled ones, which are the same in every fit unless ``random_state`` differs.
+        With ``clusters``, None or a number shuffles whole clusters into the folds.
     scoring : str or callable, default=None
         The score to maximise. By default accuracy, in which ``class_weight`` counts,
         or R² in regression.
