@@ -1,6 +1,12 @@
-"""What each tree of a forest, ours or scikit-learn's, says of the rows it left out."""
+"""The rows that each tree of a forest drew, and what it says of those it left out.
+
+The functions that dispatch on the forest are written for scikit-learn's forests and
+bagging. Ours register their own versions.
+"""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -8,8 +14,15 @@ from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_array
 
-from skdtx._core.sklearn_private import takes_weights
+from skdtx._core.sample import Sample
+from skdtx._core.sklearn_private import BY_MEMBER, num_training_rows, takes_weights
 from skdtx._core.suspects import warn
+
+OTHER_ROWS = (
+    "X does not hold the rows that the forest was last fitted on, in their order, so "
+    "it is not known which of them a tree drew."
+)
+_N_CHECKED = 5  # trees; by luck, a small one may get as many wrong rows in each leaf
 
 
 class OutOfBag:
@@ -58,33 +71,45 @@ def oob_attributes(
     return {name: means, "oob_score_": score}
 
 
+@singledispatch
+def keep_first(forest: Any, n_trees: int) -> None:
+    """Cut a fitted forest back to what a smaller ``n_estimators`` would have given."""
+    forest.n_estimators = n_trees
+    for name in vars(forest).keys() & BY_MEMBER:
+        setattr(forest, name, getattr(forest, name)[:n_trees])
+
+
+@singledispatch
+def member_samples(forest: Any, sample: Sample) -> Iterator[Sample]:
+    """Yield what each tree grew from, given the class-weighted training sample."""
+    if not forest.bootstrap:
+        yield from [sample] * len(forest.estimators_)
+        return
+    _check_length(forest, n_rows := len(sample.y))
+    # scikit-learn's weights steer the draw, so the counts are all that is left of them.
+    for drawn in forest.estimators_samples_:
+        counts = np.bincount(drawn, minlength=n_rows) * 1.0
+        yield replace(sample, weight=counts, repeats=np.ones(n_rows))
+
+
+@singledispatch
 def left_out(
     forest: Any, X: Any, width: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield the rows that each tree left out, and ``width`` predictions for each."""
-    if not hasattr(forest, "_out_of_bag"):
-        return _of_sklearn(forest, X, width)
-    values = forest._encode(X)
-    forest._check_rows(values.shape[0])
-    return forest._out_of_bag(values)
-
-
-def _of_sklearn(
-    forest: Any, X: Any, width: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-    if X.shape[0] != getattr(forest, "_n_samples", X.shape[0]):
-        raise ValueError(
-            f"X has {X.shape[0]} rows. Pass those that the forest was fitted on."
-        )
+    _check_length(forest, X.shape[0])
     subsets = getattr(forest, "estimators_features_", None)
     for i, drawn in enumerate(forest.estimators_samples_):
         member = forest.estimators_[i]
+        columns = X if subsets is None else X[:, subsets[i]]
+        if i < _N_CHECKED:
+            _check_draw(member, columns, drawn)
         rows = np.flatnonzero(np.bincount(drawn, minlength=X.shape[0]) == 0)
         if not len(rows):
             yield rows, np.zeros((0, width))
             continue
-        part = X[rows] if subsets is None else X[rows][:, subsets[i]]
+        part = columns[rows]
         if not is_classifier(forest):
             yield rows, member.predict(part).reshape(len(rows), width)
         elif hasattr(member, "predict_proba"):
@@ -94,3 +119,27 @@ def _of_sklearn(
             yield rows, shares
         else:
             yield rows, np.eye(width)[member.predict(part)]
+
+
+def fills_leaves(tree: Any, leaves: np.ndarray) -> bool:
+    """Say whether some rows' leaves are as full as they were in the fit.
+
+    Unlike a checksum of X, this bears the rounding of a pipeline's earlier steps.
+    """
+    sizes, is_leaf = np.bincount(leaves, minlength=tree.node_count), tree.feature < 0
+    return np.array_equal(sizes[is_leaf], tree.n_node_samples[is_leaf])
+
+
+def _check_length(forest: Any, n_rows: int) -> None:
+    if n_rows != num_training_rows(forest):
+        raise ValueError(
+            f"X has {n_rows} rows. Pass those that the forest was fitted on."
+        )
+
+
+def _check_draw(member: Any, X: Any, drawn: np.ndarray) -> None:
+    """Refuse other rows than a member's, if it is a tree that used its whole draw."""
+    tree, rows = getattr(member, "tree_", None), np.unique(drawn)
+    can_tell = tree is not None and tree.n_node_samples[0] == len(rows)
+    if can_tell and not fills_leaves(tree, member.apply(X[rows])):
+        raise ValueError(OTHER_ROWS)

@@ -1,5 +1,7 @@
 """Every private scikit-learn name that skdtx uses, so that an upgrade has one stop."""
 
+import copy
+from collections.abc import Callable
 from inspect import signature
 from typing import Any
 
@@ -20,6 +22,7 @@ from sklearn.utils.validation import _check_method_params as check_method_params
 from sklearn.utils.validation import _num_samples as num_samples
 
 __all__ = [
+    "BY_MEMBER",
     "NODE_DTYPE",
     "BaseSearchCV",
     "HasMethods",
@@ -35,12 +38,17 @@ __all__ = [
     "get_output_config",
     "has_callbacks",
     "num_samples",
+    "num_training_rows",
     "parameter_constraints",
     "public_scorer",
     "routed_to_hook",
     "takes_weights",
     "validate_params",
+    "wrapping_class_metrics",
 ]
+
+# What a forest, or bagging, keeps one of for each member.
+BY_MEMBER = "estimators_", "estimators_features_", "_seeds"
 
 
 def callback_arguments(routed: Any) -> dict[str, Any]:
@@ -69,6 +77,11 @@ def has_callbacks(estimator: Any) -> bool:
     return hasattr(estimator, "_skl_callbacks")
 
 
+def num_training_rows(forest: Any) -> int:
+    """Return the number of rows that a forest, or bagging, was fitted on."""
+    return forest._n_samples
+
+
 def parameter_constraints(estimator: Any) -> dict[str, Any]:
     """Return what an estimator or its class declares that each parameter takes."""
     return getattr(estimator, "_parameter_constraints", {})
@@ -84,3 +97,14 @@ def takes_weights(scorer: Any) -> bool:
     if hasattr(scorer, "_accept_sample_weight"):
         return scorer._accept_sample_weight()
     return "sample_weight" in signature(scorer).parameters
+
+
+def wrapping_class_metrics(scorer: Any, wrap: Callable[[Any], Any]) -> Any:
+    """Return a scorer, or several in one, with each metric of class scores wrapped."""
+    if hasattr(scorer, "_scorers"):
+        scorer, each = copy.copy(scorer), scorer._scorers.items()
+        scorer._scorers = {name: wrapping_class_metrics(s, wrap) for name, s in each}
+    elif getattr(scorer, "_response_method", "predict") != "predict":
+        scorer = copy.copy(scorer)
+        scorer._score_func = wrap(scorer._score_func)
+    return scorer

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
+from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.holdout import validation_rows
+from skdtx._core.scoring import LabelCheckingClassifier
 from skdtx._core.sklearn_private import Interval
+from skdtx._core.suspects import warn_if_mislabelled
 from skdtx.ensemble._base import BaseEnsemble, Rows
 
 
@@ -91,7 +93,7 @@ def by_column(inputs: Any) -> Any:
     return np.asfortranarray(inputs) if isinstance(inputs, np.ndarray) else inputs
 
 
-class BoostedClassifier(ClassifierMixin, BaseBooster):
+class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
     """Classes and their probabilities, from the sum of the members."""
 
     @abstractmethod
@@ -234,5 +236,7 @@ class BoostedClassifier(ClassifierMixin, BaseBooster):
         float
             The accuracy.
         """
+        check_is_fitted(self)
+        warn_if_mislabelled(y, self.classes_)
         for labels in self.staged_predict(X):
             yield accuracy_score(y, labels, sample_weight=sample_weight)

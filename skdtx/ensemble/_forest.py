@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 
 from skdtx._core.docs import CLASSES, MAX_BINS, REGRESSION_CRITERION, SHRINKAGE
 from skdtx._core.out_of_bag import likeliest
+from skdtx._core.scoring import LabelCheckingClassifier
 from skdtx._core.sklearn_private import StrOptions
 from skdtx.ensemble import _docs
 from skdtx.ensemble._forest_base import BaseForest
@@ -45,7 +46,7 @@ _ATTRIBUTES = f"""estimators_ : list of trees
         The weighted score of the rows that were ever out of bag, if ``oob_score``."""
 
 
-class PChanceForestClassifier(ClassifierMixin, BaseForest):
+class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
     __doc__ = f"""A random forest, or bagged trees, for classes.
 
     Parameters

@@ -11,7 +11,15 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skdtx._core.out_of_bag import OutOfBag, oob_attributes
+from skdtx._core.out_of_bag import (
+    OTHER_ROWS,
+    OutOfBag,
+    fills_leaves,
+    keep_first,
+    left_out,
+    member_samples,
+    oob_attributes,
+)
 from skdtx._core.parameters import constraints
 from skdtx._core.progress import Progress, reporting
 from skdtx._core.randomness import MAX_SEED
@@ -219,22 +227,6 @@ class BaseForest(BaseEnsemble):
             return sample.class_weighted("balanced")
         return sample
 
-    def _member_samples(self, sample: Sample) -> Iterator[Sample]:
-        """Yield what each tree grew from, given the class-weighted training sample."""
-        self._check_rows(len(sample.y))
-        return (self._in_bag(sample, bag) for bag in self._bags)
-
-    def _out_of_bag(self, values: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Return ``_left_out`` for what a user says are the training rows."""
-        urns = [urn for urn, _ in self._bags]
-        known = self._filled_from(set(urns), values, urns[-1].checksum)
-        if not known:
-            raise ValueError(
-                "X does not hold the rows that the forest was last fitted on, in their "
-                "order, so it is not known which of them a tree left out."
-            )
-        return self._left_out(values, known)
-
     def _left_out(
         self, values: Any, urns: set[Urn]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -255,8 +247,8 @@ class BaseForest(BaseEnsemble):
             return
         sample = rows.sample
         out_of_bag = OutOfBag(len(sample.y), getattr(self, "n_classes_", 1))
-        for left_out, predictions in self._left_out(rows.values, urns):
-            out_of_bag.add(left_out, predictions)
+        for unseen, predictions in self._left_out(rows.values, urns):
+            out_of_bag.add(unseen, predictions)
         y = sample.y if sample.classes is None else sample.classes[sample.y]
         self.__dict__.update(oob_attributes(self, out_of_bag.means(), y, sample.weight))
 
@@ -301,15 +293,33 @@ class BaseForest(BaseEnsemble):
         return shares(np.sum(each, axis=0))
 
 
-def _grew_from(member: Any, bag: Bag, values: Any) -> bool:
-    """Say whether a tree's draw of these rows fills each leaf as it did in the fit.
+@keep_first.register
+def _keep_first(forest: BaseForest, n_trees: int) -> None:
+    forest.n_estimators = n_trees
+    forest.estimators_ = forest.estimators_[:n_trees]
+    forest._bags = forest._bags[:n_trees]
 
-    Unlike a checksum of X, this bears the rounding of a pipeline's earlier steps.
-    """
+
+@member_samples.register
+def _member_samples(forest: BaseForest, sample: Sample) -> Iterator[Sample]:
+    forest._check_rows(len(sample.y))
+    return (forest._in_bag(sample, bag) for bag in forest._bags)
+
+
+@left_out.register
+def _left_out(
+    forest: BaseForest, X: Any, width: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    values, urns = forest._encode(X), [urn for urn, _ in forest._bags]
+    forest._check_rows(values.shape[0])
+    if not (known := forest._filled_from(set(urns), values, urns[-1].checksum)):
+        raise ValueError(OTHER_ROWS)
+    return forest._left_out(values, known)
+
+
+def _grew_from(member: Any, bag: Bag, values: Any) -> bool:
     (urn, seed), tree = bag, member.tree_
-    leaves = route(tree, values[urn.counts(seed) > 0])
-    sizes = np.bincount(leaves, minlength=tree.node_count)
-    return np.array_equal(sizes[tree.is_leaf], tree.n_node_samples[tree.is_leaf])
+    return fills_leaves(tree, route(tree, values[urn.counts(seed) > 0]))
 
 
 def _by_row(values: Any) -> Any:

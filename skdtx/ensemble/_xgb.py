@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
+from skdtx._core.scoring import LabelCheckingClassifier
 from skdtx.ensemble import _xgb_docs as docs
 from skdtx.ensemble._xgb_base import BaseXGB, Parts, lift, reweighted
 
@@ -19,7 +20,7 @@ _FOR_BINARY = {many: two for two, many in _FOR_MULTICLASS.items()}
 _WEIGHED = ("min_child_weight", "gamma", "reg_alpha", "reg_lambda")
 
 
-class EarlyStoppingXGBClassifier(ClassifierMixin, BaseXGB):
+class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
     __doc__ = f"""An xgboost classifier that takes raw tables and stops early by itself.
 
     It minimises log loss. The metrics ``"error"`` and ``"logloss"`` serve for any

@@ -9,11 +9,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.pipeline import Pipeline
 
-from skdtx._core.out_of_bag import OutOfBag, left_out, likeliest
+from skdtx._core.out_of_bag import OutOfBag, keep_first, left_out, likeliest
 from skdtx._core.sklearn_private import num_samples
-
-# What a forest, or scikit-learn's bagging, keeps one of for each member.
-_BY_MEMBER = "estimators_", "estimators_features_", "_bags", "_seeds"
 
 
 def forest_in(model: Any) -> tuple[Any, str]:
@@ -64,9 +61,7 @@ def first_trees(model: Any, n_trees: int) -> Any:
         *head, (name, last) = model.steps
         model.steps = [*head, (name, first_trees(last, n_trees))]
         return model
-    model.n_estimators = n_trees
-    for name in vars(model).keys() & _BY_MEMBER:
-        setattr(model, name, getattr(model, name)[:n_trees])
+    keep_first(model, n_trees)
     return model
 
 

@@ -7,11 +7,12 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing
 
 from skdtx._core.out_of_bag import oob_attributes
 from skdtx._core.sample import read_weights
+from skdtx._core.scoring import knowing_classes
 from skdtx.model_selection._oob_forests import (
     first_trees,
     fit_forest,
@@ -117,7 +118,10 @@ class Trial:
         }
         y = self._target if isinstance(self.y, np.ndarray) else self.y
         X, y = _safe_indexing(self.X, rows), _safe_indexing(y, rows)
-        scores = self.scorer(model, X, y, **params)
+        scorer = self.scorer
+        if is_classifier(model):  # a rare class may be in every tree's bag
+            scorer = knowing_classes(scorer, model.classes_)
+        scores = scorer(model, X, y, **params)
         for score in scores.values() if isinstance(scores, dict) else [scores]:
             # Of several scorers, one that fails gives its traceback as its score.
             if not isinstance(score, Real):

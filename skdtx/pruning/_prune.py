@@ -1,7 +1,6 @@
 """Prune a model that is already fitted, ours or scikit-learn's."""
 
 import copy
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._core.column import Column
 from skdtx._core.foreign import from_sklearn_tree, to_sklearn_tree
 from skdtx._core.frames import default_names
+from skdtx._core.out_of_bag import OTHER_ROWS, fills_leaves, member_samples
 from skdtx._core.parameters import CONSTRAINTS, constraints, count_features, count_rows
 from skdtx._core.pruner import (
     PruningRows,
@@ -126,8 +126,14 @@ def prune(
     elif pruner and held_out_rows(pruner, np.zeros(len(sample.y), int), 0).any():
         raise ValueError(f"{pruner!r} judges by held-out rows: pass X_val and y_val.")
 
-    for member, its_sample in zip(members, _samples(pruned, sample), strict=True):
-        tree = _tested_tree(member, table, its_sample, pchance_test)
+    samples = [sample] if members[0] is pruned else member_samples(pruned, sample)
+    for member, its_sample in zip(members, samples, strict=True):
+        tree = _observed_tree(member, schema)
+        retest = _needs_test(member, sample, pchance_test)
+        if retest or (pruner and not held_out):
+            _check_rows(pruned, tree, table, its_sample, retest)
+        if retest:
+            tree = _tested_tree(member, tree, table, its_sample, pchance_test)
         tree = tree.collapse(survival_levels(tree, direction) > maxpchance)
         if pruner is not None:
             values, judge = held_out or (table.values, its_sample)
@@ -179,44 +185,43 @@ def _read_sample(
     return sample.class_weighted(weights if usual else None)
 
 
-def _samples(estimator: Any, sample: Sample) -> Iterable[Sample]:
-    """Return what each member was grown from."""
-    if hasattr(estimator, "tree_"):
-        return [sample]
-    if hasattr(estimator, "_member_samples"):
-        return estimator._member_samples(sample)
-    if not estimator.bootstrap:
-        return [sample] * len(estimator.estimators_)
-    draws, n_rows = estimator.estimators_samples_, len(sample.y)
-    if max(draw.max() for draw in draws) >= n_rows:
-        raise ValueError(f"X has {n_rows} rows, fewer than the forest was fitted on.")
-    # scikit-learn's weights steer the draw, so the counts are all that is left of them.
-    return (
-        replace(
-            sample,
-            weight=np.bincount(d, minlength=n_rows) * 1.0,
-            repeats=np.ones(n_rows),
-        )
-        for d in draws
-    )
-
-
-def _tested_tree(member: Any, table: Table, sample: Sample, test: str | None) -> Tree:
-    """Return a member's tree before any shrinkage, with each split's pchance."""
+def _observed_tree(member: Any, schema: Schema) -> Tree:
+    """Return a member's tree as ours, before any shrinkage."""
     if isinstance(member.tree_, Tree):
-        tree, n_all = shrink(member.tree_, 0.0), sample.size
-        if test in (None, member.pchance_test) and sample.clusters is None:
-            return tree
-    else:
-        n_all = len(sample.y)  # scikit-learn counts every row, drawn or not
-        tree = from_sklearn_tree(member.tree_, table.schema, sample.classes is None)
-        if _shrinkage_of(member):
-            tree = replace(tree, value=vars(member)[_NOTE]["observed_value"])
-    if tree.n_node_samples[0] != (n_rows := np.count_nonzero(sample.weight)):
+        return shrink(member.tree_, 0.0)
+    tree = from_sklearn_tree(member.tree_, schema, not is_classifier(member))
+    if _shrinkage_of(member):
+        return replace(tree, value=vars(member)[_NOTE]["observed_value"])
+    return tree
+
+
+def _needs_test(member: Any, sample: Sample, test: str | None) -> bool:
+    if not isinstance(member.tree_, Tree) or sample.clusters is not None:
+        return True
+    return test not in (None, member.pchance_test)
+
+
+def _check_rows(
+    model: Any, tree: Tree, table: Table, sample: Sample, retest: bool
+) -> None:
+    """Refuse rows that would be mistaken for those that a tree grew from."""
+    present = sample.weight > 0
+    n_grown, n_given = tree.n_node_samples[0], present.sum()
+    if retest and n_given != n_grown:
         raise ValueError(
-            f"The tree grew from {tree.n_node_samples[0]} rows, but got {n_rows}. To "
-            "test its splits, prune needs just those, and their sample_weight if any."
+            f"The tree grew from {n_grown} rows, but got {n_given}. To test its "
+            "splits, prune needs just those, and their sample_weight if any."
         )
+    by_position = n_given == n_grown and getattr(model, "bootstrap", False)
+    if by_position and not fills_leaves(tree, route(tree, table.values)[present]):
+        raise ValueError(OTHER_ROWS)
+
+
+def _tested_tree(
+    member: Any, tree: Tree, table: Table, sample: Sample, test: str | None
+) -> Tree:
+    # scikit-learn counts every row, drawn or not.
+    n_all = sample.size if isinstance(member.tree_, Tree) else len(sample.y)
     return replay(
         tree,
         table,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import RegressorMixin, clone
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,8 +15,8 @@ from skdtx._core.parameters import (
 )
 from skdtx._core.sample import Sample
 from skdtx._core.schema import encode_columns
+from skdtx._core.scoring import LabelCheckingClassifier
 from skdtx._core.state import VersionedEstimator
-from skdtx._core.suspects import warn_if_mislabelled
 from skdtx._engine import route
 from skdtx._engine.fitting import TreeFitter, adopt, read_training_rows
 from skdtx._engine.full_tree import FullTree
@@ -180,7 +180,7 @@ class BaseTree(VersionedEstimator):
         adopt(self, tree, sample.classes)
 
 
-class TreeClassifierMixin(ClassifierMixin, BaseTree):
+class TreeClassifierMixin(LabelCheckingClassifier, BaseTree):
     """Predictions of classes."""
 
     def predict(self, X: Any) -> np.ndarray:
@@ -230,29 +230,6 @@ class TreeClassifierMixin(ClassifierMixin, BaseTree):
         """
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
-
-    def score(
-        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """Return the share of rows whose class is predicted.
-
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
-        y : array-like of shape (n_samples,)
-            Their labels. One that is a class but for its spelling gets a warning.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Their weights.
-
-        Returns
-        -------
-        float
-            The accuracy.
-        """
-        check_is_fitted(self)
-        warn_if_mislabelled(y, self.classes_)
-        return super().score(X, y, sample_weight)
 
 
 class TreeRegressorMixin(RegressorMixin, BaseTree):

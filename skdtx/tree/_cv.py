@@ -19,6 +19,7 @@ from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
 from skdtx._core.holdout import cluster_folds
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
+from skdtx._core.scoring import knowing_classes
 from skdtx._core.sklearn_private import fit_context, takes_weights
 from skdtx._core.suspects import warn
 from skdtx._core.threads import in_threads
@@ -27,7 +28,6 @@ from skdtx._engine.fitting import adopt
 from skdtx._engine.table import Table
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
-from skdtx.tree._scoring import knowing_classes
 
 # Even in log odds, roughly: splits crowd towards a pchance of 1 as they do towards 0.
 _DEFAULT_GRID = (

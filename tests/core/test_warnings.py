@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import skdtx
-from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV
+from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV, ensemble
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -95,8 +95,18 @@ def test_doubtful_labels(y, message):
     assert message in the_warning(PChanceTreeClassifier().fit, np.c_[:3], y)
 
 
-def test_scoring_against_labels_that_are_spelt_otherwise():
-    model = PChanceTreeClassifier().fit(np.c_[:2], ["<=50K", ">50K"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        PChanceTreeClassifier(),
+        ensemble.PChanceForestClassifier(2),
+        ensemble.ResidualBoostClassifier(n_estimators=2),
+        ensemble.ReweightingBoostClassifier(),
+        ensemble.EarlyStoppingXGBClassifier(n_estimators=2),
+    ],
+)
+def test_scoring_against_labels_that_are_spelt_otherwise(model):
+    model.fit(np.c_[:2], ["<=50K", ">50K"])
     message = the_warning(model.score, np.c_[:2], ["<=50K.", ">50K."])
     assert "'<=50K.', which differs from the class '<=50K'" in message
 
