@@ -17,3 +17,13 @@ SHRINKAGE = """shrinkage : float, default=0.0
         Pulls each node's value towards its ancestors', the more so the weaker the
         evidence for the splits above it, so that no class gets probability 0. Try 4.
         The splits stay the same, and ``tree_.observed_value`` keeps the raw values."""
+
+SIZES = """min_samples_split : int or float, default=2
+        The fewest rows that a node needs to be split. A float is a share of all rows.
+    min_samples_leaf : int or float, default=1
+        The fewest rows in a leaf. A float is a share of all rows.
+    max_leaf_nodes : int, default=None
+        The most leaves. Splits are taken in order of their gain, and ``maxpchance``
+        then prunes that tree, so fewer may be left.
+    min_impurity_decrease : float, default=0.0
+        The least that a split must lower the whole tree's weighted mean impurity."""

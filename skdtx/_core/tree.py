@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from skdtx._core.column import Column
 from skdtx._core.schema import Schema
@@ -123,7 +124,7 @@ class Tree(VersionedRecord):
                 continue
             state[name] = _read_only(np.ascontiguousarray(state[name], dtype))
         if self.gain is None:
-            state["gain"] = _read_only(self._decreases() / self._shares())
+            state["gain"] = _read_only(self.split_decreases() / self._shares())
         if self._observed is not None:
             _read_only(self._observed)
 
@@ -227,6 +228,16 @@ class Tree(VersionedRecord):
             amounts, above = np.fmax(amounts, amounts[above]), above[above]
         return np.fmax(amounts, amounts[0])
 
+    def paths_to(self, nodes: np.ndarray) -> sparse.csr_matrix:
+        """Return a row for each given node, with 1 at each node on the path to it."""
+        indptr = np.append(0, np.cumsum(self.depth[nodes] + 1))
+        indices, places = np.zeros(indptr[-1], dtype=np.intp), indptr[1:] - 1
+        while len(nodes):  # fill each row from its leaf back to the root, which is 0
+            indices[places] = nodes
+            nodes, places = self.parent[nodes[nodes > 0]], places[nodes > 0] - 1
+        shape = len(indptr) - 1, self.node_count
+        return sparse.csr_matrix((np.ones_like(indices), indices, indptr), shape=shape)
+
     def cheapest_pruning(self, costs: np.ndarray) -> np.ndarray:
         """Return the nodes to collapse so that the leaves' costs add up to the least.
 
@@ -271,21 +282,21 @@ class Tree(VersionedRecord):
     def impurity_decreases(self) -> np.ndarray:
         """Return each column's total decrease of impurity, per unit of weight."""
         splits = ~self.is_leaf
-        decreases = self._decreases()[splits]
+        decreases = self.split_decreases()[splits]
         return np.bincount(self.feature[splits], decreases, len(self.schema)).clip(0.0)
 
-    def _shares(self) -> np.ndarray:
-        """Return each node's share of the weight, which is never quite zero."""
-        weight = self.weighted_n_node_samples
-        return np.maximum(weight / weight[0], np.finfo(float).tiny)
-
-    def _decreases(self) -> np.ndarray:
+    def split_decreases(self) -> np.ndarray:
         """Return each split's decrease of impurity, per unit of the tree's weight."""
         cost, splits = self.impurity * self._shares(), np.flatnonzero(~self.is_leaf)
         decreases = np.zeros(self.node_count)
         right = self.children_right[splits]
         decreases[splits] = cost[splits] - cost[splits + 1] - cost[right]
         return decreases
+
+    def _shares(self) -> np.ndarray:
+        """Return each node's share of the weight, which is never quite zero."""
+        weight = self.weighted_n_node_samples
+        return np.maximum(weight / weight[0], np.finfo(float).tiny)
 
     def _count_above(self, nodes: np.ndarray) -> np.ndarray:
         """Count each node's strict ancestors among the nodes of a mask."""

@@ -68,6 +68,7 @@ BUILT_IN = (
     GINI,
     SQUARED_ERROR,
     ABSOLUTE_ERROR,
+    Criterion("log_loss", _entropy),
     Criterion("gain_ratio", _entropy, gain=_gain_ratio),
     Criterion("chi2", _gini, gain=_chi2),
 )

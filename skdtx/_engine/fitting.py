@@ -10,7 +10,12 @@ from sklearn.base import is_classifier
 
 from skdtx._core.holdout import held_out_of
 from skdtx._core.parameters import count_features, count_rows
-from skdtx._core.pruner import PruningRows, held_out_rows, resolve_pruner
+from skdtx._core.pruner import (
+    PruningRows,
+    beyond_best_splits,
+    held_out_rows,
+    resolve_pruner,
+)
 from skdtx._core.randomness import MAX_SEED, random_stream
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, learn_columns
@@ -98,8 +103,8 @@ class TreeFitter:
             resolve_criterion(settings.criterion, task),
             by_pchance=_selects_by_pchance(settings.select_by, table.schema, n_rows),
             textbook=settings.pchance_test == "textbook",
-            stop_above=highest if settings.prune_direction == "top_down" else 1.0,
-            max_depth=settings.max_depth,
+            stop_above=highest if _stops_at_pchance(settings) else 1.0,
+            max_depth=_deepest(settings),
             min_samples_split=count_rows(settings.min_samples_split, n_rows),
             min_samples_leaf=count_rows(settings.min_samples_leaf, n_rows),
             max_features=max_features,
@@ -137,7 +142,29 @@ class TreeFitter:
         seed = (
             int(random_stream(random_state).randint(MAX_SEED)) if self._draws else None
         )
-        return self._grower.grow(sample, seed)
+        tree, members = self._grower.grow(sample, seed)
+        return Growth(_within_limits(tree, self._settings), members)
+
+
+def _stops_at_pchance(settings: Any) -> bool:
+    """Say whether a split that ``maxpchance`` deletes need not be grown at all."""
+    # All splits compete for max_leaf_nodes. If only the significant ones did, a higher
+    # maxpchance could displace a split, and the trees would not be nested.
+    return settings.prune_direction == "top_down" and settings.max_leaf_nodes is None
+
+
+def _deepest(settings: Any) -> int | None:
+    depth, n_leaves = settings.max_depth, settings.max_leaf_nodes
+    return depth if n_leaves is None else min(n_leaves - 1, depth or n_leaves)
+
+
+def _within_limits(tree: Tree, settings: Any) -> Tree:
+    """Delete the splits that gain too little, or less than enough others."""
+    if least := settings.min_impurity_decrease:
+        tree = tree.collapse(tree.split_decreases() < least * (1 - 1e-12))
+    if settings.max_leaf_nodes is not None:
+        tree = tree.collapse(beyond_best_splits(tree, settings.max_leaf_nodes))
+    return tree
 
 
 def _selects_by_pchance(select_by: str, schema: Schema, n_rows: float) -> bool:

@@ -1,6 +1,7 @@
 """What all ensembles share: reading X once, for every member."""
 
 from abc import ABCMeta
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -28,6 +29,8 @@ TREE_CONSTRAINTS = constraints(
     "max_depth",
     "min_samples_split",
     "min_samples_leaf",
+    "max_leaf_nodes",
+    "min_impurity_decrease",
     "max_features",
     "max_bins",
     "categorical_features",
@@ -68,6 +71,19 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "estimators_")
+
+    def __len__(self) -> int:
+        """Return the number of members; of rounds, in gradient boosting."""
+        return len(self.estimators_)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.estimators_)
+
+    def __bool__(self) -> bool:
+        return True  # even if unfitted, when there is no length
 
     def _read(
         self, X: Any, y: Any, sample_weight: Any, clusters: Any, settings: Any

@@ -10,11 +10,6 @@ TEST = """pchance_test : {"corrected", "textbook"}, default="corrected"
         but lets no column win by having many values. ``"auto"`` takes pchance if a
         column has more categories than 10 and than the square root of the rows."""
 
-SIZES = """min_samples_split : int or float, default=2
-        The fewest rows that a node needs to be split. A float is a share of all rows.
-    min_samples_leaf : int or float, default=1
-        The fewest rows in a leaf. A float is a share of all rows."""
-
 READING = """categorical_features : "from_dtype" or array-like, default="from_dtype"
         The columns to split by subset: by default text, category and boolean columns;
         or names, indices or a mask. Text is always categorical.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from skdtx._core.docs import CLASSES, MAX_BINS, REGRESSION_CRITERION, SHRINKAGE
+from skdtx._core.docs import CLASSES, MAX_BINS, REGRESSION_CRITERION, SHRINKAGE, SIZES
 from skdtx._core.out_of_bag import likeliest
 from skdtx._core.scoring import LabelCheckingClassifier
 from skdtx._core.sklearn_private import StrOptions
@@ -19,7 +19,7 @@ _PARAMETERS = f"""maxpchance : float, default=1.0
     {SHRINKAGE}
     max_depth : int, default=None
         The most splits on a path.
-    {_docs.SIZES}
+    {SIZES}
     {MAX_BINS}
     bootstrap : bool, default=True
         Whether each tree draws its rows, by weight and with replacement, or takes them
@@ -54,7 +54,8 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
     n_estimators : int, default=100
         The number of trees.
     criterion : str, Criterion or callable, default="gini"
-        ``"gini"``, ``"entropy"``, ``"gain_ratio"``, ``"chi2"``, or a plugin.
+        ``"gini"``, ``"entropy"`` (or ``"log_loss"``), ``"gain_ratio"``, ``"chi2"``, or
+        a plugin.
     max_features : int, float, {{"sqrt", "log2"}} or None, default="sqrt"
         How many columns, drawn at random, each node tries. None tries all: bagging.
     {_PARAMETERS}
@@ -100,6 +101,8 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_bins: int | None = None,
         bootstrap: bool = True,
         max_samples: float | None = None,
@@ -123,6 +126,8 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_bins = max_bins
         self.bootstrap = bootstrap
         self.max_samples = max_samples
@@ -228,6 +233,8 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_bins: int | None = None,
         bootstrap: bool = True,
         max_samples: float | None = None,
@@ -250,6 +257,8 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_bins = max_bins
         self.bootstrap = bootstrap
         self.max_samples = max_samples

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -276,6 +277,25 @@ class BaseForest(BaseEnsemble):
         """
         values = _by_row(self._encode(X))
         return route_all(self._trees(), values, self.n_jobs).T
+
+    def decision_path(self, X: Any) -> tuple[sparse.csr_matrix, np.ndarray]:
+        """Return the nodes that each row passes through, in all the trees.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (n_samples, n_nodes)
+            1 where the row visits the node. The trees' nodes follow one another.
+        n_nodes_ptr : ndarray of shape (n_estimators + 1,)
+            The nodes of tree ``i`` are ``n_nodes_ptr[i]`` up to ``n_nodes_ptr[i + 1]``.
+        """
+        leaves, trees = self.apply(X).T, self._trees()
+        indicator = sparse.hstack(list(map(Tree.paths_to, trees, leaves)), format="csr")
+        return indicator, np.cumsum([0, *(tree.node_count for tree in trees)])
 
     @property
     def estimators_samples_(self) -> list[np.ndarray]:

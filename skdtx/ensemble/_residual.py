@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 from sklearn.base import RegressorMixin
 
-from skdtx._core.docs import CLASSES, MAX_BINS
+from skdtx._core.docs import CLASSES, MAX_BINS, SIZES
 from skdtx._core.sklearn_private import StrOptions
 from skdtx.ensemble import _docs
 from skdtx.ensemble._boosting import BoostedClassifier
@@ -27,7 +27,7 @@ _PARAMETERS = f"""n_estimators : int, default=100
     {_docs.TEST}
     max_depth : int or None, default=3
         The most splits on a path.
-    {_docs.SIZES}
+    {SIZES}
     max_features : int, float, {{"sqrt", "log2"}}, default=None
         How many columns, drawn at random, each node tries. By default all.
     {MAX_BINS}
@@ -100,6 +100,8 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         max_depth: int | None = 3,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
         n_iter_no_change: int | None = None,
@@ -122,6 +124,8 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
         self.n_iter_no_change = n_iter_no_change
@@ -188,6 +192,8 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         max_depth: int | None = 3,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
         n_iter_no_change: int | None = None,
@@ -210,6 +216,8 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
         self.n_iter_no_change = n_iter_no_change

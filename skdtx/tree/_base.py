@@ -37,6 +37,8 @@ class BaseTree(VersionedEstimator):
     max_depth: int | None
     min_samples_split: float
     min_samples_leaf: float
+    max_leaf_nodes: int | None
+    min_impurity_decrease: float
     max_features: Any
     max_bins: int | None
     weight_kind: str
@@ -54,6 +56,8 @@ class BaseTree(VersionedEstimator):
         "max_depth",
         "min_samples_split",
         "min_samples_leaf",
+        "max_leaf_nodes",
+        "min_impurity_decrease",
         "max_features",
         "max_bins",
         "weight_kind",
@@ -103,14 +107,8 @@ class BaseTree(VersionedEstimator):
         sparse matrix of shape (n_samples, n_nodes)
             1 where the row visits the node.
         """
-        nodes, tree = self.apply(X), self.tree_
-        indptr = np.append(0, np.cumsum(tree.depth[nodes] + 1))
-        indices, places = np.zeros(indptr[-1], dtype=np.intp), indptr[1:] - 1
-        while len(nodes):  # fill each row from its leaf back to the root, which is 0
-            indices[places] = nodes
-            nodes, places = tree.parent[nodes[nodes > 0]], places[nodes > 0] - 1
-        shape = len(indptr) - 1, tree.node_count
-        return sparse.csr_matrix((np.ones_like(indices), indices, indptr), shape=shape)
+        leaves = self.apply(X)
+        return self.tree_.paths_to(leaves)
 
     def get_depth(self) -> int:
         """Return the most splits on a path from the root to a leaf."""

@@ -303,6 +303,8 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
         class_weight: Any = None,
@@ -324,6 +326,8 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
         self.class_weight = class_weight
@@ -375,6 +379,8 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
         weight_kind: str = "auto",
@@ -395,6 +401,8 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
         self.weight_kind = weight_kind

@@ -1,6 +1,6 @@
 """The parts of the trees' docstrings that they share."""
 
-from skdtx._core.docs import MAX_BINS, SHRINKAGE
+from skdtx._core.docs import MAX_BINS, SHRINKAGE, SIZES
 
 MAXPCHANCE = """maxpchance : float, default=0.05
         Splits whose pchance is above it are deleted; 1.0 keeps all. With the corrected
@@ -34,7 +34,8 @@ TEST = f"""pchance_test : {{"corrected", "textbook"}}, default="corrected"
     {SHRINKAGE}"""
 
 CLASSIFICATION_CRITERION = """criterion : str or Criterion, default="entropy"
-        ``"entropy"``, ``"gini"``, ``"gain_ratio"``, ``"chi2"``, or a plugin."""
+        ``"entropy"`` (or ``"log_loss"``), ``"gini"``, ``"gain_ratio"``, ``"chi2"``, or
+        a plugin."""
 
 GROWTH = f"""pruner : str or Pruner, default=None
         A further pruner, applied after ``maxpchance``.
@@ -43,10 +44,7 @@ GROWTH = f"""pruner : str or Pruner, default=None
         or names, indices or a mask. Text is always categorical.
     max_depth : int, default=None
         The most splits on a path.
-    min_samples_split : int or float, default=2
-        The fewest rows that a node needs to be split. A float is a share of all rows.
-    min_samples_leaf : int or float, default=1
-        The fewest rows in a leaf. A float is a share of all rows.
+    {SIZES}
     max_features : int, float, {"sqrt", "log2"}, default=None
         How many columns, drawn at random, each node tries. By default all.
     {MAX_BINS}"""

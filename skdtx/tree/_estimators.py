@@ -98,6 +98,8 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
         class_weight: Any = None,
@@ -116,6 +118,8 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
         self.class_weight = class_weight
@@ -163,6 +167,8 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
         weight_kind: str = "auto",
@@ -180,6 +186,8 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
         self.weight_kind = weight_kind

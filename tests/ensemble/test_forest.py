@@ -240,3 +240,19 @@ def test_a_stored_forest_holds_its_weights_once(tmp_path):
     assert (tmp_path / "forest").stat().st_size < 2 * weight.nbytes
     again = joblib.load(tmp_path / "forest")
     assert_array_equal(again.estimators_samples_, forest.estimators_samples_)
+
+
+def test_a_forest_is_a_sequence_of_trees():
+    forest = Classifier(3, random_state=0)
+    assert forest  # as in `estimator or default`, before there is a length
+    members = forest.fit(X, Y).estimators_
+    assert (len(forest), list(forest)) == (3, members)
+    assert (forest[-1], forest[:2]) == (members[-1], members[:2])
+
+
+def test_decision_path_joins_those_of_the_trees():
+    forest = Classifier(3, random_state=0).fit(X, Y)
+    indicator, starts = forest.decision_path(X)
+    assert indicator.shape == (len(X), starts[-1])
+    for member, start, stop in zip(forest, starts[:-1], starts[1:], strict=True):
+        assert (indicator[:, start:stop] != member.decision_path(X)).nnz == 0
