@@ -57,6 +57,16 @@ class Condition:
             return [code for code in codes if code not in self.codes]
         return sorted(self.codes)
 
+    def listed(self) -> tuple[list[int], bool]:
+        """Return some categories, and whether all others pass instead of those."""
+        if self.column.kind == "nominal":
+            return sorted(self.codes), self.missing
+        return _listed_in_order(self)
+
+    def intervals(self) -> list["Condition"]:
+        """Return the intervals of an ordered column that pass."""
+        return [self] if self.low < self.high else []
+
     def describe(self, max_categories: int | None = None) -> str:
         """Return the condition as one exact line, such as ``age <= 6.5 (or missing)``.
 
@@ -131,6 +141,17 @@ class BinCondition:
     def missing(self) -> bool:
         return bool(self.passes[-1])
 
+    def listed(self) -> tuple[list[int], bool]:
+        """Return some categories, and whether all others pass instead of those."""
+        if self.column.kind != "nominal":
+            return _listed_in_order(self)
+        negated = bool(self.passes[-2])
+        return np.flatnonzero(self.passes[:-2] != negated).tolist(), negated
+
+    def intervals(self) -> list[Condition]:
+        """Return the intervals of an ordered column that pass."""
+        return self._intervals()
+
     @property
     def only_missing(self) -> bool:
         return not self.passes[:-1].any()
@@ -176,6 +197,14 @@ class BinCondition:
         changes = np.diff(self.passes[:-1], prepend=False, append=False)
         ends = edges[changes].reshape(-1, 2).tolist()
         return [Condition(self.column, False, low, high) for low, high in ends]
+
+
+def _listed_in_order(condition: Condition | BinCondition) -> tuple[list[int], bool]:
+    """Among ordered categories, an unseen one goes with the missing cells."""
+    codes = {code for one in condition.intervals() for code in one.admitted_codes()}
+    if condition.missing:
+        codes = set(range(len(condition.column.levels))) - codes
+    return sorted(codes), condition.missing
 
 
 def _may_be_unseen(column: Column) -> bool:

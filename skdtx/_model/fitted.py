@@ -129,11 +129,16 @@ def cut_at_depth(tree: Tree, max_depth: int | None, max_leaves: int) -> int:
     return int(np.searchsorted(n_leaves, max_leaves, side="right"))
 
 
-def _no_tree(model: Any) -> Exception:
+def refuse_unfitted(model: Any) -> None:
+    """Raise for an estimator that is not fitted, or a search that kept none."""
     if hasattr(model, "fit"):
         check_is_fitted(model)
     if getattr(model, "refit", None) is False:
-        return ValueError("This search kept no tree, as it was run with refit=False.")
+        raise ValueError("This search kept no model, as it was run with refit=False.")
+
+
+def _no_tree(model: Any) -> Exception:
+    refuse_unfitted(model)
     hint = " Pass one of its estimators_." if hasattr(model, "estimators_") else ""
     return TypeError(
         "Expected a fitted skdtx tree, or a search or pipeline that ends in one; got "

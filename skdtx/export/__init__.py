@@ -1,8 +1,9 @@
-"""Trees as text, pictures, rules, SQL and stored models, in their user's own words."""
+"""Trees as text, pictures and rules; any model as SQL, ONNX or JSON."""
 
 from skdtx.export._explain import explain
 from skdtx.export._graphviz import export_graphviz
 from skdtx.export._json import from_json, to_json
+from skdtx.export._onnx import to_onnx
 from skdtx.export._rules import export_rules
 from skdtx.export._sklearn import to_sklearn
 from skdtx.export._sql import export_sql
@@ -16,5 +17,6 @@ __all__ = [
     "export_text",
     "from_json",
     "to_json",
+    "to_onnx",
     "to_sklearn",
 ]

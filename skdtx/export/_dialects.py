@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
@@ -12,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from skdtx._core.column import Column
-from skdtx._core.tree import Tree
-from skdtx._model.conditions import Condition
+from skdtx._model.conditions import BinCondition, Condition
 
+_LONGEST_CHAIN = 50
 _KINDS_OF_VALUE: list[tuple[Any, str]] = [
     (str | UUID | pd.Interval | pd.Period, "text"),  # as str() gives them
     (bool, "boolean"),
@@ -25,30 +26,42 @@ _KINDS_OF_VALUE: list[tuple[Any, str]] = [
 
 
 class Dialect:
-    """Standard SQL for the columns of one tree."""
+    """Standard SQL for the ``used`` columns of a table, which has ``names``."""
 
     ignores_case = True  # in the names of columns
     has_durations = True
     has_typed_columns = True
+    greatest, least = "GREATEST", "LEAST"
+    max_bytes: float = 1e9  # of a statement
 
-    def __init__(self, tree: Tree) -> None:
-        used = np.unique(tree.feature[~tree.is_leaf])
-        columns = [tree.schema[j] for j in used]
+    def __init__(self, used: Sequence[Column], names: Sequence[str]) -> None:
         if self.ignores_case:
-            _refuse_lookalikes(columns, tree)
-        self._operands = {column.name: self._operand(column) for column in columns}
+            _refuse_lookalikes(used, names)
+        self._operands = {column: self._operand(column) for column in used}
 
-    def condition(self, condition: Condition) -> str:
+    def condition(self, condition: Condition | BinCondition) -> str:
         """Return SQL that is true where a condition holds, else false or NULL."""
         column = condition.column
-        x = self._operands[column.name]
+        x = self._operands[column]
         if column.kind in ("nominal", "ordinal"):
-            test = self._membership(x, condition)
+            tests = [self._membership(x, column, *condition.listed())]
         else:
-            test = self._range(x, condition)
-        if not condition.missing:
-            return test or "1 = 0"
-        return f"({test} OR {x} IS NULL)" if test else f"{x} IS NULL"
+            tests = [self._range(x, interval) for interval in condition.intervals()]
+        tests = [test for test in tests if test] + [f"{x} IS NULL"] * condition.missing
+        return f"({join(' OR ', tests)})" if len(tests) > 1 else [*tests, "1 = 0"][0]
+
+    def finish(self, expression: str) -> str:
+        """Return a whole expression as the database takes it."""
+        return expression
+
+    def label_of_highest(self, scores: list[str], labels: list[str]) -> str:
+        """Return the first label whose score is the highest."""
+        highest = scores
+        while len(highest) > 1:
+            groups = (", ".join(group) for group in _groups(highest))
+            highest = [f"{self.greatest}({group})" for group in groups]
+        arms = map("WHEN {} THEN {}".format, scores[:-1], labels)
+        return "\n".join([f"CASE {highest[0]}", *arms, f"ELSE {labels[-1]}", "END"])
 
     def literal(self, value: Any) -> str:
         """Return a category, label or threshold as a constant."""
@@ -146,24 +159,18 @@ class Dialect:
                 return self.read_text(x, column.levels)
         return x
 
-    def _membership(self, x: str, condition: Condition) -> str:
-        """List what passes or, where unseen categories pass too, what does not."""
-        levels, codes = condition.column.levels, sorted(condition.codes)
-        if condition.column.kind == "ordinal":
-            codes = condition.admitted_codes()
-            if condition.missing:
-                codes = sorted(set(range(len(levels))).difference(codes))
+    def _membership(
+        self, x: str, column: Column, codes: list[int], negated: bool
+    ) -> str:
         if not codes:
-            return f"{x} IS NOT NULL" if condition.missing else ""
-        values = (levels[code] for code in codes)
+            return f"{x} IS NOT NULL" if negated else ""
+        values = (column.levels[code] for code in codes)
         listed = ", ".join(
             self.literal(int(v) if isinstance(v, bool) else v) for v in values
         )
-        return f"{x} {'NOT IN' if condition.missing else 'IN'} ({listed})"
+        return f"{x} {'NOT IN' if negated else 'IN'} ({listed})"
 
     def _range(self, x: str, condition: Condition) -> str:
-        if condition.low >= condition.high:
-            return ""
         column, tests = condition.column, []
         for sign, bound in (">", condition.low), ("<=", condition.high):
             if math.isfinite(bound):
@@ -214,6 +221,14 @@ class PostgreSQL(Dialect):
 
 
 class DuckDB(Dialect):
+    def label_of_highest(self, scores: list[str], labels: list[str]) -> str:
+        # DuckDB would compute the operand of a CASE again for each WHEN.
+        entries = (
+            f"{{'score': {score}, 'rank': {-k}, 'label': {label}}}"
+            for k, (score, label) in enumerate(zip(scores, labels, strict=True))
+        )
+        return "list_sort([" + ",\n".join(entries) + "])[-1].label"
+
     def comparison(self, sign: str, threshold: Any) -> str:
         if isinstance(threshold, pd.Timestamp):
             # DuckDB may hold nanoseconds, which the tree drops.
@@ -230,6 +245,7 @@ class DuckDB(Dialect):
 class SQLite(Dialect):
     has_durations = False
     has_typed_columns = False
+    greatest, least = "max", "min"
 
     def name(self, name: str) -> str:
         # In double quotes, a column that the table lacks would be taken as text.
@@ -278,7 +294,18 @@ class SQLite(Dialect):
         return f"datetime({clock}, {shift}) || substr({fraction}, 2)"
 
 
-DIALECTS = {"sqlite": SQLite, "postgresql": PostgreSQL, "duckdb": DuckDB}
+def join(operator: str, operands: list[str]) -> str:
+    """Join operands, in brackets if they are many: databases limit a chain's depth."""
+    while len(operands) > _LONGEST_CHAIN:
+        operands = [f"({operator.join(group)})" for group in _groups(operands)]
+    return operator.join(operands)
+
+
+def _groups(items: list[str]) -> list[list[str]]:
+    """Part a list evenly, so that no group has one item."""
+    n_groups = math.ceil(len(items) / _LONGEST_CHAIN)
+    ends = [len(items) * i // n_groups for i in range(n_groups + 1)]
+    return [items[start:stop] for start, stop in pairwise(ends)]
 
 
 def _kind_of(value: Any) -> str | None:
@@ -321,10 +348,10 @@ def _without_nul(text: str) -> str:
     return text
 
 
-def _refuse_lookalikes(used: list[Column], tree: Tree) -> None:
+def _refuse_lookalikes(used: Sequence[Column], names: Sequence[str]) -> None:
     spellings: dict[bytes, list[str]] = {}
-    for column in tree.schema:  # as bytes, since only ASCII letters are folded
-        spellings.setdefault(column.name.encode().lower(), []).append(column.name)
+    for name in names:  # as bytes, since only ASCII letters are folded
+        spellings.setdefault(name.encode().lower(), []).append(name)
     for column in used:
         if len(alike := spellings[column.name.encode().lower()]) > 1:
             raise ValueError(

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from skdtx._core.sklearn_private import Interval, StrOptions, validate_params
+from skdtx._core.sklearn_private import Interval, validate_params
 from skdtx._model.conditions import describe_path, merged_paths
 from skdtx._model.fitted import FittedTree, find_tree
-from skdtx.export._dialects import DIALECTS
+from skdtx.export._sql import sql_conditions
 
 
 @validate_params(
     {
         "confidence": [Interval(Real, 0, 1, closed="neither")],
-        "dialect": [StrOptions(set(DIALECTS)), None],
+        "dialect": [str, None],
     },
     prefer_skip_nested_validation=True,
 )
@@ -37,8 +37,9 @@ def export_rules(
     confidence : float, default=0.95
         The level of the intervals. They come from the rows that chose the splits, so
         they are optimistic, above all in small leaves.
-    dialect : {"sqlite", "postgresql", "duckdb"}, default=None
-        Adds a column ``sql``, with each rule as a ``WHERE`` clause for that database.
+    dialect : str, default=None
+        Adds a column ``sql``, with each rule as a ``WHERE`` clause for that database;
+        see :func:`export_sql`.
     probability_of : label, default=None
         A class, such as a rare event. ``probability`` and its interval are then that
         class's in every leaf, whichever class the leaf predicts.
@@ -90,9 +91,7 @@ def export_rules(
         rules["weighted"] = True
     rules.insert(0, "rule", [describe_path(path) for path in paths])
     if dialect is not None:
-        fitted.require_raw_columns("SQL")
-        write = DIALECTS[dialect](tree).condition
-        rules["sql"] = [" AND ".join(map(write, path)) or "1 = 1" for path in paths]
+        rules["sql"] = sql_conditions(model, dialect)
     return rules
 
 

@@ -1,4 +1,4 @@
-"""A tree as one SQL expression."""
+"""A model as one SQL expression."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,31 +8,47 @@ import pandas as pd
 
 from skdtx._core.sklearn_private import StrOptions, validate_params
 from skdtx._core.tree import Tree
-from skdtx._model.conditions import branch
-from skdtx._model.fitted import FittedTree, find_tree
-from skdtx.export._dialects import DIALECTS, Dialect
+from skdtx._model.conditions import in_raw_terms, merged_paths, shown_branch
+from skdtx._model.estimators import find_model
+from skdtx._model.fitted import class_position
+from skdtx._model.model import Model, Term, TreeTerm
+from skdtx.export._dialects import Dialect, DuckDB, PostgreSQL, SQLite, join
+from skdtx.export._transpiled import MySQL, Transpiled
+
+_DIALECTS = {"sqlite": SQLite, "postgresql": PostgreSQL, "duckdb": DuckDB}
+_MOST_NESTED = 6  # CASEs of a tree; SQLite parses some 15, less what is around them
+_LARGEST_EXPONENT = 700  # past 709, some databases raise an error
 
 
 @validate_params(
-    {"dialect": [StrOptions(set(DIALECTS))]}, prefer_skip_nested_validation=True
+    {"dialect": [str], "output": [StrOptions({"prediction", "leaf"})]},
+    prefer_skip_nested_validation=True,
 )
 def export_sql(
-    model: Any, dialect: str = "sqlite", *, probability_of: Any = None
+    model: Any,
+    dialect: str = "sqlite",
+    *,
+    probability_of: Any = None,
+    output: str = "prediction",
 ) -> str:
     """Return one SQL expression over the input columns that gives the prediction.
 
     NULL, NaN, unseen categories and values on a threshold go where ``predict`` sends
-    them. :ref:`sql` lists the types of column that each database may use.
+    them. :ref:`sql` lists the types of column and the size that each database takes.
 
     Parameters
     ----------
     model : estimator
-        A fitted skdtx tree, or a fitted search around one. A pipeline that transforms
-        its columns is refused.
-    dialect : {"sqlite", "postgresql", "duckdb"}, default="sqlite"
-        The database that will run it.
+        A fitted skdtx tree, forest, native booster or scorecard; a pipeline of skdtx
+        transformers that ends in one, or in a scikit-learn linear model; or a fitted
+        search around any of those.
+    dialect : str, default="sqlite"
+        The database that will run it: ``"sqlite"``, ``"postgresql"``, ``"duckdb"`` or,
+        with the extra ``sql``, any that sqlglot knows, such as ``"mysql"``.
     probability_of : label, default=None
         A class, to get its probability in place of the predicted label.
+    output : {"prediction", "leaf"}, default="prediction"
+        ``"leaf"`` gives a tree's segment: the number that ``apply`` gives.
 
     Returns
     -------
@@ -52,51 +68,160 @@ def export_sql(
       ELSE 'dry'
     END
     """
-    fitted = find_tree(model)
-    fitted.require_raw_columns("export_sql")
-    writer, results = DIALECTS[dialect](fitted.tree), _results(fitted, probability_of)
-    expression = _case(fitted.tree, writer, pd.Series(results).tolist())
-    return writer.real_result(expression) if results.dtype.kind == "f" else expression
+    found = find_model(model)
+    event = class_position(found.classes, probability_of)
+    writer = _Writer(found, _dialect_for(found, dialect))
+    if output == "leaf":
+        if event is not None:
+            raise ValueError("Pass either probability_of or output='leaf', not both.")
+        expression = writer.leaf()
+    elif event is not None:
+        expression = writer.probability(event)
+    else:
+        expression = writer.number() if found.classes is None else writer.label()
+    expression = writer.sql.finish(expression)
+    if (size := len(expression.encode())) > writer.sql.max_bytes:
+        raise ValueError(
+            f"This model is {size / 1e6:,.1f} MB of SQL, and {dialect} takes "
+            f"{writer.sql.max_bytes / 1e6:,.0f} MB. Fit fewer or smaller trees, with "
+            "n_estimators, max_depth or maxpchance, or use to_onnx."
+        )
+    return expression
 
 
-def _results(fitted: FittedTree, label: Any) -> np.ndarray:
-    """Return what the expression should give at each node."""
-    if label is None:
-        return fitted.predictions
-    if fitted.classes is None:
-        raise ValueError("probability_of names a class, but this is a regression tree.")
-    labels = pd.Series(fitted.classes).tolist()
-    if label not in labels:
-        raise ValueError(f"probability_of={label!r} is not among the classes {labels}.")
-    return fitted.tree.value[:, 0, labels.index(label)]
+def sql_conditions(model: Any, dialect: str) -> list[str]:
+    """Return a ``WHERE`` clause for each leaf of a tree."""
+    found = find_model(model)
+    sql = _dialect_for(found, dialect)
+    paths = (in_raw_terms(path) for _, path in merged_paths(found.trees[0].tree))
+    tests = (join(" AND ", list(map(sql.condition, path))) for path in paths)
+    return [sql.finish(test or "1 = 1") for test in tests]
 
 
-def _case(tree: Tree, writer: Dialect, results: list[Any]) -> str:
-    """Write the tree with as little nesting as it allows.
+def _dialect_for(model: Model, name: str) -> Dialect:
+    used = model.used_columns()
+    name = "postgresql" if name == "postgres" else name  # as sqlglot calls it
+    if name in _DIALECTS:
+        return _DIALECTS[name](used, model.names)
+    return (MySQL if name == "mysql" else Transpiled)(used, model.names, name)
 
-    Databases limit nesting, SQLite to some 15 CASEs. So only the simpler child of a
-    split is nested, and the other continues its parent's CASE: nesting then grows at
-    most with the logarithm of the number of leaves, however deep the tree is.
-    """
-    nesting = _nesting(tree)
 
-    def arms(node: int) -> Iterator[tuple[str, int]]:
-        while nesting[node]:
-            children = [node + 1, int(tree.children_right[node])]
-            if tree.missing_go_to_left[node]:  # in a tie, leave NULL to the ELSE
-                children.reverse()
-            simpler, node = sorted(children, key=nesting.__getitem__)
-            yield f"WHEN {writer.condition(branch(tree, simpler))} THEN", simpler
-        yield "ELSE", node
+class _Writer:
+    """Writes each of a model's results."""
 
-    def write(node: int, margin: str) -> str:
-        if not nesting[node]:
-            return writer.literal(results[node])
-        inner = margin + "  "
-        lines = [f"{inner}{head} {write(child, inner)}" for head, child in arms(node)]
-        return "\n".join(["CASE", *lines, f"{margin}END"])
+    def __init__(self, model: Model, sql: Dialect) -> None:
+        self.model, self.sql = model, sql
+        self._units = np.eye(model.n_scores)  # the weights that pick one score
+        self._tests: dict[tuple[Tree, int], str] = {}  # each class asks for them again
 
-    return write(0, "")
+    def leaf(self) -> str:
+        if not self.model.is_one_tree:
+            name = type(self.model.estimator).__name__
+            raise ValueError(f"output='leaf' needs a single tree, not a {name}.")
+        tree = self.model.trees[0].tree
+        return self._tree(tree, list(range(tree.node_count)))
+
+    def number(self) -> str:
+        if self.model.n_scores > 1:
+            raise ValueError(
+                f"This model predicts {self.model.n_scores} numbers for each row, and "
+                "an expression gives one."
+            )
+        score = self._score(self._units[0])
+        return self._exp(score) if self.model.link == "log" else score
+
+    def label(self) -> str:
+        model, sql, classes = self.model, self.sql, pd.Series(self.model.classes)
+        labels = list(map(sql.literal, classes.tolist()))
+        if model.is_one_tree:
+            tree = model.trees[0].tree
+            label = self._tree(tree, classes.take(tree.prediction).tolist())
+        elif len(labels) == 1:
+            label = labels[0]
+        elif len(labels) == 2:
+            lead = self._rounded(np.array([-1.0, 1.0])[-model.n_scores :])
+            label = f"CASE WHEN {lead} > 0\nTHEN {labels[1]} ELSE {labels[0]} END"
+        else:
+            label = sql.label_of_highest(list(map(self._rounded, self._units)), labels)
+        return sql.real_result(label) if classes.dtype.kind == "f" else label
+
+    def probability(self, event: int) -> str:
+        model, units = self.model, self._units
+        if model.link == "identity":
+            return self._score(units[event])
+        if model.link == "logit":
+            leads = units * (-1 if event else 1)
+        else:
+            leads = np.delete(units - units[event], event, axis=0) / model.temperature
+        one = self.sql.real(1.0)
+        odds = [self._exp(self._score(lead)) for lead in leads]
+        return self.sql.real_result(f"({one} / ({join(' + ', [one, *odds])}))")
+
+    def _exp(self, x: str) -> str:
+        sql, bound = self.sql, _LARGEST_EXPONENT
+        return f"EXP({sql.greatest}(-{bound}, {sql.least}({bound}, {x})))"
+
+    def _rounded(self, weights: np.ndarray) -> str:
+        """Return ``_score``, in a form that ties where the estimator sees a tie."""
+        score = self._score(weights)
+        return f"FLOOR(1e12 * {score} + 0.5)" if self.model.rounds_ties else score
+
+    def _score(self, weights: np.ndarray) -> str:
+        """Return a weighted sum of the scores, which takes each term once."""
+        model, sql = self.model, self.sql
+        parts = [
+            self._term(term, term.values @ weights[term.scores])
+            for term in model.terms
+            if weights[term.scores].any()
+        ]
+        if (baseline := float(model.baseline @ weights)) or not parts:
+            parts.insert(0, sql.real_result(sql.real(baseline)))
+        total = parts[0] if len(parts) == 1 else "(" + join("\n+ ", parts) + ")"
+        if model.divisor == 1:
+            return total
+        return f"({total} / {sql.real(float(model.divisor))})"
+
+    def _term(self, term: Term, values: np.ndarray) -> str:
+        assert isinstance(term, TreeTerm)
+        return self.sql.real_result(self._tree(term.tree, values.tolist()))
+
+    def _tree(self, tree: Tree, results: list[Any]) -> str:
+        """Write a tree with as little nesting as it allows, since databases limit it.
+
+        Only the simpler child of a split is nested, and the other continues its
+        parent's CASE. Past ``_MOST_NESTED``, a child's arms join that CASE too, each
+        behind the child's own test.
+        """
+        nesting = _nesting(tree)
+
+        def arms(node: int, level: int) -> Iterator[tuple[list[str], int]]:
+            while nesting[node]:
+                children = [node + 1, int(tree.children_right[node])]
+                if tree.missing_go_to_left[node]:  # in a tie, leave NULL to the ELSE
+                    children.reverse()
+                simpler, node = sorted(children, key=nesting.__getitem__)
+                inner = (
+                    [([], simpler)] if level < _MOST_NESTED else arms(simpler, level)
+                )
+                for tests, child in inner:
+                    yield [self._test(tree, simpler), *tests], child
+            yield [], node
+
+        def write(node: int, level: int) -> str:
+            if not nesting[node]:
+                return self.sql.literal(results[node])
+            lines = ["CASE"]
+            for tests, child in arms(node, level + 1):
+                head = f"WHEN {' AND '.join(tests)} THEN" if tests else "ELSE"
+                lines.append(f"  {head} {write(child, level + 1)}")
+            return ("\n" + "  " * level).join([*lines, "END"])
+
+        return write(0, 0)
+
+    def _test(self, tree: Tree, node: int) -> str:
+        if (tree, node) not in self._tests:
+            self._tests[tree, node] = self.sql.condition(shown_branch(tree, node))
+        return self._tests[tree, node]
 
 
 def _nesting(tree: Tree) -> list[int]:

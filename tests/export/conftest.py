@@ -3,8 +3,18 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx.ensemble import (
+    PChanceForestClassifier,
+    PChanceForestRegressor,
+    ResidualBoostClassifier,
+    ResidualBoostRegressor,
+    ReweightingBoostClassifier,
+)
+
+from . import runtimes
 
 AWKWARD = [
     "it's",
@@ -21,6 +31,21 @@ AWKWARD = [
     "100% :a ?",
 ]
 GRADES = ["low", "fair", "good", "high", "top"]
+FOREST = {"n_estimators": 4, "max_depth": 4, "random_state": 0}
+BOOSTER = {"n_estimators": 4, "learning_rate": [0.9, 0.3], "max_features": 3}
+STUMP = PChanceTreeClassifier(maxpchance=1.0, max_depth=2, max_features=3)
+# Each with its number of classes.
+ENSEMBLES = {
+    "forest of 1": (PChanceForestClassifier(**FOREST), 1),
+    "forest of 2": (PChanceForestClassifier(**FOREST | {"max_depth": None}), 2),
+    "forest of 4": (PChanceForestClassifier(**FOREST | {"max_depth": None}), 4),
+    "forest": (PChanceForestRegressor(**FOREST), None),
+    "booster of 2": (ResidualBoostClassifier(**BOOSTER), 2),
+    "booster of 3": (ResidualBoostClassifier(**BOOSTER), 3),
+    "booster": (ResidualBoostRegressor(**BOOSTER), None),
+    "vote of 2": (ReweightingBoostClassifier(STUMP, n_estimators=4), 2),
+    "vote of 3": (ReweightingBoostClassifier(STUMP, n_estimators=4), 3),
+}
 
 
 def random_table(rng, n_rows):
@@ -85,6 +110,41 @@ def random_case():
         return model, probing_rows(model, X, rng)
 
     return make
+
+
+@pytest.fixture(params=ENSEMBLES)
+def ensemble_case(request):
+    """Return a function that gives an ensemble, and rows that probe its trees."""
+    template, n_classes = ENSEMBLES[request.param]
+
+    def make(*, without=()):
+        rng = np.random.default_rng(list(ENSEMBLES).index(request.param))
+        X = random_table(rng, 60).drop(columns=list(without))
+        y = rng.choice(n_classes, 60) if n_classes else rng.random(60)
+        y = np.array(list("wxyz"))[y] if n_classes in (2, 3) else y
+        model = clone(template).set_params(random_state=0).fit(X, y)
+        probes = [probing_rows(one, X, rng) for one in np.ravel(model.estimators_)[:2]]
+        return model, pd.concat(probes, ignore_index=True)
+
+    return make
+
+
+def _running(database):
+    @pytest.fixture(scope="session", name=database.__name__)
+    def fixture():
+        with database() as running:
+            yield running
+
+    return fixture
+
+
+sqlite, duck = _running(runtimes.sqlite), _running(runtimes.duck)
+postgres, maria = _running(runtimes.postgres), _running(runtimes.maria)
+
+
+@pytest.fixture(params=["sqlite", "duck", "postgres", "maria"])
+def database(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(params=AWKWARD)

@@ -1,20 +1,11 @@
 """The SQL, run in real databases, must give exactly what ``predict`` gives."""
 
-import json
-import os
 import re
-import shutil
-import socket
 import sqlite3
-import subprocess
-import tempfile
-from contextlib import closing
 from decimal import Decimal
 from itertools import product
-from pathlib import Path
 from uuid import UUID
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,136 +13,6 @@ from numpy.testing import assert_array_equal
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 from skdtx.export import export_rules, export_sql
-
-POSTGRESQL_TYPES = """
-    CREATE EXTENSION citext;
-    CREATE TYPE size AS ENUM ('m', 'M', 'XL');
-    CREATE DOMAIN code AS char(4);
-"""
-
-
-def table_of(declared, values):
-    """Return a script that makes a table of one column, from SQL constants."""
-    rows = ", ".join(f"({i}, {value})" for i, value in enumerate([*values, "NULL"]))
-    return f"CREATE TEMP TABLE d (i int, x {declared}); INSERT INTO d VALUES {rows};"
-
-
-class SQLite:
-    dialect = "sqlite"
-
-    def select(self, X, expression):
-        with closing(sqlite3.connect(":memory:")) as connection:
-            X.to_sql("t", connection, index=False)
-            return [row[0] for row in connection.execute(f"SELECT {expression} FROM t")]
-
-    def select_declared(self, declared, values, expression):
-        with closing(sqlite3.connect(":memory:")) as connection:
-            connection.executescript(table_of(declared, values))
-            return [row[0] for row in connection.execute(f"SELECT {expression} FROM d")]
-
-
-class DuckDB:
-    dialect = "duckdb"
-
-    def __init__(self, connection):
-        self.connection = connection
-
-    def select(self, X, expression):
-        self.connection.register("t", X)
-        return [row[0] for row in self.query(f"SELECT {expression} FROM t")]
-
-    def select_declared(self, declared, values, expression):
-        self.query(f"DROP TABLE IF EXISTS d; {table_of(declared, values)}")
-        return [row[0] for row in self.query(f"SELECT {expression} FROM d")]
-
-    def query(self, sql):
-        return self.connection.execute(sql).fetchall()
-
-
-class PostgreSQL:
-    dialect = "postgresql"
-    types = {"f": "float8", "i": "bigint", "b": "boolean", "m": "interval", "O": "text"}
-
-    def __init__(self, psql):
-        self.psql = psql
-
-    def select(self, X, expression):
-        columns = ", ".join(self.declare(name, X[name].dtype) for name in X)
-        rows = X.to_csv(header=False, lineterminator="\n")
-        return self.run(
-            f"CREATE TEMP TABLE t (position int, {columns});\n"
-            f"COPY t FROM STDIN (FORMAT csv);\n{rows}\\.\n"
-            f"SELECT json_agg({expression} ORDER BY position) FROM t;"
-        )
-
-    def select_declared(self, declared, values, expression):
-        """JSON holds the server's text for a value, which is what drivers parse."""
-        select = f"SELECT json_agg({expression} ORDER BY i) FROM d;"
-        return self.run(table_of(declared, values) + select)
-
-    def query(self, sql):
-        rows = self.run(f"SELECT coalesce(json_agg(rows), '[]') FROM ({sql}) AS rows;")
-        return [tuple(row.values()) for row in rows]
-
-    def declare(self, name, dtype):
-        dates = "timestamptz" if getattr(dtype, "tz", None) else "timestamp"
-        return '"' + name.replace('"', '""') + '" ' + self.types.get(dtype.kind, dates)
-
-    def run(self, script):
-        done = subprocess.run(
-            self.psql, input=script.encode(), capture_output=True, env={}
-        )
-        assert not done.returncode, done.stderr.decode()
-        return json.loads(done.stdout)
-
-
-@pytest.fixture(scope="module")
-def sqlite():
-    return SQLite()
-
-
-@pytest.fixture(scope="module")
-def duck():
-    config = {"threads": 1, "autoinstall_known_extensions": False}
-    with duckdb.connect(config=config) as connection:
-        yield DuckDB(connection)
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    """Start a server of our own on loopback, in a temporary folder."""
-    debian = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if not (initdb := shutil.which("initdb") or debian):
-        pytest.skip("No PostgreSQL server is installed")
-    programs = Path(initdb).resolve().parent
-    user = "postgres" if os.geteuid() == 0 else None  # the server refuses to be root
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [programs / program, "-D", "data", *arguments]
-            subprocess.run(command, cwd=folder, user=user, env={}, check=True)
-
-        run("initdb", "--no-sync", "--auth=trust", "--username=test", "-E", "UTF8")
-        options = f"-h 127.0.0.1 -p {port} -k '' -c jit=off -c timezone=America/Lima"
-        run("pg_ctl", "start", "--log=log", "-o", options)
-        try:
-            address = f"postgresql://test@127.0.0.1:{port}/postgres"
-            server = PostgreSQL(
-                [programs / "psql", "-XAqt", "-vON_ERROR_STOP=1", address]
-            )
-            server.run(f"{POSTGRESQL_TYPES} SELECT 0;")
-            yield server
-        finally:
-            run("pg_ctl", "stop", "--mode=immediate")
-
-
-@pytest.fixture(params=["sqlite", "duck", "postgres"])
-def database(request):
-    return request.getfixturevalue(request.param)
 
 
 def assert_predicts(database, model, X):
@@ -165,18 +26,23 @@ def unpruned(X, y, **settings):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_sql_and_rules_agree_with_predict(database, random_case, seed):
-    model, X = random_case(seed, without=["wait"] * (database.dialect == "sqlite"))
+    model, X = random_case(seed, without=database.lacks)
     assert_predicts(database, model, X)
 
     rules = export_rules(model, dialect=database.dialect)["sql"]
     met = (
         f"CASE WHEN {rule} THEN '{leaf} ' ELSE '' END" for leaf, rule in rules.items()
     )
-    assert database.select(X, " || ".join(met)) == [f"{n} " for n in model.apply(X)]
+    joined = (
+        f"concat({', '.join(met)})" if database.dialect == "mysql" else " || ".join(met)
+    )
+    assert database.select(X, joined) == [f"{n} " for n in model.apply(X)]
+    leaves = export_sql(model, database.dialect, output="leaf")
+    assert database.select(X, leaves) == model.apply(X).tolist()
 
 
 def test_probability_of_each_class(database, random_case):
-    model, X = random_case(0, without=["wait"])
+    model, X = random_case(0, without=database.lacks)
     X = X.assign(town=X["town"].fillna("a"))
     model.set_params(max_depth=3).fit(X, np.arange(len(X)) % 3)
     for label, shares in zip(model.classes_, model.predict_proba(X).T, strict=True):
@@ -219,6 +85,10 @@ def test_categories_that_are_not_text(database, cells):
     X = pd.DataFrame({"x": cells})
     model = unpruned(X, [0, 1, 2, 3], categorical_features=["x"])
     assert model.get_n_leaves() == 4
+    if database.dialect == "mysql" and np.inf in list(cells):
+        with pytest.raises(ValueError, match="no portable constant"):
+            export_sql(model, "mysql")
+        return
     assert_predicts(database, model, X)
 
 
@@ -315,6 +185,15 @@ DECLARED = [
     ("postgres", "real", [*TENTHS, 123456780, 123456790, 123456800]),
     ("postgres", "numeric(4, 1)", TENTHS),
     ("postgres", "bigint", LONG),
+    ("maria", "TEXT", WORDS),
+    ("maria", "CHAR(8)", WORDS),
+    ("maria", "VARCHAR(8) CHARACTER SET latin1", WORDS),
+    ("maria", "ENUM ('s', 'M', 'XL')", ["'s'", "'M'", "'XL'"]),
+    ("maria", "BOOLEAN", ["TRUE", "FALSE"]),
+    ("maria", "FLOAT", TENTHS),
+    ("maria", "DECIMAL(4, 1)", TENTHS),
+    ("maria", "BIGINT", LONG),
+    ("maria", "DATE", ["'1960-01-01'", "'1960-01-02'", "'1960-01-03'", "'2024-01-01'"]),
 ]
 
 
@@ -409,7 +288,9 @@ def test_sqlite_reports_a_column_that_the_table_lacks(sqlite):
         ({"x": [(1, 2), (3, 4)]}, "postgresql", r"'x' has the category \(1, 2\)"),
         ({"x": ["a\0a", "b\0b"]}, "sqlite", "NUL character"),
         ({"x": [1, 2], "X": [0, 0]}, "duckdb", "differ only in case"),
-        ({"x": [1, 2]}, "oracle", "'dialect' parameter"),
+        ({"x": pd.to_timedelta([1, 2], "D")}, "mysql", "'x' holds durations"),
+        ({"x": pd.to_datetime([0, 10**9], utc=True)}, "mysql", "has a time zone"),
+        ({"x": [1, 2]}, "postgress", "'dialect' parameter"),
     ],
 )
 def test_what_sql_cannot_say_is_refused(columns, dialect, message):

@@ -1,0 +1,86 @@
+"""The neutral model that every hand-over reads: input steps, terms and a link.
+
+A row's scores are the baseline plus what each term adds, over the divisor. The link
+turns them into predictions. Nothing here knows which estimator it describes.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from skdtx._core.column import Column
+from skdtx._core.schema import Schema
+from skdtx._core.tree import Tree
+
+# "logit" has one score, for the second of two classes. "margin" picks classes as
+# "logit" and "softmax" do, but gives no probabilities.
+Link = Literal["identity", "log", "logit", "softmax", "margin"]
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """An addend of the scores. ``values`` has a column for each, from ``first`` on."""
+
+    values: np.ndarray
+    first: int
+
+    @property
+    def scores(self) -> slice:
+        """The scores that it adds to."""
+        return slice(self.first, self.first + self.values.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class TreeTerm(Term):
+    """Adds the values of a row's leaf. The tree's weight is part of them."""
+
+    tree: Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What a fitted estimator computes.
+
+    ``schema`` has the columns that the terms read, and ``origins`` the position of each
+    among the raw columns, whose ``names`` they carry. A tree with several values at a
+    node, for classes or outputs, has a score for each, in the order of ``Tree.value``.
+    """
+
+    estimator: Any
+    schema: Schema
+    terms: tuple[Term, ...]
+    baseline: np.ndarray
+    link: Link = "identity"
+    classes: np.ndarray | None = None
+    divisor: float = 1.0
+    temperature: float = 1.0  # divides the scores once more, within a softmax
+    rounds_ties: bool = False  # scores equal to 12 decimals tie; the first class wins
+    steps: tuple[Any, ...] = ()
+    names: tuple[str, ...] = ()
+    origins: tuple[int, ...] = ()
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.baseline)
+
+    @property
+    def trees(self) -> list[TreeTerm]:
+        """The terms that are trees."""
+        return [term for term in self.terms if isinstance(term, TreeTerm)]
+
+    @property
+    def is_one_tree(self) -> bool:
+        """Whether the estimator is a tree, whose predictions are those of its nodes."""
+        return hasattr(self.estimator, "tree_")
+
+    def widened(self, term: Term) -> np.ndarray:
+        """Return a term's values with a column for every score."""
+        values = np.zeros((len(term.values), self.n_scores))
+        values[:, term.scores] = term.values
+        return values
+
+    def used_columns(self) -> list[Column]:
+        """Return the raw columns that some term depends on."""
+        split = [term.tree.feature[~term.tree.is_leaf] for term in self.trees]
+        return [self.schema[j] for j in np.unique(np.concatenate(split))]

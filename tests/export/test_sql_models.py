@@ -1,0 +1,113 @@
+"""Ensembles and pipelines as SQL, run in real databases."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+from numpy.testing import assert_allclose
+from sklearn.base import is_classifier
+from sklearn.ensemble import BaggingClassifier
+from sklearn.naive_bayes import GaussianNB
+
+from skdtx import PChanceTreeClassifier
+from skdtx.ensemble import (
+    PChanceForestClassifier,
+    PChanceForestRegressor,
+    ResidualBoostClassifier,
+    ReweightingBoostClassifier,
+)
+from skdtx.export import export_sql
+
+
+def assert_agrees(database, model, X):
+    def select(**options):
+        return database.select(X, export_sql(model, database.dialect, **options))
+
+    if not is_classifier(model):
+        assert_allclose(select(), model.predict(X), rtol=1e-12, atol=1e-14)
+        return
+    assert select() == model.predict(X).tolist()
+    if hasattr(model, "predict_proba"):
+        for k in 0, -1:
+            found = select(probability_of=model.classes_[k])
+            assert_allclose(found, model.predict_proba(X)[:, k], atol=1e-12)
+
+
+def test_ensembles(database, ensemble_case):
+    assert_agrees(database, *ensemble_case(without=database.lacks))
+
+
+@pytest.fixture(scope="module")
+def long_booster():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=60), "town": rng.choice(list("abc"), 60)})
+    model = ResidualBoostClassifier(n_estimators=1200, learning_rate=0.01, max_depth=1)
+    return model.fit(X, rng.random(60) < 0.5), X
+
+
+def test_more_trees_than_a_database_lets_a_sum_have(database, long_booster):
+    model, X = long_booster
+    assert model.n_estimators_ == 1200
+    found = database.select(X, export_sql(model, database.dialect, probability_of=True))
+    assert_allclose(found, model.predict_proba(X)[:, 1], atol=1e-12)
+
+
+def test_more_classes_than_sqlite_lets_a_function_have(sqlite):
+    X = pd.DataFrame({"x": np.arange(390) // 3})
+    model = PChanceForestClassifier(2, max_depth=3, random_state=0).fit(X, X["x"])
+    assert_agrees(sqlite, model, X)
+
+
+def test_bushy_trees_are_not_nested_without_limit(sqlite):
+    X = pd.DataFrame({"day": pd.date_range("2020", periods=512)})
+    y = np.arange(512.0)
+    model = PChanceForestRegressor(2, bootstrap=False).fit(X, y)
+    tree = model.estimators_[0]
+    assert (tree.get_depth(), tree.get_n_leaves()) == (9, 512)
+    assert "\n" + "  " * 7 not in export_sql(tree)
+    assert_agrees(sqlite, model, X[::7])
+
+
+def test_scores_too_large_for_exp(database):
+    X = pd.DataFrame({"x": [0.0, 1.0] * 9})
+    model = ResidualBoostClassifier(n_estimators=1).fit(X, X["x"] > 0)
+    model.learning_rates_ = model.learning_rates_ * 1e4
+    assert np.abs(model.decision_function(X)).min() > 1000
+    assert_agrees(database, model, X)
+
+
+def test_a_model_past_the_size_of_a_statement_is_refused(maria):
+    def model(length):
+        X = pd.DataFrame({"x": [1, 2]})
+        return PChanceTreeClassifier(maxpchance=1.0).fit(X, ["a", "b" * length])
+
+    X = pd.DataFrame({"x": [1]})
+    assert maria.select(X, export_sql(model(15_990_000), "mysql")) == ["a"]
+    with pytest.raises(ValueError, match=r"17\.0 MB of SQL, and mysql takes 16 MB"):
+        export_sql(model(17_000_000), "mysql")
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "spark", "tsql"])
+def test_other_dialects_mean_the_same_to_sqlglot(duck, tickets, dialect):
+    _, X, y = tickets
+    model = PChanceForestClassifier(3, random_state=0).fit(X, y)
+    sql = export_sql(model, dialect, probability_of="free")
+    [back] = sqlglot.transpile(sql, read=dialect, write="duckdb")
+    assert_allclose(duck.select(X, back), model.predict_proba(X)[:, 0], atol=1e-6)
+
+
+def test_what_is_not_made_of_our_trees_is_refused(tickets):
+    _, X, y = tickets
+    X = X[["age"]].fillna(0)
+    with pytest.raises(TypeError, match="got GaussianNB"):
+        export_sql(ReweightingBoostClassifier(GaussianNB(), n_estimators=2).fit(X, y))
+    with pytest.raises(TypeError, match="got BaggingClassifier"):
+        export_sql(BaggingClassifier(PChanceTreeClassifier(), 2).fit(X, y))
+
+
+def test_a_leaf_is_that_of_one_tree(tickets):
+    tree, X, y = tickets
+    with pytest.raises(ValueError, match="needs a single tree"):
+        export_sql(PChanceForestClassifier(2).fit(X, y), output="leaf")
+    with pytest.raises(ValueError, match="not both"):
+        export_sql(tree, output="leaf", probability_of="free")
