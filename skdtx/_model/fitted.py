@@ -47,8 +47,12 @@ class FittedTree:
     @cached_property
     def probabilities(self) -> np.ndarray:
         """Each node's probability of the event, or else of the class it predicts."""
-        shares = self.tree.value[:, 0]
-        return shares.max(axis=1) if self.event is None else shares[:, self.event]
+        return shown_values(self.tree, self.tree.value, self.event)
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """The share of that class in each node's rows, or their mean or median."""
+        return shown_values(self.tree, self.tree.observed_value, self.event)
 
     def with_event(self, probability_of: Any) -> "FittedTree":
         """Return this tree, set to show one class's probability if a label is given."""
@@ -108,6 +112,18 @@ def class_position(classes: Any, probability_of: Any) -> int | None:
             f"probability_of={probability_of!r} is not among the classes {labels}."
         )
     return labels.index(probability_of)
+
+
+def shown_values(tree: Tree, values: np.ndarray, event: int | None) -> np.ndarray:
+    """Pick each node's value for the event, or else for what the node predicts."""
+    if tree.numeric_target or event is not None:
+        return values[:, 0, event or 0]
+    return values[np.arange(tree.node_count), 0, tree.prediction]
+
+
+def is_shrunken(tree: Tree) -> bool:
+    """Return whether a tree predicts other values than those of its nodes' rows."""
+    return tree.observed_value is not tree.value
 
 
 def is_weighted(tree: Tree) -> bool:

@@ -54,7 +54,7 @@ def _line(outline: Outline, node: int) -> str:
 
 
 def _bar(fitted: FittedTree, node: int) -> str:
-    """Draw a node's class shares, or where its number lies among all the nodes'."""
+    """Draw a node's probabilities, or where its number lies among all the nodes'."""
     shares = fitted.tree.value[node, 0]
     if fitted.classes is None:
         numbers = fitted.tree.prediction

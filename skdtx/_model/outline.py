@@ -7,13 +7,14 @@ import numpy as np
 
 from skdtx._core.sklearn_private import Interval
 from skdtx._model.conditions import shown_branch
-from skdtx._model.fitted import FittedTree
+from skdtx._model.fitted import FittedTree, is_shrunken
 from skdtx._model.words import (
     format_name,
     format_number,
     format_pchance,
     format_rows,
     format_share,
+    format_target,
 )
 
 MAX_DEPTH = {"max_depth": [Interval(Integral, 0, None, closed="left"), None]}
@@ -24,16 +25,19 @@ def summarise(fitted: FittedTree, node: int) -> str:
     tree = fitted.tree
     rows = format_rows(tree.n_node_samples[node])
     answer, weighted = fitted.describe_prediction(node), "weighted, " * fitted.weighted
+    shrunken, observed = is_shrunken(tree), fitted.observed[node]
     if fitted.classes is None:
+        seen = f"observed {format_target(observed, tree.target_std[0])}, " * shrunken
         spread = format_number(tree.target_std[node], 3)
-        return f"{answer} ({weighted}sd {spread}, {rows})"
-    share = format_share(fitted.probabilities[node])
+        return f"{answer} ({weighted}{seen}sd {spread}, {rows})"
+    probability, share = map(format_share, (fitted.probabilities[node], observed))
     if fitted.event is not None:
-        event = format_name(fitted.classes[fitted.event])
-        return f"P({event}) = {share} ({weighted}{rows})"
+        event, seen = format_name(fitted.classes[fitted.event]), f"observed {share}, "
+        return f"P({event}) = {probability} ({weighted}{seen * shrunken}{rows})"
+    seen = f"probability {probability}; observed " * shrunken
     if fitted.weighted:
-        return f"{answer} (weighted share {share}, {rows})"
-    return f"{answer} ({share} of {rows})"
+        return f"{answer} ({seen}weighted share {share}, {rows})"
+    return f"{answer} ({seen}{share} of {rows})"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scipy import stats
 
 from skdtx._core.sklearn_private import Interval, validate_params
 from skdtx._model.conditions import describe_path, merged_paths
-from skdtx._model.fitted import FittedTree, find_tree
+from skdtx._model.fitted import FittedTree, find_tree, is_shrunken
 from skdtx.export._sql import sql_conditions
 
 
@@ -36,7 +36,8 @@ def export_rules(
         A fitted skdtx tree, or a fitted search or pipeline that ends in one.
     confidence : float, default=0.95
         The level of the intervals. They come from the rows that chose the splits, so
-        they are optimistic, above all in small leaves.
+        they do not cover the true value that often. For intervals that do, give new
+        rows to :func:`skdtx.inspection.node_table`.
     dialect : str, default=None
         Adds a column ``sql``, with each rule as a ``WHERE`` clause for that database;
         see :func:`export_sql`.
@@ -53,8 +54,10 @@ def export_rules(
           ``!=`` and ``not in`` take every other cell, missing and unseen ones too;
         - ``n_samples``, ``support``: its training rows, and their share of the weight;
         - ``prediction``, and for a classifier the ``probability`` of that class;
-        - ``ci_low``, ``ci_high``: Wilson's interval for that probability, or Student's
-          for the predicted number (NaN for a single row);
+        - ``observed``, only under ``shrinkage``: that class's share of the leaf's rows,
+          or their mean or median, before it was shrunken;
+        - ``ci_low``, ``ci_high``: Wilson's interval for the observed share, or
+          Student's for the observed number (NaN for a single row);
         - ``max_pchance``: the largest pchance on the path (NaN if there is no split);
         - ``weighted``, only if the rows had unequal sample or class weights: True, as
           the figures are then weighted ones, and not shares or means of rows.
@@ -83,6 +86,8 @@ def export_rules(
         "n_samples": tree.n_node_samples.astype(np.int64),
         "support": weight / weight[0],
         "prediction": fitted.predictions,
+        **({} if tree.numeric_target else {"probability": fitted.probabilities}),
+        **({"observed": fitted.observed} if is_shrunken(tree) else {}),
         **estimate(fitted, (1 + confidence) / 2),
         "max_pchance": tree.path_max(tree.pchance),
     }
@@ -96,12 +101,11 @@ def export_rules(
 
 
 def _share_interval(fitted: FittedTree, quantile: float) -> dict[str, np.ndarray]:
-    share = fitted.probabilities
+    share = fitted.observed
     prior = stats.norm.ppf(quantile) ** 2 / fitted.tree.effective_n_node_samples
     centre = (share + prior / 2) / (1 + prior)
     half = np.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
     return {
-        "probability": share,
         "ci_low": np.clip(centre - half, 0.0, share),
         "ci_high": np.clip(centre + half, share, 1.0),
     }
@@ -114,4 +118,4 @@ def _number_interval(fitted: FittedTree, quantile: float) -> dict[str, np.ndarra
     half = stats.t.ppf(quantile, freedom) * tree.target_std / np.sqrt(freedom)
     if fitted.estimator.criterion == "absolute_error":
         half *= math.sqrt(math.pi / 2)  # a median of normal data varies that much more
-    return {"ci_low": tree.prediction - half, "ci_high": tree.prediction + half}
+    return {"ci_low": fitted.observed - half, "ci_high": fitted.observed + half}

@@ -7,7 +7,7 @@ import numpy as np
 
 from skdtx._core.tree import Tree
 from skdtx._model.conditions import BinCondition, shown_branch
-from skdtx._model.fitted import is_weighted
+from skdtx._model.fitted import is_shrunken, is_weighted
 from skdtx._model.palette import EVENT_COLOUR, shades
 from skdtx._model.words import (
     format_name,
@@ -78,9 +78,11 @@ class ClassLook:
         return self.names[self.tree.prediction[node]]
 
     def at_leaf(self, node: int) -> list[str]:
-        share = self.tree.value[node, 0].max()
-        text = ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
-        return [text + self.weighted]
+        probability = _percent(self.tree.value[node, 0].max()) + self.weighted
+        if not is_shrunken(self.tree):
+            return [probability]
+        observed = self.tree.observed_value[node, 0, self.tree.prediction[node]]
+        return [f"probability {probability}", f"observed {_percent(observed)}"]
 
     def at_split(self, node: int) -> list[str]:
         return []
@@ -99,7 +101,7 @@ class RateLook:
     """Bars of one class's probability, and leaves that are darker the higher it is."""
 
     def __init__(self, tree: Tree, event: int, name: str, drawn: np.ndarray) -> None:
-        self.rates = tree.value[:, 0, event]
+        self.tree, self.event, self.rates = tree, event, tree.value[:, 0, event]
         self.shades = shades(self.rates, drawn)
         self.high = self.rates[drawn].max() or 1.0
         self.subject = f"{'weighted ' * is_weighted(tree)}P({shorten(name, 24)})"
@@ -114,10 +116,14 @@ class RateLook:
         return format_share(self.rates[node])
 
     def at_leaf(self, node: int) -> list[str]:
-        return [self.subject]
+        return [self.subject, *self._observed(node)]
 
     def at_split(self, node: int) -> list[str]:
-        return [f"{self.subject} = {self.answer(node)}"]
+        return [f"{self.subject} = {self.answer(node)}", *self._observed(node)]
+
+    def _observed(self, node: int) -> list[str]:
+        rate = format_share(self.tree.observed_value[node, 0, self.event])
+        return [f"observed {rate}"] * is_shrunken(self.tree)
 
     def leaf_colours(self, node: int) -> dict[str, Any]:
         return _shaded(EVENT_COLOUR, self.shades[node])
@@ -153,7 +159,10 @@ class NumberLook:
         return format_target(self.tree.prediction[node], self.tree.target_std[0])
 
     def at_leaf(self, node: int) -> list[str]:
-        return [f"sd {format_number(self.tree.target_std[node], 2)}"]
+        tree = self.tree
+        observed = format_target(tree.observed_value[node, 0, 0], tree.target_std[0])
+        spread = f"sd {format_number(tree.target_std[node], 2)}"
+        return [f"observed {observed}", spread] if is_shrunken(tree) else [spread]
 
     def at_split(self, node: int) -> list[str]:
         return []
@@ -163,6 +172,10 @@ class NumberLook:
 
 
 Look = ClassLook | RateLook | NumberLook
+
+
+def _percent(share: float) -> str:
+    return ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
 
 
 def _shaded(colour: str, shade: float) -> dict[str, Any]:

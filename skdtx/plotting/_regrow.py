@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from skdtx._core.schema import encode_columns
+from skdtx._core.shrinkage import shrink
 from skdtx._core.tree import Tree
 from skdtx._engine.fitting import TreeFitter, read_training_rows
 from skdtx._model.fitted import FittedTree
@@ -32,7 +33,8 @@ def regrow(
     leaf_depth = grown.path_max(np.where(pruned, 0, grown.depth))
     last = grown.depth >= leaf_depth + depth
     survivors = np.diff(grown.renumbered(last), prepend=-1) > 0
-    return replace(grown.collapse(last), schema=fitted.tree.schema), pruned[survivors]
+    shown = shrink(grown.collapse(last), model.shrinkage)
+    return replace(shown, schema=fitted.tree.schema), pruned[survivors]
 
 
 def _twins(tree: Tree, grown: Tree) -> np.ndarray:
@@ -53,12 +55,11 @@ def _twins(tree: Tree, grown: Tree) -> np.ndarray:
 
 
 def _same(tree: Tree, node: int, grown: Tree, twin: int) -> bool:
+    ours, theirs = tree.observed_value, grown.observed_value
     if (
         tree.n_node_samples[node] != grown.n_node_samples[twin]
-        or tree.value.shape[2] != grown.value.shape[2]
-        or not np.allclose(
-            tree.value[node], grown.value[twin], atol=1e-9 * np.abs(tree.value[0]).max()
-        )
+        or ours.shape[2] != theirs.shape[2]
+        or not np.allclose(ours[node], theirs[twin], atol=1e-9 * np.abs(ours[0]).max())
     ):
         return False
     return bool(tree.is_leaf[node]) or (

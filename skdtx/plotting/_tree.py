@@ -11,7 +11,13 @@ from sklearn.utils import check_scalar
 
 from skdtx._core.tree import Tree
 from skdtx._model.bins import CodedColumn
-from skdtx._model.fitted import class_position, cut_at_depth, find_tree, is_weighted
+from skdtx._model.fitted import (
+    class_position,
+    cut_at_depth,
+    find_tree,
+    is_shrunken,
+    is_weighted,
+)
 from skdtx._model.words import format_name, format_pchance
 from skdtx.plotting._cards import (
     Card,
@@ -286,6 +292,8 @@ class TreeDisplay:
         if is_weighted(kept):
             figures = "Predictions" if kept.numeric_target else "Shares"
             notes.append(Entry(None, f"{figures} are weighted; row counts are not."))
+        if is_shrunken(kept):
+            notes.append(Entry(None, "Bars and colours show shrunken predictions."))
         if depth < kept.max_depth:
             whole = f"{kept.n_leaves:,} leaves and depth {kept.max_depth:,}"
             notes.append(Entry(None, f"Cut at depth {depth}: the tree has {whole}."))
