@@ -16,6 +16,7 @@ from skdtx.preprocessing import (
     SupervisedBinarizer,
     SupervisedTrinarizer,
 )
+from skdtx.scorecard import ScorecardClassifier
 from skdtx.tree import (
     PChanceTreeClassifier,
     PChanceTreeClassifierCV,
@@ -41,6 +42,7 @@ __all__ = [
     "ResidualBoostClassifier",
     "ResidualBoostRegressor",
     "ReweightingBoostClassifier",
+    "ScorecardClassifier",
     "SupervisedBinarizer",
     "SupervisedTrinarizer",
 ]

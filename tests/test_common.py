@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 import skdtx
 
-PACKAGES = "tree", "preprocessing", "ensemble", "model_selection"
+PACKAGES = "tree", "preprocessing", "ensemble", "scorecard", "model_selection"
 CLASSES = {
     name: member
     for package in (import_module(f"skdtx.{name}") for name in PACKAGES)
@@ -70,6 +70,8 @@ def test_pipeline_grid_search_clone_and_pickle_on_a_raw_frame(estimator):
     X = X.mask(rng.random(X.shape) < 0.02)
     if not is_regressor(estimator):
         y = np.array(["low", "fair", "good", "top"])[y.astype(int)]
+    if isinstance(estimator, skdtx.ScorecardClassifier):
+        y = np.where(size > 0, "good", "bad")
 
     columns = [("keep", "passthrough", ["size", "town"])]
     select = ColumnTransformer(columns).set_output(transform="pandas")

@@ -1,7 +1,7 @@
-"""Trace a pipeline's bin codes back to the columns that they were made from."""
+"""Describe fitted bins, and trace a pipeline's codes back to their raw columns."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, singledispatch
 from typing import Any
 
@@ -14,8 +14,10 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
 
+from skdtx._core.cells import Cells, as_cells
 from skdtx._core.column import Column
 from skdtx._core.frames import default_names
+from skdtx._core.wrappers import output_names
 
 Steps = tuple[Any, ...]
 
@@ -25,20 +27,61 @@ class Source:
     """A column that a step bins. It is at ``position`` after the steps ``before``.
 
     Its cells fall into cases, each of which has one code. The cases of an ordered
-    column are the intervals between ``thresholds``; those of a nominal one are its
-    levels, and then any unseen level. The last case is a missing cell.
+    column are the intervals ``low < x <= high`` between ``thresholds``, and then its
+    ``specials``, which no interval includes; both are in the column's encoded units.
+    Those of a nominal one are its levels, special or not, and then any unseen level.
+    The last case is a missing cell, or a level that an ordinal column never saw.
     """
 
     column: Column
     thresholds: np.ndarray
     before: Steps
     position: int
+    specials: np.ndarray = field(default_factory=lambda: np.empty(0))
 
-    def examples(self) -> np.ndarray:
-        """Return an encoded value of each case."""
+    def cases(self, values: np.ndarray, cells: Cells) -> np.ndarray:
+        """Return the case of each cell, given also as the column encodes it."""
+        unplaced = np.isnan(values)
         if self.column.kind == "nominal":
-            return np.append(np.arange(len(self.column.levels) + 1), np.nan)
-        return np.append(self.thresholds, [np.inf, np.nan])
+            if unplaced.any():
+                unseen = len(self.column.levels)
+                missing = np.asarray(pd.isna(as_cells(cells)))
+                values = np.where(unplaced, unseen + missing, values)
+            return values.astype(np.intp)
+        cases = self.thresholds.searchsorted(values)
+        for case, special in enumerate(self.specials, len(self.thresholds) + 1):
+            cases[values == special] = case
+        cases[unplaced] = len(self.thresholds) + len(self.specials) + 1
+        return cases
+
+
+@dataclass(frozen=True, eq=False)
+class Binning:
+    """All that a fitted step does to one column.
+
+    A cell's case (see ``Source``) decides its bin, and its bin decides the outputs. The
+    ordinary bins come first, then those of special values, and the missing one last.
+    """
+
+    source: Source
+    bin_of: np.ndarray  # for each case
+    labels: list[str]  # for each bin
+    ordinals: np.ndarray  # for each bin, its number in the step's summary
+    outputs: list[list[Any]]  # for each column that ``encode`` makes, each bin's cell
+
+    def codes(self, source: "Source", cases: Any = slice(None)) -> list["Codes"]:
+        """Return the outputs by the cases of a source, given our case for each."""
+        bins = self.bin_of[cases].tolist()
+        return [Codes(source, [cells[b] for b in bins]) for cells in self.outputs]
+
+
+@singledispatch
+def binnings_of(step: Any) -> dict[int, Binning] | None:
+    """Describe the columns that a fitted step bins, by position; others pass through.
+
+    None if the step is no binner. Those register in ``skdtx.preprocessing``.
+    """
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +123,24 @@ def follow_steps(steps: Iterable[Any], before: Steps, coded: Coded) -> Coded:
 
 @singledispatch
 def follow(step: Any, before: Steps, coded: Coded) -> Coded:
-    """Do the same for one step. Of an unknown step's output, nothing can be said.
-
-    The steps that make codes register themselves, in ``skdtx.preprocessing``.
-    """
-    return {}
+    """Do the same for one step. Of an unknown step's output, nothing can be said."""
+    if (binnings := binnings_of(step)) is None:
+        return {}
+    names = None if hasattr(step, "feature_names_in_") else output_names(list(before))
+    outputs: list[Codes | None] = []
+    for j in range(step.n_features_in_):
+        if (binning := binnings.get(j)) is None:
+            outputs.append(coded.get(j))
+        elif j in coded:  # an earlier step's bins are binned again
+            values = coded[j].encoded_by(binning.source.column)
+            cases = binning.source.cases(values, np.array(coded[j].cells, dtype=object))
+            outputs += binning.codes(coded[j].source, cases)
+        else:
+            column = binning.source.column
+            column = column if names is None else replace(column, name=names[j])
+            source = replace(binning.source, column=column, before=before)
+            outputs += binning.codes(source)
+    return {j: codes for j, codes in enumerate(outputs) if codes is not None}
 
 
 @follow.register

@@ -161,7 +161,7 @@ class BinCondition:
         test = self.describe_known(format_name(self.column.name), max_categories)
         if self.only_missing or self.passes[:-1].all():
             return test
-        if self.column.kind != "nominal" and len(self._intervals()) > 1:
+        if self.column.kind != "nominal" and sum(map(len, self._alternatives(""))) > 1:
             test = f"({test})"
         if self.missing:
             return f"{test} (or {self._absent()})"
@@ -173,7 +173,13 @@ class BinCondition:
         if self.only_missing:
             test = f"{subject} is {self._absent()}"
         elif self.column.kind != "nominal":
-            test = " or ".join(one.describe_known(subject) for one in self._intervals())
+            parts = self._alternatives(subject)
+            test = " or ".join(
+                f"({' and '.join(tests)})"
+                if len(tests) > 1 and len(parts) > 1
+                else " and ".join(tests)
+                for tests in parts
+            )
         elif self.passes[:-1].all():
             test = f"{subject} is present"
         else:
@@ -191,10 +197,26 @@ class BinCondition:
         nominal = self.column.kind == "nominal"
         return nominal and _may_be_unseen(self.column) and bool(self.passes[-2])
 
+    def _alternatives(self, subject: str) -> list[list[str]]:
+        """Return the ways for an ordered cell to pass, each as tests that all hold."""
+        specials, intervals = self.source.specials, self._intervals()
+        passing = self.passes[len(self.source.thresholds) + 1 : -1]
+
+        def tests(sign: str, chosen: np.ndarray) -> list[str]:
+            shown = (format_category(self.column.decode(v)) for v in specials[chosen])
+            return [f"{subject} {sign} {value}".strip() for value in shown]
+
+        ways, outside = [], np.ones(len(specials), dtype=bool)
+        for interval in intervals:
+            outside &= ~(inside := interval.admits(specials))
+            barred = tests("!=", inside & ~passing)
+            ways.append([interval.describe_known(subject), *barred])
+        return ways + [[test] for test in tests("=", outside & passing)]
+
     def _intervals(self) -> list[Condition]:
         """Return the bins that pass, with neighbours joined."""
         edges = np.concatenate([[-np.inf], self.source.thresholds, [np.inf]])
-        changes = np.diff(self.passes[:-1], prepend=False, append=False)
+        changes = np.diff(self.passes[: len(edges) - 1], prepend=False, append=False)
         ends = edges[changes].reshape(-1, 2).tolist()
         return [Condition(self.column, False, low, high) for low, high in ends]
 

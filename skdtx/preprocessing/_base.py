@@ -16,19 +16,25 @@ from skdtx._core.cells import Cells
 from skdtx._core.column import Column
 from skdtx._core.frames import as_array_or_frame, columns_of
 from skdtx._core.limits import MAX_CLASSES
-from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
+from skdtx._core.parameters import (
+    CONSTRAINTS,
+    accepting_raw_input,
+    constraints,
+    count_rows,
+)
 from skdtx._core.sample import Sample, read_sample, read_target, read_weights
-from skdtx._core.schema import encode_columns, learn_columns
+from skdtx._core.schema import Schema, encode_columns, learn_columns
 from skdtx._core.sklearn_private import StrOptions, fit_context, get_output_config
 from skdtx._core.sparse import dense_columns
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.threads import in_threads
 from skdtx._engine import Criterion, GrowthRules
 from skdtx._engine.named_criteria import resolve_criterion
-from skdtx.preprocessing import _output
-from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally, summarise
-from skdtx.preprocessing._search import with_missing_bin
-from skdtx.preprocessing._wording import feature_names
+from skdtx.preprocessing import _output, _summary
+from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally
+from skdtx.preprocessing._search import with_bins_apart
+from skdtx.preprocessing._settings import by_position, read_specials
+from skdtx.preprocessing._wording import feature_names, word_specials
 
 _DEFAULT_CRITERIA = {"classification": "entropy", "regression": "squared_error"}
 
@@ -38,7 +44,10 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
 
     criterion: Any
     maxpchance: float
+    min_samples_bin: float
     encode: str
+    pos_label: Any
+    special_values: dict[Any, Any] | None
     target_type: str
     categorical_features: Any
     weight_kind: str
@@ -46,11 +55,15 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
 
     _bins: dict[int, Any]
     _bins_categories: bool  # or else the columns that have an order
+    _event: int  # the position of pos_label among two classes
 
     _parameter_constraints = {
         **constraints("maxpchance", "categorical_features", "weight_kind", "n_jobs"),
         "criterion": [*constraints("criterion")["criterion"], None],
-        "encode": [StrOptions({"ordinal", "onehot", "label"})],
+        "min_samples_bin": CONSTRAINTS["min_samples_leaf"],
+        "encode": [StrOptions({"ordinal", "onehot", "label", "woe"})],
+        "pos_label": "no_validation",
+        "special_values": [dict, None],
         "target_type": [StrOptions({"auto", "continuous", "binary", "multiclass"})],
     }
 
@@ -61,11 +74,22 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             tags.transformer_tags.preserves_dtype = []
         return tags
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Format 1 had no pos_label, and gave the rate of the second class.
+        super().__setstate__({"_event": 1, **state} if "_bins" in state else state)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_bins")
 
     @fit_context(prefer_skip_nested_validation=True)
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
         """Find the bins of each column.
 
         Parameters
@@ -76,6 +100,9 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             Class labels or numbers; see ``target_type``.
         sample_weight : array-like of shape (n_samples,), default=None
             See ``weight_kind``. A row of weight zero is absent.
+        clusters : array-like of shape (n_samples,), default=None
+            A label for each row, such as its patient. Rows that share one are not
+            independent, and every pchance allows for that.
 
         Returns
         -------
@@ -86,15 +113,20 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         values, schema = learn_columns(
             self, X, self.categorical_features, reads=self._takes, keep_sparse=True
         )
-        sample = self._read_sample(y, sample_weight, values.shape[0])
+        sample = self._read_sample(y, sample_weight, clusters, values.shape[0])
+        self._event = self._find_event()
         if not (present := sample.weight > 0).all():
             values, sample = values[present], sample.take(present)
+        schema, specials = self._read_specials(schema)
         rules, given = self._rules(sample), self._given(schema)
         chosen = [j for j, column in enumerate(schema) if self._takes(column)]
 
         def fit_column(item: tuple[int, np.ndarray]) -> tuple[Bins, Tally]:
             j, cells = item
-            return self._fit_column(cells, schema[j], sample, rules, given.get(j))
+            apart = specials.get(j, np.empty(0))
+            return self._fit_column(
+                cells, schema[j], sample, rules, given.get(j), apart
+            )
 
         columns = zip(chosen, dense_columns(values, chosen), strict=True)
         found = list(in_threads(fit_column, columns, self.n_jobs))
@@ -123,13 +155,9 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             and of objects if not. Under ``set_output``, each column has its own type.
         """
         check_is_fitted(self)
-        data = as_array_or_frame(X)
-        # Only objects in an array become a frame with names that we made up.
-        made_up = isinstance(data, pd.DataFrame) and not hasattr(X, "columns")
-        named = X if made_up else data
-        values = encode_columns(self, named, self._schema, reads=self._takes)
+        values, own_cells = self._read_rows(X)
         columns: list[_output.Output] = []
-        for j, cells in enumerate(columns_of(_output.own_cells(X, data))):
+        for j, cells in enumerate(own_cells):
             if j in self._bins:
                 columns += self._encoded(j, self._assign(j, values[:, j], cells))
             else:
@@ -163,8 +191,23 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             [(str(name), end) for j, name in enumerate(inputs) for end in self._ends(j)]
         )
 
-    def summary(self) -> pd.DataFrame:
-        """Describe every bin by its training rows.
+    def summary(
+        self,
+        X: Any = None,
+        y: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+    ) -> pd.DataFrame:
+        """Describe every bin by its training rows, or by the rows of a later sample.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features), default=None
+            Rows to count in the fitted bins, in place of the training rows.
+        y : array-like of shape (n_samples,), default=None
+            Their target. Without it, the figures of the target are left out.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
 
         Returns
         -------
@@ -175,23 +218,65 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             - ``lower`` and ``upper``, the bin being ``lower < x <= upper``; or a
               group's ``levels``, and whether it ``takes_unseen`` ones;
             - ``count``, of rows or their repeats;
-            - ``target_mean``; or ``target_rate``, of the second of two classes; or
-              ``target_rate_<class>`` for each of more;
-            - the ``gain`` and ``pchance`` of the whole column, its missing bin
-              included. A column that stays whole gains only by that bin. Its pchance
-              allows for its best split, and is NaN if it has neither.
+            - ``target_mean``; or ``target_rate``, of the class in ``event_class``; or
+              ``target_rate_<class>`` for each of more than two;
+            - for two classes, the count of ``events``, the weight of evidence ``woe``,
+              and ``iv``, which adds up to the column's information value;
+            - given X, the bin's ``fit_count``, and ``psi``, which adds up to the
+              column's population stability index;
+            - the ``gain`` and ``pchance`` of the whole column in ``fit``, its missing
+              and special bins included. A column that stays whole gains only by those.
+              Its pchance allows for its best split, and is NaN if it has neither.
         """
         check_is_fitted(self)
-        parts = [
-            summarise(bins, self._tallies[j], self.classes_)
-            for j, bins in self._bins.items()
-        ]
+        if X is None and (y is not None or sample_weight is not None):
+            raise ValueError("summary was given y or sample_weight, but not their X.")
+        tallies = self._tallies if X is None else self._tally(X, y, sample_weight)
+        parts = []
+        for j, tally in tallies.items():
+            figures = {}
+            if X is None or y is not None:
+                figures |= _summary.target_figures(tally, self.classes_, self._event)
+            if X is not None:
+                figures |= _summary.stability_figures(self._tallies[j], tally)
+            parts.append(_summary.summarise(self._bins[j], tally.counts, figures))
         if not parts:
             shared = ["feature", "bin", "label", "count", "gain", "pchance"]
             return pd.DataFrame(columns=shared)
         return pd.concat(parts, ignore_index=True)
 
-    def _read_sample(self, y: Any, sample_weight: Any, n_rows: int) -> Sample:
+    def _read_rows(self, X: Any) -> tuple[np.ndarray, list[Cells]]:
+        """Return X encoded, and the cells of each column as they came."""
+        data = as_array_or_frame(X)
+        # Only objects in an array become a frame with names that we made up.
+        made_up = isinstance(data, pd.DataFrame) and not hasattr(X, "columns")
+        named = X if made_up else data
+        values = encode_columns(self, named, self._schema, reads=self._takes)
+        return values, columns_of(_output.own_cells(X, data))
+
+    def _tally(self, X: Any, y: Any, sample_weight: Any) -> dict[int, Tally]:
+        values, cells = self._read_rows(X)
+        sample = read_sample(
+            np.zeros(len(values)) if y is None else y,
+            sample_weight,
+            len(values),
+            classify=y is not None and self.classes_ is not None,
+            weight_kind=self.weight_kind,
+        )
+        present = sample.weight > 0
+        sample = sample.coded_by(self.classes_).take(present)
+        return {
+            j: Tally.of(
+                self._assign(j, values[:, j], cells[j])[present],
+                len(bins.labels),
+                sample,
+            )
+            for j, bins in self._bins.items()
+        }
+
+    def _read_sample(
+        self, y: Any, sample_weight: Any, clusters: Any, n_rows: int
+    ) -> Sample:
         y, kind = read_target(y, n_rows), self.target_type
         if kind == "auto" and self._criterion_is_for_numbers():
             kind = "continuous"
@@ -211,6 +296,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             n_rows,
             classify=kind != "continuous",
             weight_kind=self.weight_kind,
+            clusters=clusters,
         )
         if kind == "binary" and sample.classes is not None and len(sample.classes) > 2:
             raise ValueError(
@@ -219,6 +305,29 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         self.target_type_, self.classes_ = kind, sample.classes
         return sample
 
+    def _find_event(self) -> int:
+        labels = [] if self.classes_ is None else pd.Series(self.classes_).tolist()
+        if len(labels) != 2 and (self.encode == "woe" or self.pos_label is not None):
+            asked = "encode='woe'" if self.encode == "woe" else "pos_label"
+            found = f"has {len(labels)} class(es)" if labels else "is continuous"
+            raise ValueError(f"{asked} needs a target of two classes, but y {found}.")
+        if self.pos_label is None:
+            return 1
+        if np.ndim(self.pos_label) or self.pos_label not in labels:
+            raise ValueError(
+                f"pos_label={self.pos_label!r} is not among the classes {labels}."
+            )
+        return labels.index(self.pos_label)
+
+    def _read_specials(self, schema: Schema) -> tuple[Schema, dict[int, np.ndarray]]:
+        columns, specials = list(schema), {}
+        for j, own in by_position(
+            "special_values", self.special_values, schema
+        ).items():
+            if self._takes(schema[j]):
+                columns[j], specials[j] = read_specials(schema[j], own)
+        return tuple(columns), specials
+
     def _criterion_is_for_numbers(self) -> bool:
         knows = isinstance(self.criterion, str | Criterion)
         return knows and resolve_criterion(self.criterion, None).task == "regression"
@@ -226,14 +335,14 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
     def _rules(self, sample: Sample) -> GrowthRules:
         task: Any = "regression" if sample.classes is None else "classification"
         named = _DEFAULT_CRITERIA[task] if self.criterion is None else self.criterion
-        fewest = count_rows(getattr(self, "min_samples_bin", 1), sample.size)
+        fewest = count_rows(self.min_samples_bin, sample.size)
         return GrowthRules(resolve_criterion(named, task), min_samples_leaf=fewest)
 
     def _takes(self, column: Column) -> bool:
         return (column.kind == "nominal") == self._bins_categories
 
-    def _given(self, schema: tuple[Column, ...]) -> dict[int, np.ndarray]:
-        """Return the encoded thresholds that the user has fixed, by column."""
+    def _given(self, schema: Schema) -> dict[int, Any]:
+        """Return what the user asks of single columns, for ``_find_bins``."""
         return {}
 
     def _fit_column(
@@ -242,14 +351,27 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         column: Column,
         sample: Sample,
         rules: GrowthRules,
-        given: np.ndarray | None,
+        given: Any,
+        specials: np.ndarray,
     ) -> tuple[Bins, Tally]:
-        bins = self._find_bins(values, column, sample, rules, given)
-        gain, pchance = with_missing_bin(
-            bins.gain, bins.pchance, np.isnan(values), sample, rules.criterion
+        ordinary = values
+        if len(specials):
+            ordinary = np.where(np.isin(values, specials), np.nan, values)
+        bins = self._find_bins(ordinary, column, sample, rules, given)
+        apart = [np.isnan(values), *(values == special for special in specials)]
+        gain, pchance = with_bins_apart(
+            bins.gain, bins.pchance, apart, sample, rules.criterion
         )
-        bins = replace(bins, gain=gain, pchance=pchance)
-        return bins, Tally.of(bins.assign(values), len(bins.labels), sample)
+        labels, names = word_specials(column, specials, bins.labels, bins.names)
+        bins = replace(
+            bins,
+            labels=labels,
+            names=names,
+            gain=gain,
+            pchance=pchance,
+            specials=specials,
+        )
+        return bins, Tally.of(bins.assign(values), len(labels), sample)
 
     @abstractmethod
     def _find_bins(
@@ -258,7 +380,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         column: Column,
         sample: Sample,
         rules: GrowthRules,
-        given: np.ndarray | None,
+        given: Any,
     ) -> Bins:
         """Bin one column. Missing cells have a bin of their own, and so no say."""
 
@@ -271,7 +393,10 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
 
     def _encoded(self, j: int, codes: np.ndarray) -> list[_output.New]:
         if self.encode == "ordinal":
-            return [codes]
+            bins = self._bins[j]
+            return [bins.ordinals[codes] if len(bins.specials) else codes]
+        if self.encode == "woe":
+            return [self._tallies[j].woe(self._event)[codes]]
         if self.encode == "onehot":
             return [codes == code for code in self._hot_codes(j)]
         labels = [*self._bins[j].labels, MISSING_LABEL]

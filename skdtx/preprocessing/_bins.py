@@ -1,11 +1,10 @@
 """What is learned of one column: its bins, and what the training rows did in them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from skdtx._core.column import Column
 from skdtx._core.sample import Sample
@@ -18,17 +17,38 @@ _FEW_THRESHOLDS = 8  # up to here, comparing with each is quicker than bisection
 
 @dataclass(frozen=True, eq=False)
 class Bins(VersionedRecord, ABC):
-    """The bins of a column. ``names`` are its ``labels`` as parts of feature names."""
+    """The bins of a column: the ordinary ones, then one for each special value.
+
+    ``names`` are the ``labels`` as parts of feature names.
+    """
 
     column: Column
     labels: list[str]
     names: list[str]
     gain: float
     pchance: float
+    specials: np.ndarray = field(default_factory=lambda: np.empty(0), kw_only=True)
 
-    @abstractmethod
+    @property
+    def n_ordinary(self) -> int:
+        return len(self.labels) - len(self.specials)
+
+    @property
+    def ordinals(self) -> np.ndarray:
+        """The number that users know each bin by, the missing one last."""
+        specials = MISSING - 1 - np.arange(len(self.specials))
+        return np.concatenate([np.arange(self.n_ordinary), specials, [MISSING]])
+
     def assign(self, values: np.ndarray) -> np.ndarray:
         """Return the bin of each encoded value, or ``MISSING``."""
+        codes = self._assign_ordinary(values)
+        for code, special in enumerate(self.specials, self.n_ordinary):
+            codes = np.where(values == special, np.intp(code), codes)
+        return codes
+
+    @abstractmethod
+    def _assign_ordinary(self, values: np.ndarray) -> np.ndarray:
+        """Do the same as if no value were special."""
 
     @abstractmethod
     def contents(self) -> dict[str, list[Any]]:
@@ -41,7 +61,7 @@ class Intervals(Bins):
 
     thresholds: np.ndarray
 
-    def assign(self, values: np.ndarray) -> np.ndarray:
+    def _assign_ordinary(self, values: np.ndarray) -> np.ndarray:
         if len(self.thresholds) > _FEW_THRESHOLDS:
             codes = np.searchsorted(self.thresholds, values)
         else:
@@ -52,8 +72,8 @@ class Intervals(Bins):
         return codes
 
     def contents(self) -> dict[str, list[Any]]:
-        cuts = self.decoded().tolist()
-        return {"lower": [-np.inf, *cuts, np.nan], "upper": [*cuts, np.inf, np.nan]}
+        cuts, apart = self.decoded().tolist(), [np.nan] * (len(self.specials) + 1)
+        return {"lower": [-np.inf, *cuts, *apart], "upper": [*cuts, np.inf, *apart]}
 
     def decoded(self) -> np.ndarray:
         """Return the thresholds in the column's own terms."""
@@ -68,13 +88,14 @@ class Groups(Bins):
     group_of: np.ndarray  # by level, and then for unseen levels
     members: list[list[Any]]
 
-    def assign(self, values: np.ndarray) -> np.ndarray:
+    def _assign_ordinary(self, values: np.ndarray) -> np.ndarray:
         positions = np.where(np.isnan(values), MISSING, values).astype(np.intp)
         return np.append(self.group_of, MISSING)[positions]
 
     def contents(self) -> dict[str, list[Any]]:
+        specials = [(self.column.levels[int(code)],) for code in self.specials]
         return {
-            "levels": [*map(tuple, self.members), ()],
+            "levels": [*map(tuple, self.members), *specials, ()],
             "takes_unseen": [
                 code == self.group_of[-1] for code in range(len(self.labels) + 1)
             ],
@@ -83,15 +104,28 @@ class Groups(Bins):
 
 @dataclass(frozen=True, eq=False)
 class Tally(VersionedRecord):
-    """The training rows of each bin, and then of the missing one."""
+    """The rows of each bin, and then of the missing one."""
 
     counts: np.ndarray
     means: np.ndarray  # (n_bins + 1, n_classes or 1): class shares, or the mean target
+    weights: np.ndarray = None  # type: ignore[assignment]
+    class_counts: np.ndarray = None  # type: ignore[assignment]  # of two classes only
+
+    def __post_init__(self) -> None:
+        if self.weights is None:
+            # Format 1 kept neither. Counts stand in, unless shares show uneven weights.
+            implied = np.nan_to_num(self.means) * self.counts[:, np.newaxis]
+            even = self.means.shape[1] != 2 or np.allclose(implied, implied.round())
+            unknown = 0.0 if even else np.nan
+            vars(self).update(
+                weights=self.counts + unknown, class_counts=implied.round() + unknown
+            )
 
     @classmethod
     def of(cls, codes: np.ndarray, n_bins: int, sample: Sample) -> "Tally":
         """Add up rows that are all present."""
         codes, size = codes.astype(np.intp), n_bins + 1
+        class_counts: Any = None
         codes[codes == MISSING] = n_bins
         if sample.classes is None:
             sums = np.bincount(codes, sample.weight * sample.y, size)[:, np.newaxis]
@@ -101,34 +135,39 @@ class Tally(VersionedRecord):
             cells = codes * width + sample.y
             sums = np.bincount(cells, sample.weight, size * width).reshape(size, width)
             weight = sums.sum(axis=1, keepdims=True)
-        counts = np.bincount(codes, sample.repeats, size).astype(np.float64)
-        return cls(counts, sums / np.where(weight > 0, weight, np.nan))
+            if width == 2:
+                class_counts = np.bincount(cells, sample.repeats, 2 * size)
+                class_counts = class_counts.reshape(size, 2)
+        if class_counts is None:
+            counts = np.bincount(codes, sample.repeats, size).astype(np.float64)
+        else:
+            counts = class_counts.sum(axis=1)
+        means = sums / np.where(weight > 0, weight, np.nan)
+        return cls(counts, means, weight[:, 0], class_counts)
 
     @property
     def saw_missing(self) -> bool:
         return bool(self.counts[MISSING] > 0)
 
+    def class_weights(self, event: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the weight of each bin's events, and of its non-events."""
+        weights = np.nan_to_num(self.means) * self.weights[:, np.newaxis]
+        return weights[:, event], weights[:, 1 - event]
 
-def summarise(bins: Bins, tally: Tally, classes: np.ndarray | None) -> pd.DataFrame:
-    """Return a row for each bin, and one for missing cells if there were any."""
-    if classes is None:
-        target = {"target_mean": tally.means[:, 0]}
-    elif len(classes) <= 2:
-        target = {"target_rate": tally.means[:, -1]}
-    else:
-        names = [f"target_rate_{label}" for label in classes]
-        target = dict(zip(names, tally.means.T, strict=True))
-    whole = np.array_equal(tally.counts, np.rint(tally.counts))
-    rows = pd.DataFrame(
-        {
-            "feature": bins.column.name,
-            "bin": [*range(len(bins.labels)), MISSING],
-            "label": [*bins.labels, MISSING_LABEL],
-            **bins.contents(),
-            "count": tally.counts.astype(np.int64) if whole else tally.counts,
-            **target,
-            "gain": bins.gain,
-            "pchance": bins.pchance,
-        }
-    )
-    return rows if tally.saw_missing else rows.iloc[:MISSING]
+    def woe(self, event: int) -> np.ndarray:
+        """Return each bin's weight of evidence; 0 for one that has no rows."""
+        events, others = self.class_weights(event)
+        if not (events.sum() > 0 and others.sum() > 0):
+            return np.full(len(events), np.nan)
+        overall = np.log(others.sum()) - np.log(events.sum())
+        woe = log_odds(events, others, self.counts) - overall
+        # The added half row must not make a bin without events look worse than average.
+        lowest = np.where(events > 0, -np.inf, 0.0)
+        return woe.clip(lowest, np.where(others > 0, np.inf, 0.0))
+
+
+def log_odds(events: np.ndarray, others: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return ln(non-events / events). A bin of one class gains half a row of each."""
+    mixed = (events > 0) & (others > 0)
+    exact = np.log(np.where(mixed, others, 1.0)) - np.log(np.where(mixed, events, 1.0))
+    return np.where(mixed, exact, np.sign(others - events) * np.log1p(2 * counts))

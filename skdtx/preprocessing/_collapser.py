@@ -34,7 +34,7 @@ class CategoryCollapser(BaseBinner):
     top, and are numbered by increasing target rate or mean.
 
     Rare levels move as one. Unseen levels join them or, where none was rare, the
-    heaviest group. Missing cells are never in a group.
+    heaviest group. Missing cells and special values are never in a group.
 
     Parameters
     ----------
@@ -47,7 +47,9 @@ class CategoryCollapser(BaseBinner):
         most are made first. With ``maxpchance=1.0`` it is the only limit.
     min_frequency : int or float, default=5
         A level with fewer rows is rare. A float is a share of all rows.
-    encode : {{"ordinal", "onehot", "label"}}, default="label"
+    min_samples_bin : int or float, default=1
+        The fewest rows in a group. A float is a share of all rows.
+    encode : {{"ordinal", "onehot", "label", "woe"}}, default="label"
         {_docs.ENCODE}
         Labels stay categories, so a later step does not cut them.
     {_docs.READING}
@@ -86,7 +88,10 @@ class CategoryCollapser(BaseBinner):
         maxpchance: float = 0.05,
         max_groups: int | None = None,
         min_frequency: float = 5,
+        min_samples_bin: float = 1,
         encode: str = "label",
+        pos_label: Any = None,
+        special_values: dict[Any, Any] | None = None,
         target_type: str = "auto",
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
@@ -96,7 +101,10 @@ class CategoryCollapser(BaseBinner):
         self.maxpchance = maxpchance
         self.max_groups = max_groups
         self.min_frequency = min_frequency
+        self.min_samples_bin = min_samples_bin
         self.encode = encode
+        self.pos_label = pos_label
+        self.special_values = special_values
         self.target_type = target_type
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
@@ -108,7 +116,7 @@ class CategoryCollapser(BaseBinner):
         column: Column,
         sample: Sample,
         rules: GrowthRules,
-        given: np.ndarray | None,
+        given: None,
     ) -> Groups:
         fewest, unseen = count_rows(self.min_frequency, sample.size), len(column.levels)
         values, sample = drop_missing(values, sample)
@@ -126,7 +134,7 @@ class CategoryCollapser(BaseBinner):
             leaves = route(tree, pooled[:, np.newaxis])
             if not sizes[rare].any():
                 leaves[rare] = _heaviest_leaf(tree)
-            group_of = _leaf_ranks(tree)[leaves]
+            group_of = _leaf_ranks(tree, self._event)[leaves]
             gain = total_gain(tree)
         members: list[list[Any]] = [[] for _ in range(group_of.max() + 1)]
         for level in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
@@ -156,13 +164,13 @@ def _heaviest_leaf(tree: Tree) -> int:
     return int(np.argmax((weight / weight[0]).round(12) * tree.is_leaf))
 
 
-def _leaf_ranks(tree: Tree) -> np.ndarray:
+def _leaf_ranks(tree: Tree, event: int) -> np.ndarray:
     """Number the leaves by their mean target, which for classes is their position."""
     leaves, value = np.flatnonzero(tree.is_leaf), tree.value[:, 0]
     if tree.numeric_target:
         means = (value[:, 0] - value[0, 0]) / (tree.target_std[0] or 1.0)
     else:
-        means = value @ np.arange(value.shape[1])
+        means = value @ np.arange(value.shape[1]) if event else value[:, 0]
     means = means.round(10)  # so that a tie does not turn on the order of the rows
     ranks = np.zeros(tree.node_count, dtype=np.intp)
     ranks[leaves[np.argsort(means[leaves], kind="stable")]] = np.arange(len(leaves))

@@ -2,21 +2,20 @@
 
 from abc import abstractmethod
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from skdtx._core.column import Column
-from skdtx._core.parameters import CONSTRAINTS
 from skdtx._core.sample import Sample
 from skdtx._core.schema import Schema
-from skdtx._core.sklearn_private import Interval
+from skdtx._core.sklearn_private import Interval, StrOptions
 from skdtx._engine import GrowthRules
 from skdtx._engine.stumps import column_table
 from skdtx.preprocessing import _docs
 from skdtx.preprocessing._base import BaseBinner
 from skdtx.preprocessing._bins import Intervals
+from skdtx.preprocessing._monotone import monotone_cuts
 from skdtx.preprocessing._pairs import MAX_EXACT_CUTS, two_cuts
 from skdtx.preprocessing._search import (
     Cuts,
@@ -26,23 +25,41 @@ from skdtx.preprocessing._search import (
     one_cut,
     supported_tree,
 )
+from skdtx.preprocessing._settings import TRENDS, by_position, read_cuts, read_trends
 from skdtx.preprocessing._wording import word_intervals
+
+
+class _Given(NamedTuple):
+    """What the user asks of one column."""
+
+    thresholds: np.ndarray | None = None
+    trend: str | None = None  # of the mean, or of the second class's rate
 
 
 class _Cutter(BaseBinner):
     """Bins the columns that have an order."""
 
+    fixed_thresholds: dict[Any, Any] | None
+
     _bins: dict[int, Intervals]
     _bins_categories = False
+    _most_cuts: float = np.inf
 
     _parameter_constraints = {
         **BaseBinner._parameter_constraints,
-        "min_samples_bin": CONSTRAINTS["min_samples_leaf"],
+        "fixed_thresholds": [dict, None],
     }
 
     @abstractmethod
-    def _search(self, column: SortedColumn, rules: GrowthRules) -> Cuts:
+    def _search(self, column: SortedColumn, rules: GrowthRules, given: _Given) -> Cuts:
         """Return a column's best cuts."""
+
+    def _given(self, schema: Schema) -> dict[int, _Given]:
+        fixed = by_position("fixed_thresholds", self.fixed_thresholds, schema)
+        return {
+            j: _Given(read_cuts(schema[j], cuts, self._most_cuts))
+            for j, cuts in fixed.items()
+        }
 
     def _find_bins(
         self,
@@ -50,16 +67,19 @@ class _Cutter(BaseBinner):
         column: Column,
         sample: Sample,
         rules: GrowthRules,
-        given: np.ndarray | None,
+        given: _Given | None,
     ) -> Intervals:
         values, sample = drop_missing(values, sample)
-        cuts = Cuts() if given is None else Cuts(given)
+        given = given or _Given()
+        cuts = Cuts() if given.thresholds is None else Cuts(given.thresholds)
         order = np.empty(0, dtype=np.int64)
         if len(values):
             ordered = SortedColumn(column_table(values, column), sample)
-            if given is not None:
-                cuts = fixed_cuts(ordered, rules.criterion, given)
-            elif (cuts := self._search(ordered, rules)).pchance > self.maxpchance:
+            if given.thresholds is not None:
+                cuts = fixed_cuts(ordered, rules.criterion, given.thresholds)
+            elif (
+                cuts := self._search(ordered, rules, given)
+            ).pchance > self.maxpchance:
                 cuts = Cuts(pchance=cuts.pchance)
             order = ordered.order
         words = word_intervals(column, cuts.thresholds, values, order)
@@ -72,48 +92,7 @@ class _Cutter(BaseBinner):
         ]
 
 
-class _FixableCutter(_Cutter):
-    """Makes a set number of cuts, which the user may fix."""
-
-    fixed_thresholds: dict[Any, Any] | None
-    _n_cuts: int
-
-    _parameter_constraints = {
-        **_Cutter._parameter_constraints,
-        "fixed_thresholds": [dict, None],
-    }
-
-    def _given(self, schema: Schema) -> dict[int, np.ndarray]:
-        positions = {column.name: j for j, column in enumerate(schema)}
-        given = {}
-        for key, cuts in (self.fixed_thresholds or {}).items():
-            j = positions.get(str(key), key)
-            if not isinstance(j, Integral) or j not in range(len(schema)):
-                raise ValueError(f"fixed_thresholds names {key!r}, which X lacks.")
-            given[int(j)] = self._encode_cuts(schema[int(j)], cuts)
-        return given
-
-    def _encode_cuts(self, column: Column, cuts: Any) -> np.ndarray:
-        fault = f"fixed_thresholds cannot cut column {column.name!r} at {cuts!r}"
-        if column.kind == "nominal":
-            raise ValueError(f"{fault}: its categories have no order.")
-        cells = pd.Series(list(cuts) if pd.api.types.is_list_like(cuts) else [cuts])
-        try:
-            thresholds = np.unique(column.encode(cells))
-        except (TypeError, ValueError) as error:
-            raise ValueError(
-                f"{fault}: that is no {column.kind} like its own."
-            ) from error
-        if not np.isfinite(thresholds).all():
-            raise ValueError(
-                f"{fault}: a cut is missing, infinite or no known category."
-            )
-        if len(thresholds) > self._n_cuts:
-            raise ValueError(f"{fault}: the most cuts in a column is {self._n_cuts}.")
-        return thresholds
-
-
-class SupervisedBinarizer(_FixableCutter):
+class SupervisedBinarizer(_Cutter):
     __doc__ = f"""Cut each column in two where that says most about the target.
 
     Numbers, dates and ordered categories are cut; other columns pass through.
@@ -146,9 +125,9 @@ class SupervisedBinarizer(_FixableCutter):
     array([[ 0.,  1., -1.,  0.]])
     """
 
-    _n_cuts = 1
+    _most_cuts = 1
     _parameter_constraints = {
-        **_FixableCutter._parameter_constraints,
+        **_Cutter._parameter_constraints,
         "n_thresholds": [Interval(Integral, 1, 10_000_000, closed="both"), None],
     }
 
@@ -161,6 +140,8 @@ class SupervisedBinarizer(_FixableCutter):
         min_samples_bin: float = 1,
         fixed_thresholds: dict[Any, Any] | None = None,
         encode: str = "ordinal",
+        pos_label: Any = None,
+        special_values: dict[Any, Any] | None = None,
         target_type: str = "auto",
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
@@ -172,16 +153,18 @@ class SupervisedBinarizer(_FixableCutter):
         self.min_samples_bin = min_samples_bin
         self.fixed_thresholds = fixed_thresholds
         self.encode = encode
+        self.pos_label = pos_label
+        self.special_values = special_values
         self.target_type = target_type
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
         self.n_jobs = n_jobs
 
-    def _search(self, column: SortedColumn, rules: GrowthRules) -> Cuts:
+    def _search(self, column: SortedColumn, rules: GrowthRules, given: _Given) -> Cuts:
         return one_cut(column, rules, self.n_thresholds)
 
 
-class SupervisedTrinarizer(_FixableCutter):
+class SupervisedTrinarizer(_Cutter):
     __doc__ = f"""Cut each column in three, at the best pair of cuts chosen together.
 
     Numbers, dates and ordered categories are cut; other columns pass through. With up
@@ -216,7 +199,7 @@ class SupervisedTrinarizer(_FixableCutter):
     ['<= 0.8', '(0.8, 1.75]', '> 1.75']
     """
 
-    _n_cuts = 2
+    _most_cuts = 2
 
     def __init__(
         self,
@@ -226,6 +209,8 @@ class SupervisedTrinarizer(_FixableCutter):
         min_samples_bin: float = 1,
         fixed_thresholds: dict[Any, Any] | None = None,
         encode: str = "ordinal",
+        pos_label: Any = None,
+        special_values: dict[Any, Any] | None = None,
         target_type: str = "auto",
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
@@ -236,12 +221,14 @@ class SupervisedTrinarizer(_FixableCutter):
         self.min_samples_bin = min_samples_bin
         self.fixed_thresholds = fixed_thresholds
         self.encode = encode
+        self.pos_label = pos_label
+        self.special_values = special_values
         self.target_type = target_type
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
         self.n_jobs = n_jobs
 
-    def _search(self, column: SortedColumn, rules: GrowthRules) -> Cuts:
+    def _search(self, column: SortedColumn, rules: GrowthRules, given: _Given) -> Cuts:
         return two_cuts(column, rules)
 
 
@@ -261,6 +248,14 @@ class PChanceDiscretizer(_Cutter):
         The most bins in a column, besides that of missing cells. The cuts that gain
         most are made first.
     {_docs.MIN_SAMPLES_BIN}
+    monotonic : {{"auto", "ascending", "descending"}} or dict, default=None
+        Merge bins until the rate of ``pos_label``, or the mean of a numeric target,
+        only rises or only falls. ``"auto"`` takes the direction that keeps more
+        information value, or variance; so does the choice of ``max_bins`` bins. A dict
+        gives a direction by column name or position. Missing cells, special values and
+        fixed cuts are exempt.
+    {_docs.FIXED} Give a
+        list for several cuts.
     {_docs.ENCODE_ORDINAL}
     {_docs.READING}
 
@@ -281,6 +276,7 @@ class PChanceDiscretizer(_Cutter):
     _parameter_constraints = {
         **_Cutter._parameter_constraints,
         "max_bins": [Interval(Integral, 2, None, closed="left"), None],
+        "monotonic": [StrOptions(set(TRENDS)), dict, None],
     }
 
     def __init__(
@@ -290,7 +286,11 @@ class PChanceDiscretizer(_Cutter):
         maxpchance: float = 0.05,
         max_bins: int | None = None,
         min_samples_bin: float = 1,
+        monotonic: str | dict[Any, str | None] | None = None,
+        fixed_thresholds: dict[Any, Any] | None = None,
         encode: str = "ordinal",
+        pos_label: Any = None,
+        special_values: dict[Any, Any] | None = None,
         target_type: str = "auto",
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
@@ -300,12 +300,34 @@ class PChanceDiscretizer(_Cutter):
         self.maxpchance = maxpchance
         self.max_bins = max_bins
         self.min_samples_bin = min_samples_bin
+        self.monotonic = monotonic
+        self.fixed_thresholds = fixed_thresholds
         self.encode = encode
+        self.pos_label = pos_label
+        self.special_values = special_values
         self.target_type = target_type
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
         self.n_jobs = n_jobs
 
-    def _search(self, column: SortedColumn, rules: GrowthRules) -> Cuts:
-        tree, pchance = supported_tree(column, rules, self.maxpchance, self.max_bins)
-        return Cuts.of(tree, pchance)
+    def _search(self, column: SortedColumn, rules: GrowthRules, given: _Given) -> Cuts:
+        limits = self.maxpchance, self.max_bins
+        if given.trend is None:
+            return Cuts.of(*supported_tree(column, rules, *limits))
+        return monotone_cuts(column, rules, *limits, given.trend)
+
+    def _given(self, schema: Schema) -> dict[int, _Given]:
+        trends = read_trends(self.monotonic, schema)
+        if (
+            any(trends.values())
+            and len(() if self.classes_ is None else self.classes_) > 2
+        ):
+            raise ValueError(
+                "monotonic needs a target of two classes or of numbers, but y has more "
+                "classes. If it is a quantity, pass target_type='continuous'."
+            )
+        turned: dict[Any, str] = {"ascending": "descending", "descending": "ascending"}
+        if self._event == 0:
+            trends = {j: turned.get(trend, trend) for j, trend in trends.items()}
+        given = {j: _Given(trend=trend) for j, trend in trends.items()}
+        return given | super()._given(schema)

@@ -15,15 +15,22 @@ FIXED = """fixed_thresholds : dict, default=None
         Cuts to make whatever the target says, by column name or position and in the
         column's own terms: ``{"cylinders": 6}`` parts 6 and fewer from more."""
 
-ENCODE = """``"ordinal"`` gives a bin's number from 0, and -1 for missing cells.
-        ``"onehot"`` gives a column for each bin, and for missing cells if ``fit`` saw
-        any. ``"label"`` gives the bin's label, or ``"missing"``."""
+ENCODE = """``"ordinal"`` gives a bin's number from 0, -1 for missing cells, and -2,
+        -3, ... for special values. ``"onehot"`` gives a column for each bin, and for
+        missing cells if ``fit`` saw any. ``"label"`` gives the bin's label, or
+        ``"missing"``. ``"woe"``, for two classes, gives its weight of evidence:
+        ln(share of non-events / share of events), and 0 if it had no rows."""
 
-ENCODE_ORDINAL = f"""encode : {{"ordinal", "onehot", "label"}}, default="ordinal"
+ENCODE_ORDINAL = f"""encode : {{"ordinal", "onehot", "label", "woe"}}, default="ordinal"
         {ENCODE}"""
 
 READING = """\
-target_type : {"auto", "continuous", "binary", "multiclass"}, default="auto"
+pos_label : int, float, bool or str, default=None
+        Which of two classes is the event; by default the second in sorted order.
+    special_values : dict, default=None
+        Codes that each get a bin of their own, however few their rows, by column name
+        or position: ``{"income": [-999, -1]}``. A column that passes through keeps its.
+    target_type : {"auto", "continuous", "binary", "multiclass"}, default="auto"
         The kind of target. ``"auto"`` reads whole numbers as classes, unless the
         criterion is for regression; say ``"continuous"`` for counts or prices.
     categorical_features : "from_dtype" or array-like, default="from_dtype"

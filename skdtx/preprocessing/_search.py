@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import gammaincc
 
 from skdtx._core.column import Column
 from skdtx._core.pruner import beyond_best_splits
@@ -50,7 +50,11 @@ class SortedColumn:
     def sample_in_order(self) -> Sample:
         """Return the sample of the rows, by increasing value."""
         sample = self.sample
-        if np.ptp(sample.weight) or np.ptp(sample.repeats):
+        if (
+            sample.clusters is not None
+            or np.ptp(sample.weight)
+            or np.ptp(sample.repeats)
+        ):
             return sample.take(self.order)
         return replace(sample, y=sample.y.take(self.order))
 
@@ -63,30 +67,35 @@ def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample
     return values.take(rows), sample.take(rows)
 
 
-def with_missing_bin(
+def with_bins_apart(
     gain: float,
     pchance: float,
-    missing: np.ndarray,
+    apart: list[np.ndarray],
     sample: Sample,
     criterion: Criterion,
 ) -> tuple[float, float]:
-    """Return the gain and pchance of a whole column, given those of its known cells.
+    """Return the gain and pchance of a whole column, given those of its ordinary cells.
 
-    Missing cells are parted from the rest first, and the known cells are then binned.
-    The second test is conditional on the first split, so the two are independent, and
-    Fisher's method combines them.
+    ``apart`` has a mask for the missing cells, and one for each special value. Each is
+    parted from the rest in turn, and what is left is then binned. Every test is
+    conditional on the splits before it, so they are independent, and Fisher's method
+    combines them.
     """
-    if not missing.any() or missing.all():
+    if not (apart := [mask for mask in apart if mask.any()]):
         return gain, pchance
-    table = category_table(missing.astype(np.float64), 2)
-    first = best_cut(table, sample, GrowthRules(criterion))
-    gain *= sample.weight[~missing].sum() / sample.weight.sum()
-    if np.isnan(first.pchance):
-        return gain, pchance
-    if np.isnan(pchance):
-        return gain + first.gain, first.pchance
-    product = pchance * first.pchance
-    return gain + first.gain, float(product - xlogy(product, product))
+    rest, gains, pchances = np.ones(len(sample.y), dtype=bool), 0.0, [pchance]
+    for mask in apart:
+        table = category_table(mask[rest].astype(np.float64), 2)
+        split = best_cut(table, sample.take(rest), GrowthRules(criterion))
+        if not np.isnan(split.pchance):
+            gains += split.gain * sample.weight[rest].sum()
+            pchances.append(split.pchance)
+        rest &= ~mask
+    gain = (gains + gain * sample.weight[rest].sum()) / sample.weight.sum()
+    if not (tested := [p for p in pchances if not np.isnan(p)]):
+        return gain, np.nan
+    with np.errstate(divide="ignore"):
+        return gain, float(gammaincc(len(tested), -np.log(tested).sum()))
 
 
 def one_cut(column: SortedColumn, rules: GrowthRules, n_thresholds: int | None) -> Cuts:

@@ -67,6 +67,18 @@ def _group_label(levels: list[Any], only_rare: bool) -> str:
     return listed + more if any(map(str.isalpha, listed + more)) else f"{{{listed}}}"
 
 
+def word_specials(
+    column: Column, specials: np.ndarray, labels: list[str], names: list[str]
+) -> tuple[list[str], list[str]]:
+    """Return the labels and names of a column's bins, with those of special values."""
+    if column.kind == "nominal":
+        texts = [format_value(column.levels[int(code)]) for code in specials]
+    else:
+        texts = [format_value(column.decode(value)) for value in specials]
+    labels = _distinct([*labels, *(f"special {text}" for text in texts)])
+    return labels, [*names, *(f"is_{text}" for text in texts)]
+
+
 def feature_names(parts: list[tuple[str, str]]) -> np.ndarray:
     """Join input names and endings into distinct names that xgboost accepts.
 

@@ -31,6 +31,7 @@ METHODS = "predict", "predict_proba", "transform"
 # Single values pickle alike in every version; frames, indexes and pytz's zones do not.
 PLAIN = re.compile(
     r"(builtins|datetime|zoneinfo|numpy|sklearn\.metrics)\..*"
+    r"|sklearn\.linear_model\..*\.LogisticRegression"  # a scorecard's; it holds arrays
     r"|pandas.*\.(Interval|_unpickle_timestamp)"
 )
 
