@@ -15,6 +15,7 @@ from sklearn.utils._param_validation import (
     Interval,
     RealNotInt,
     StrOptions,
+    validate_parameter_constraints,
     validate_params,
 )
 from sklearn.utils._set_output import _get_output_config as get_output_config
@@ -43,6 +44,7 @@ __all__ = [
     "public_scorer",
     "routed_to_hook",
     "takes_weights",
+    "validate_parameter_constraints",
     "validate_params",
     "wrapping_class_metrics",
 ]

@@ -8,6 +8,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from skdtx._core.keywords import CriterionKeywords
+from skdtx._core.validation import QuickValidation
 
 FORMAT_VERSION = 2
 _VERSION_KEY = "_skdtx_format"
@@ -85,7 +86,7 @@ class VersionedRecord(_StoredByName):
         self.__init__(**unstamp(state, self))
 
 
-class VersionedEstimator(_StoredByName, CriterionKeywords):
+class VersionedEstimator(_StoredByName, CriterionKeywords, QuickValidation):
     """An estimator whose pickle says which format it is in."""
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,16 +1,33 @@
 """Turn the nodes that the kernels leave, in any order, into a ``Tree``."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from skdtx._core.schema import Schema
-from skdtx._core.tree import LEAF, NODE_ARRAYS, Tree
-from skdtx._engine.compiling import entry
-from skdtx._engine.layout import GrownNode, Workspace
+from skdtx._core.tree import LEAF, Tree
+from skdtx._engine.compiling import entry, inlined
+from skdtx._engine.keys import INDEX_MASK, N_BUCKETS, RANK_SHIFT, sort_keys
+from skdtx._engine.layout import ClassShare, GrownNode, Workspace
+from skdtx._engine.structs import Bytes, Floats, Int32s, Ints, int64
 
 GrownNodes = Annotated[np.ndarray, GrownNode]
+ClassShares = Annotated[np.ndarray, ClassShare]
+
+# A tree's arrays are the rows of three blocks, in the order that `_write_node` fills.
+_FLOATS = (
+    "threshold",
+    "gain",
+    "log_pchance",
+    "impurity",
+    "target_std",
+    "weighted_n_node_samples",
+    "effective_n_node_samples",
+)
+_INTEGERS = "children_right", "feature", "category_count", "n_node_samples"
+_FLAGS = "missing_go_to_left", "saw_missing"
+_NAMES = *_FLOATS, *_INTEGERS, *_FLAGS, "value", "categories"
 
 
 class Piece(NamedTuple):
@@ -21,15 +38,19 @@ class Piece(NamedTuple):
     categories: np.ndarray
 
     @classmethod
-    def take(cls, work: Workspace) -> "Piece":
+    def take(cls, work: Workspace, *, copy: bool = True) -> "Piece":
         """Empty a workspace's output."""
-        piece = cls(
-            work.nodes[: work.n_nodes].copy(),
-            work.class_shares[: work.n_class_shares].copy(),
-            work.categories[: work.n_categories].copy(),
+        parts = (
+            work.nodes[: work.n_nodes],
+            work.class_shares[: work.n_class_shares],
+            work.categories[: work.n_categories],
         )
         work.update(n_nodes=0, n_class_shares=0, n_categories=0)
-        return piece
+        return cls(*map(_copy, parts)) if copy else cls(*parts)
+
+
+def _copy(records: np.ndarray) -> np.ndarray:
+    return records.view(np.uint8).copy().view(records.dtype)  # not field by field
 
 
 def assemble(
@@ -37,55 +58,106 @@ def assemble(
 ) -> Tree:
     """Join the pieces of a tree. The list is emptied, to save memory."""
     nodes, shares, categories = _joined(pieces)
-    # Depth first is by first position, and a parent before its smaller left child.
-    order = (
-        (nodes["start"].astype(np.int64) << 32) - nodes["n_node_samples"]
-    ).argsort()
-    nodes, number = nodes.take(order), np.empty_like(order)
-    number[order] = np.arange(len(order))
-    _link(nodes, len(nodes))
-    arrays = {name: nodes[name] for name in NODE_ARRAYS}
-    if n_classes:
-        arrays["value"] = value = np.zeros((len(nodes), 1, n_classes))
-        value[number[shares["node"]], 0, shares["label"]] = shares["share"]
-    else:
-        arrays["value"] = nodes["value"].reshape(-1, 1, 1)
-    codes = categories["code"]
-    if len(codes):
-        codes = codes[np.lexsort((codes, number[categories["node"]]))]
+    n = len(nodes)
+    blocks = floats, integers, flags, value, codes = (
+        np.empty((len(_FLOATS), n)),
+        np.empty((len(_INTEGERS), n), np.int32),
+        np.empty((len(_FLAGS), n), np.uint8),
+        np.zeros((n, 1, n_classes or 1)),
+        np.empty(len(categories), np.int32),
+    )
+    room = np.empty(2 * max(n, len(categories)) + n + N_BUCKETS, np.int64)
+    _write_nodes(
+        nodes, n, shares, categories, len(categories), n_classes or 1, room, *blocks
+    )
     if textbook:
-        splits, found = nodes["feature"] >= 0, nodes["log_pchance"]
-        size = nodes["effective_n_node_samples"]
-        if n_classes:
-            size = np.bincount(number[shares["node"]])
+        splits, found = integers[0] != LEAF, floats[_FLOATS.index("log_pchance")]
+        size = np.count_nonzero(value[:, 0], axis=1) if n_classes else floats[-1]
         found[splits] = textbook_log_pchance(found[splits], size[splits], n_classes > 0)
-    return Tree(schema, not n_classes, categories=codes, **arrays)
+    for block in blocks:
+        block.setflags(write=False)
+    arrays = *floats, *integers, *flags.view(np.bool_), value, codes
+    return unchecked_tree(
+        zip(_NAMES, arrays, strict=True), schema=schema, numeric_target=not n_classes
+    )
+
+
+def unchecked_tree(arrays: Any, **others: Any) -> Tree:
+    """Return a tree of arrays that are read-only and of the right types already.
+
+    The constructor would take as long as to grow a booster's tree on a small table.
+    """
+    tree = object.__new__(Tree)
+    vars(tree).update(arrays, **others)
+    return tree
 
 
 def _joined(pieces: list[Piece]) -> Piece:
     if len(pieces) == 1:
         return pieces.pop()
-    n_before = 0
+    n_shares = n_categories = 0
     for nodes, shares, categories in pieces:
-        shares["node"] += n_before
-        categories["node"] += n_before
-        n_before += len(nodes)
-    whole = Piece(*map(np.concatenate, zip(*pieces, strict=True)))
+        nodes["first_share"] += n_shares
+        nodes["first_category"] += n_categories
+        n_shares, n_categories = n_shares + len(shares), n_categories + len(categories)
+    whole = Piece._make(
+        np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+        for parts in zip(*pieces, strict=True)
+    )
     pieces.clear()
     return whole
 
 
 @entry
-def _link(nodes: GrownNodes, n_nodes: int) -> None:
-    """Find each right child, which is where the left child's subtree ends."""
-    for i in range(n_nodes - 1, -1, -1):
-        right = LEAF
-        if nodes[i].feature >= 0:
-            right = i + 1
-            while nodes[right].children_right != LEAF:
-                right = nodes[right].children_right
-            right += 1
-        nodes[i].children_right = right
+def _write_nodes(
+    nodes: GrownNodes,
+    n: int,
+    shares: ClassShares,
+    categories: Int32s,
+    n_categories: int,
+    width: int,
+    room: Ints,
+    floats: Floats,
+    integers: Int32s,
+    flags: Bytes,
+    value: Floats,
+    codes: Int32s,
+) -> None:
+    """Write the nodes depth first: by first position, and a parent before its child."""
+    order, buckets, spare = room, room[n:], room[n + N_BUCKETS :]
+    for i in range(n):
+        spare[i] = int64(nodes[i].start) << RANK_SHIFT | i
+    sort_keys(spare, order, n, int64(nodes[0].n_node_samples), buckets)
+    ends, right = order, integers  # where each subtree ends, once its node is written
+    for i in range(n - 1, -1, -1):
+        node = nodes[order[i] & INDEX_MASK]
+        right[i] = ends[i + 1] if node.feature >= 0 else LEAF
+        ends[i] = ends[right[i]] if node.feature >= 0 else i + 1
+        _write_node(node, floats[i:], integers[i:], flags[i:], n)
+        value[i * width] = node.value
+        for k in range(node.first_share, node.first_share + node.n_shares):
+            value[i * width + shares[k].label] = shares[k].share
+        count, highest = int64(node.category_count), 0
+        for k in range(count):
+            code = int64(categories[node.first_category + k])
+            spare[k], highest = code << RANK_SHIFT, max(highest, code)
+        sort_keys(spare, spare[count:], count, highest, buckets)
+        n_categories -= count
+        for k in range(count):
+            codes[n_categories + k] = spare[count + k] >> RANK_SHIFT
+
+
+@inlined
+def _write_node(
+    node: GrownNode, floats: Floats, integers: Int32s, flags: Bytes, n: int
+) -> None:
+    floats[0], floats[n], floats[2 * n] = node.threshold, node.gain, node.log_pchance
+    floats[3 * n], floats[4 * n] = node.impurity, node.target_std
+    floats[5 * n] = node.weighted_n_node_samples
+    floats[6 * n] = node.effective_n_node_samples
+    integers[n], integers[2 * n] = node.feature, node.category_count
+    integers[3 * n] = node.n_node_samples
+    flags[0], flags[n] = node.missing_go_to_left, node.saw_missing
 
 
 def textbook_log_pchance(

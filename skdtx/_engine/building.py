@@ -24,9 +24,9 @@ _LEAST_SQUARES = 1e-6
 
 
 @entry
-def grow_nodes(work: Workspace, limit: int) -> None:
-    """Grow depth first, until the stack is empty or an output reaches the limit."""
-    steps, node, table = work.steps, work.node, work.table
+def grow_nodes(work: Workspace) -> None:
+    """Grow depth first, until the stack is empty or an output is full."""
+    steps, node, table, limit = work.steps, work.node, work.table, work.max_nodes
     while work.n_tasks and work.n_nodes < limit:
         if work.n_categories + work.n_class_shares >= 4 * limit:
             break
@@ -72,11 +72,12 @@ def open_node(work: Workspace) -> float:
 @inlined
 def _record_leaf(work: Workspace) -> None:
     node, grown = work.node, work.nodes[work.n_nodes]
-    for g in range(node.n_groups if work.rules.n_classes else 0):
-        group, part = work.groups[g], work.class_shares[work.n_class_shares]
-        part.node, part.label = work.n_nodes, group.label
-        part.share = group.weight / node.weight
-        work.n_class_shares += 1
+    grown.first_share, grown.first_category = work.n_class_shares, work.n_categories
+    grown.n_shares = node.n_groups if work.rules.n_classes else 0
+    for g in range(grown.n_shares):
+        group, part = work.groups[g], work.class_shares[work.n_class_shares + g]
+        part.label, part.share = group.label, group.weight / node.weight
+    work.n_class_shares += grown.n_shares
     work.n_nodes += 1
     grown.start, grown.n_node_samples = node.start, node.stop - node.start
     grown.weighted_n_node_samples = node.weight * work.rules.weight_unit
@@ -146,8 +147,7 @@ def _record_subset(
     grown.threshold, grown.category_count = math.nan, stop - first
     for i in range(first, stop):
         code = work.table.lowest[column.first_rank + arrangement[i]]
-        category = work.categories[work.n_categories]
-        category.node, category.code = work.n_nodes - 1, int(code)
+        work.categories[work.n_categories] = int(code)
         work.n_categories += 1
 
 

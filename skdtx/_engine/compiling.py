@@ -100,10 +100,17 @@ class entry(Compiled):
         self._lowerings = [field.lower for field in fields]
 
     def __call__(self, *arguments: Any) -> Any:
-        if UNCOMPILED:
-            return super().__call__(*arguments)
         pairs = zip(self._lowerings, arguments, strict=True)
+        if UNCOMPILED:
+            return super().__call__(*(_as_buffer(*pair) for pair in pairs))
         return self._result.entry_point(*[f(a) if f else a for f, a in pairs])
+
+
+def _as_buffer(lower: Any, argument: Any) -> Any:
+    if not isinstance(argument, np.ndarray):
+        return argument
+    lower(argument)  # for its checks
+    return argument.ravel()
 
 
 class _Cache(FunctionCache):

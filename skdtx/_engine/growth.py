@@ -51,16 +51,18 @@ class Grower(threading.local):
         With a seed, columns are tried in random order, and else in their own.
         """
         work = self.load(sample, seed)
-        n_present, entries = int(work.tasks[0]["stop"]), work.entries
         with blaming(self.rules.criterion):
             if len(self._works) == 1:
-                pieces = grow_subtree(work)
+                pieces = grow_subtree(work, copy=False)
             else:
                 pieces = grow_in_threads(self._works, self.table)
-        members, n_classes = entries.row[:n_present].copy(), int(work.rules.n_classes)
+        members, n_classes = (
+            work.entries.row[: work.n_present].copy(),
+            work.rules.n_classes,
+        )
         if self.table.single_use:  # free the largest buffers before the tree is made
-            self.table.cells.keys = entries.keys = np.empty(0, dtype=np.int64)
-            del self._works, self._order, work, entries
+            self.table.cells.keys = work.entries.keys = np.empty(0, dtype=np.int64)
+            del self._works, self._order, work
         schema, textbook = self.table.schema, self.rules.textbook
         return Growth(assemble(pieces, schema, n_classes, textbook), members)
 
@@ -74,12 +76,11 @@ class Grower(threading.local):
         work, *others = self._works
         if renewed or sample.y is not last.y:
             self._load_target(work, sample)
-        work.rules.shuffle = seed is not None
+        place_rows(work, self._order, seed is not None, seed or 0)
         for other in others:
             other.update(rules=work.rules, rows=work.rows, entries=work.entries)
-            clear_scratch(other)
-        clear_scratch(work)
-        place_rows(work, self._order, seed or 0)
+        for each in self._works:
+            clear_scratch(each)
         # Stumps leave the keys where they are, ready for the next on the same rows.
         if self.table.cells.n_presorted and (
             renewed or self.rules.max_depth != 1 or not _same_rows(sample, last)

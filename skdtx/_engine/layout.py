@@ -243,7 +243,9 @@ class GrownNode(Struct):
     start: Int32
     n_node_samples: Int32
     feature: Int32
-    children_right: Int32
+    first_share: Int32  # in the workspace's `class_shares`
+    n_shares: Int32
+    first_category: Int32
     category_count: Int32
     missing_go_to_left: bool
     saw_missing: bool
@@ -252,16 +254,8 @@ class GrownNode(Struct):
 class ClassShare(Struct):
     """A class's share of a finished node. Of many classes, a node has only a few."""
 
-    node: Int32
-    label: Int32
+    label: int
     share: float
-
-
-class LeftCategory(Struct):
-    """A category that a finished node sends left."""
-
-    node: Int32
-    code: Int32
 
 
 class Workspace(EvidenceBuffers):
@@ -275,13 +269,15 @@ class Workspace(EvidenceBuffers):
     node: Node
     groups: Annotated[np.ndarray, Group]
 
+    n_present: int  # rows
     tasks: Annotated[np.ndarray, Task]
     n_tasks: int
     nodes: Annotated[np.ndarray, GrownNode]
     n_nodes: int
+    max_nodes: int  # shares and categories have room for four times as many
     class_shares: Annotated[np.ndarray, ClassShare]
     n_class_shares: int
-    categories: Annotated[np.ndarray, LeftCategory]
+    categories: Int32s  # those that go left
     n_categories: int
 
     # The search of the node's columns.

@@ -57,11 +57,15 @@ def describe_numbers(work: Workspace) -> float:
     # From the first target on, as a sum of large, close targets would lose digits.
     target, deviation = work.rows.target, work.entries.deviation
     origin = target[rows[node.start]]
+    lowest = highest = 0.0
     for i in range(node.start, node.stop):
-        deviation[i] = target[rows[i]] - origin
+        gap = deviation[i] = target[rows[i]] - origin
+        lowest = gap if gap < lowest else lowest
+        highest = gap if gap > highest else highest
     noise = _centre(work)
+    node.lowest, node.highest = lowest - node.mean, highest - node.mean
     node.value = node.mean = origin + node.mean
-    node.pure = node.lowest == node.highest or noise == 0.0
+    node.pure = lowest == highest or noise == 0.0
     calibrate_numbers(work, noise)
 
     moments_into(work.left, node.weight, node.centred, node.squares, node.mean)
@@ -112,11 +116,8 @@ def _centre(work: Workspace) -> float:
     for i in range(start, stop):
         mean += deviation[i] * weights[i]
     mean /= node.weight
-    lowest, highest = math.inf, -math.inf
     for i in range(start, stop):
         gap = deviation[i] = deviation[i] - mean
-        lowest = gap if gap < lowest else lowest
-        highest = gap if gap > highest else highest
         first += gap
         second += gap * gap
     noise = second
@@ -131,7 +132,6 @@ def _centre(work: Workspace) -> float:
         for i in range(start, stop):
             entries.squares[i] = centred[i] * deviation[i]
     node.mean, node.centred, node.squares = mean, first, second
-    node.lowest, node.highest = lowest, highest
     return noise
 
 
@@ -183,7 +183,7 @@ def partition_keys(work: Workspace, first: int, stop: int) -> float:
 
 
 @entry
-def place_rows(work: Workspace, order: Ints, seed: Seed) -> None:
+def place_rows(work: Workspace, order: Ints, shuffle: bool, seed: Seed) -> None:
     """Start a tree: put the rows that are present in order, and stack the root."""
     weight, rows, position, n = (
         work.rows.weight,
@@ -199,7 +199,7 @@ def place_rows(work: Workspace, order: Ints, seed: Seed) -> None:
     root = work.tasks[0]
     root.start, root.stop, root.depth, root.seed = 0, n, 0, seed
     root.slot, root.inherits, root.subtracts = 0, False, False
-    work.n_tasks = 1
+    work.n_present, work.n_tasks, work.rules.shuffle = n, 1, shuffle
 
 
 @entry

@@ -40,12 +40,12 @@ class _Job(NamedTuple):
             work.counts[: len(self.counts)] = self.counts
 
 
-def grow_subtree(work: Workspace) -> list[Piece]:
-    """Grow all that is on the stack."""
+def grow_subtree(work: Workspace, *, copy: bool = True) -> list[Piece]:
+    """Grow all that is on the stack. The last piece may be left in the workspace."""
     pieces = []
     while work.n_tasks:
-        grow_nodes(work, len(work.nodes))
-        pieces.append(Piece.take(work))
+        grow_nodes(work)
+        pieces.append(Piece.take(work, copy=copy or bool(work.n_tasks)))
     return pieces
 
 

@@ -6,6 +6,7 @@ one pointer, and each of its buffers a bare pointer that takes ``buffer[i]`` and
 the same kernel sees this Python object and NumPy arrays, which check their bounds.
 """
 
+import ctypes
 import operator
 from collections.abc import Callable, Sequence
 from inspect import get_annotations
@@ -30,6 +31,9 @@ Function = Annotated[Any, "function"]  # an entry, which a kernel runs with `cal
 
 # In a kernel, this widens a narrow integer before arithmetic.
 int64: Any = np.int64
+
+# NumPy's C struct starts with an array's address; `array.ctypes` takes five times as long.
+_word_at, _DATA_OFFSET = ctypes.c_size_t.from_address, object.__basicsize__
 
 _SCALARS: dict[type, Any] = {int: np.int64, float: np.float64, bool: np.bool_}
 
@@ -70,7 +74,8 @@ register_model(_Record)(models.RecordModel)
 
 
 @unbox(_Pointer)
-def _from_address(kind: _Pointer, address: Any, c: Any) -> NativeValue:
+@unbox(_Record)
+def _from_address(kind: types.Type, address: Any, c: Any) -> NativeValue:
     pointer = c.pyapi.long_as_voidptr(address)
     return NativeValue(c.builder.bitcast(pointer, c.context.get_value_type(kind)))
 
@@ -100,7 +105,7 @@ class Field:
 
     def __init__(self, annotation: Any) -> None:
         self.dtype: Any = np.uintp
-        self.lower: Callable[[Any], Any] | None = None  # to what the kernel is given
+        self.lower: Callable[[Any], int] | None = None  # to an address, if it is one
         self.struct: type[Struct] | None = None
         base = annotation
         detail: Any = _SCALARS.get(annotation)
@@ -115,16 +120,20 @@ class Field:
             self.numba_type, self.lower = _Pointer(element), self._address
         elif detail is None:
             self.struct, self.dtype, self.numba_type = base, base.dtype, base.numba_type
-            self.lower = operator.attrgetter("record")
+            self.lower = operator.attrgetter("address")
         else:
             self.dtype, self.numba_type = detail, numba.from_dtype(detail)
+        struct = self.struct
+        self.c_type = (
+            struct._c_type if struct else np.ctypeslib.as_ctypes_type(self.dtype)
+        )
 
     def _address(self, array: np.ndarray) -> int:
+        if array.dtype == self.element and array.flags.c_contiguous:
+            return _word_at(id(array) + _DATA_OFFSET).value
         if UNCOMPILED and array.dtype == object:
             return 0
-        if array.dtype != self.element or not array.flags.c_contiguous:
-            raise TypeError(f"A kernel needs a contiguous array of {self.element}.")
-        return array.ctypes.data
+        raise TypeError(f"A kernel needs a contiguous array of {self.element}.")
 
 
 class Struct:
@@ -135,25 +144,28 @@ class Struct:
 
     dtype: ClassVar[np.dtype]
     numba_type: ClassVar[types.Record]
+    _c_type: ClassVar[Any]
     _fields: ClassVar[dict[str, Field]]
     _parts: ClassVar[dict[str, type["Struct"]]]
 
     def __init_subclass__(cls) -> None:
         own = {name: Field(kind) for name, kind in get_annotations(cls).items()}
-        fields = getattr(cls, "_fields", {}) | own
-        layout = np.dtype([(n, field.dtype) for n, field in fields.items()], align=True)
-        cls._fields, cls.dtype = fields, np.dtype((np.record, layout))
+        cls._fields = fields = getattr(cls, "_fields", {}) | own
         cls._parts = {n: field.struct for n, field in fields.items() if field.struct}
+        layout = np.dtype([(n, field.dtype) for n, field in fields.items()], align=True)
+        cls.dtype = np.dtype((np.record, layout)) if UNCOMPILED else layout
+        members = [(name, field.c_type) for name, field in fields.items()]
+        cls._c_type = type(cls.__name__, (ctypes.Structure,), {"_fields_": members})
         kinds = {name: field.numba_type for name, field in fields.items()}
         cls.numba_type = _Record(f"{cls.__module__}.{cls.__name__}", kinds, layout)
 
-    def __init__(self, memory: np.ndarray | None = None, /, **values: Any) -> None:
-        state = vars(self)
-        memory = self.array(1) if memory is None else memory
-        state.update(_memory=memory, record=memory[0], _places={})
+    def __init__(self, memory: Any = None, /, **values: Any) -> None:
+        state, memory = vars(self), self._c_type() if memory is None else memory
+        state.update(_memory=memory, address=ctypes.addressof(memory), _places={})
         for name, part in self._parts.items():
-            state[name] = part(memory[name])
-        self.update(**values)
+            state[name] = part(getattr(memory, name))
+        if values:
+            self.update(**values)
 
     @classmethod
     def array(cls, size: int) -> np.ndarray:
@@ -172,38 +184,41 @@ class Struct:
 
         They share one block, as a small fit would spend a tenth of its time otherwise.
         """
-        places, end = {}, 0
-        for name, size in sizes.items():
-            places[name] = end, size
-            end += size * self._fields[name].element.itemsize + 63 & ~63
-        block, state = np.empty(end, dtype=np.uint8), vars(self)
-        record, address = state["record"], block.ctypes.data
-        state["_places"] = kept = dict(state["_places"])
-        for name, (start, size) in places.items():
-            record[name], kept[name] = address + start, (size, block, start)
+        fields, state = self._fields, vars(self)
+        rooms = [
+            n * fields[name].element.itemsize + 63 & ~63 for name, n in sizes.items()
+        ]
+        block = np.empty(sum(rooms), dtype=np.uint8)
+        memory, address, start = state["_memory"], _word_at(id(block) + _DATA_OFFSET).value, 0
+        places = state["_places"] = state["_places"].copy()
+        for (name, size), room in zip(sizes.items(), rooms, strict=True):
+            setattr(memory, name, address + start)
+            places[name], start = (size, block, start), start + room
             state.pop(name, None)
         return self
 
     def update(self, **values: Any) -> Self:
         """Set fields. The struct keeps its buffers alive."""
         state, fields = vars(self), self._fields
-        record = state["record"]
+        memory = state["_memory"]
         for name, value in values.items():
             field = fields[name]
-            if field.struct:
+            if field.lower is None:
+                setattr(memory, name, value)
+            elif field.struct:
                 state[name].copy_from(value)
-            elif field.lower:
-                record[name], state[name] = field.lower(value), value
             else:
-                record[name] = value
+                setattr(memory, name, field.lower(value))
+                state[name] = value
         return self
 
     def copy_from(self, other: Self) -> Self:
         """Take another's fields, and share its buffers."""
-        own = {name: vars(self)[name] for name in ("_memory", "record", *self._parts)}
-        self._memory[:] = other._memory
-        vars(self).clear()
-        vars(self).update(vars(other), **own)
+        state = vars(self)
+        own = {name: state[name] for name in ("_memory", "address", *self._parts)}
+        ctypes.memmove(self.address, other.address, self.dtype.itemsize)
+        state.clear()
+        state.update(vars(other), **own)
         for name in self._parts:
             own[name].copy_from(getattr(other, name))
         return self
@@ -212,13 +227,13 @@ class Struct:
         self.update(**{name: value})
 
     def __getattr__(self, name: str) -> Any:
-        if name not in self._fields:
-            raise AttributeError(name)
-        if name not in self._places:
-            return self.record[name]
-        size, *place = self._places[name]
-        array = vars(self)[name] = np.ndarray(size, self._fields[name].element, *place)
-        return array
+        if name in self._places:
+            size, *place = self._places[name]
+            vars(self)[name] = np.ndarray(size, self._fields[name].element, *place)
+            return vars(self)[name]
+        value = getattr(self._memory, name)
+        # A kernel needs NumPy's numbers, which divide by zero as compiled ones do.
+        return self._fields[name].dtype(value) if UNCOMPILED else value
 
 
 def flatten(matrix: np.ndarray) -> tuple[np.ndarray, int, int]:

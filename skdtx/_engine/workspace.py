@@ -144,7 +144,7 @@ def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
     n_sums = max(int(work.rules.n_classes), 3) + 1
     n_keys, needs_rows = max(n_rows + n_merged, n_columns), int(work.rules.needs_rows)
     n_nodes = min(2 * n_rows, 2 << min(int(work.rules.max_depth), 30), NODES_A_CALL)
-    work.allocate(
+    work.update(max_nodes=n_nodes).allocate(
         groups=n_sums,
         tasks=_MAX_TASKS,
         nodes=n_nodes,

@@ -1,10 +1,14 @@
 """The passes over the rows that gradient boosting makes between trees."""
 
 import math
+from typing import Any
 
+from skdtx._engine import Growth
 from skdtx._engine.compiling import entry, vectorized
 from skdtx._engine.exponential import exp_below_zero, log1p_up_to_one
-from skdtx._engine.structs import Floats, Int32s, int64
+from skdtx._engine.structs import Floats, Int32s
+
+_FLAT = 1e-150  # a leaf with less curvature than this is already certain
 
 
 @entry
@@ -88,32 +92,51 @@ def _exponentiate(values: Floats, n: int) -> None:
 
 
 @entry
-def add_up_curvature(
-    members: Int32s,
+def take_newton_steps(
+    feature: Int32s,
     sizes: Int32s,
-    n_leaves: int,
+    value: Floats,
+    n_nodes: int,
+    members: Int32s,
     residuals: Floats,
     weight: Floats,
-    out: Floats,
+    damping: float,
+    longest: float,
 ) -> None:
-    """Add up ``weight p (1 - p)`` in each leaf; a residual's size is p or 1 - p."""
-    start = 0
-    for leaf in range(n_leaves):
-        total, stop = 0.0, start + int64(sizes[leaf])
-        for i in range(start, stop):
-            size = abs(residuals[members[i]])
-            total += weight[members[i]] * size * (1.0 - size)
-        out[leaf], start = total, stop
+    """Divide each leaf's mean residual by its mean ``p (1 - p)``, in place."""
+    for node in range(n_nodes):
+        if feature[node] < 0:
+            total = curvature = 0.0
+            for i in range(sizes[node]):
+                size = abs(residuals[members[i]])  # p or 1 - p
+                total += weight[members[i]]
+                curvature += weight[members[i]] * size * (1.0 - size)
+            curvature /= total
+            step = damping * value[node] / curvature if curvature >= _FLAT else 0.0
+            value[node] = min(max(step, -longest), longest)
+            members = members[sizes[node] :]
 
 
 @entry
 def move_scores(
-    members: Int32s, sizes: Int32s, n_leaves: int, moves: Floats, scores: Floats
+    feature: Int32s,
+    sizes: Int32s,
+    value: Floats,
+    n_nodes: int,
+    members: Int32s,
+    rate: float,
+    scores: Floats,
 ) -> None:
-    """Add each leaf's move to the scores of its rows."""
-    start = 0
-    for leaf in range(n_leaves):
-        move, stop = moves[leaf], start + int64(sizes[leaf])
-        for i in range(start, stop):
-            scores[members[i]] += move
-        start = stop
+    """Add each leaf's step, times the rate, to the scores of its rows."""
+    for node in range(n_nodes):
+        if feature[node] < 0:
+            move = rate * value[node]
+            for i in range(sizes[node]):
+                scores[members[i]] += move
+            members = members[sizes[node] :]
+
+
+def leaves_of(growth: Growth) -> tuple[Any, ...]:
+    """Return the first five arguments of the kernels that go leaf by leaf."""
+    tree, members = growth
+    return tree.feature, tree.n_node_samples, tree.value, len(tree.feature), members

@@ -4,36 +4,20 @@ Scores have a row for each tree of a round, and a column for each row of the tab
 """
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from skdtx._core.sample import Sample
 from skdtx._core.tree import Tree
+from skdtx._engine import Growth
 from skdtx.ensemble import _loss_kernels as kernels
 
 _RAREST = np.finfo(np.float64).eps  # keeps the score of a weightless class finite
-_FLAT = 1e-150  # a leaf with less curvature than this is already certain
-
-
-class Leaves(NamedTuple):
-    """A tree's leaves, and the rows that it grew from in their order."""
-
-    tree: Tree
-    nodes: np.ndarray
-    sizes: np.ndarray
-    members: np.ndarray
-
-    @classmethod
-    def of(cls, tree: Tree, members: np.ndarray) -> "Leaves":
-        nodes = tree.is_leaf.nonzero()[0]
-        return cls(tree, nodes, tree.n_node_samples[nodes], members)
 
 
 class Loss(ABC):
     """What boosting needs to know of a loss."""
-
-    longest_move = np.inf  # of a score in one round, after the learning rate
 
     @abstractmethod
     def baseline(self, sample: Sample) -> np.ndarray:
@@ -50,11 +34,16 @@ class Loss(ABC):
     ) -> float:
         """Fill in some rows' negative gradient, and return their weighted loss."""
 
-    def steps(
-        self, leaves: Leaves, fitted: Sample, y: np.ndarray, scores: np.ndarray
-    ) -> np.ndarray:
-        """Return each leaf's value; the tree grew from the residuals in ``fitted``."""
-        return leaves.tree.value.take(leaves.nodes)
+    def with_steps(
+        self,
+        growth: Growth,
+        fitted: Sample,
+        y: np.ndarray,
+        scores: np.ndarray,
+        rate: float,
+    ) -> Tree:
+        """Return a tree of the residuals in ``fitted``, with a step in each leaf."""
+        return growth.tree
 
     def found_nothing(self, tree: Tree) -> bool:
         """Say whether a pruned tree of the residuals gives no cause to go on."""
@@ -96,12 +85,23 @@ class AbsoluteError(Loss):
         residuals[0, rows] = np.sign(errors)
         return float((weight[rows] * np.abs(errors)).sum())
 
-    def steps(
-        self, leaves: Leaves, fitted: Sample, y: np.ndarray, scores: np.ndarray
-    ) -> np.ndarray:
+    def with_steps(
+        self,
+        growth: Growth,
+        fitted: Sample,
+        y: np.ndarray,
+        scores: np.ndarray,
+        rate: float,
+    ) -> Tree:
         """Move each leaf to the median of what is left to explain there."""
-        groups = np.split(leaves.members, leaves.sizes.cumsum()[:-1])
-        return np.array([_median(y[g] - scores[g], fitted.weight[g]) for g in groups])
+        tree, value = growth.tree, growth.tree.value.copy()
+        groups = np.split(
+            growth.members, tree.n_node_samples[tree.is_leaf].cumsum()[:-1]
+        )
+        value[tree.is_leaf, 0, 0] = [
+            _median(y[rows] - scores[rows], fitted.weight[rows]) for rows in groups
+        ]
+        return replace(tree, value=value)
 
 
 class LogLoss(Loss):
@@ -109,7 +109,7 @@ class LogLoss(Loss):
 
     # Newton's step is about 1 / p where a class of probability p turns up. Left alone,
     # it overshoots, the next step is larger still, and the loss grows without bound.
-    longest_move = 10.0
+    longest_move = 10.0  # of a score in one round, after the learning rate
 
     def __init__(self, n_classes: int) -> None:
         self.n_classes, self.binary = n_classes, n_classes == 2
@@ -138,19 +138,20 @@ class LogLoss(Loss):
             return kernels.logistic_residuals(*arrays, len(arrays[0]))
         return kernels.softmax_residuals(*arrays, len(arrays[0]), step, self.n_classes)
 
-    def steps(
-        self, leaves: Leaves, fitted: Sample, y: np.ndarray, scores: np.ndarray
-    ) -> np.ndarray:
-        """Take one Newton step in each leaf (Friedman, 2001)."""
-        tree, nodes, sizes, members = leaves
-        curvature = np.empty(len(nodes))
-        kernels.add_up_curvature(
-            members, sizes, len(nodes), fitted.y, fitted.weight, curvature
-        )
-        curvature /= tree.weighted_n_node_samples[nodes]
-        curvature[curvature < _FLAT] = np.inf
+    def with_steps(
+        self,
+        growth: Growth,
+        fitted: Sample,
+        y: np.ndarray,
+        scores: np.ndarray,
+        rate: float,
+    ) -> Tree:
+        """Take one Newton step in each leaf (Friedman, 2001) of the new tree itself."""
         damping = 1.0 if self.binary else 1 - 1 / self.n_classes
-        return damping * tree.value.take(nodes) / curvature
+        longest = self.longest_move / rate if rate else np.inf
+        leaves = kernels.leaves_of(growth)
+        kernels.take_newton_steps(*leaves, fitted.y, fitted.weight, damping, longest)
+        return growth.tree
 
     def found_nothing(self, tree: Tree) -> bool:
         """A separable class leaves a pattern for ever: stop once less than one row's

@@ -10,11 +10,11 @@ from skdtx._core.randomness import MAX_SEED
 from skdtx._core.sample import Sample
 from skdtx._core.threads import count_threads, in_threads
 from skdtx._core.tree import Tree
-from skdtx._engine import add_predictions
+from skdtx._engine import Growth, add_predictions
 from skdtx._engine.fitting import TreeFitter
 from skdtx.ensemble._base import Rows
-from skdtx.ensemble._loss_kernels import move_scores
-from skdtx.ensemble._losses import Leaves, Loss
+from skdtx.ensemble._loss_kernels import leaves_of, move_scores
+from skdtx.ensemble._losses import Loss
 from skdtx.tree import PChanceTreeRegressor
 
 _ROWS_A_BLOCK = 2**16  # losses are added up by block, whatever the number of threads
@@ -72,13 +72,15 @@ class RoundGrower:
         large = self._table.n_rows * len(self._table.schema) >= _CELLS_FOR_THREADS
         self._round_threads = n_threads if several and large else 1
         self._tree_threads = 1 if several else n_threads
+        self._residuals = list(training.residuals)
+        self._residuals = list(training.residuals)
         self._usual = self._settings = settings
         self._fitter = self._new_fitter(settings)
 
-    def next_trees(self, rate: float) -> tuple[list[Leaves], bool]:
+    def next_trees(self, rate: float) -> tuple[list[Growth], bool]:
         """Return the next round's trees, and whether they found only noise."""
         sample, size = self._training.rows.sample, len(self._training.scores)
-        self._seeds = self._random.randint(MAX_SEED, size=size).tolist()
+        self._seeds = [self._random.randint(MAX_SEED) for _ in range(size)]
         self._settings = self._usual
         drawn = _subsample(sample, self._booster.subsample, self._random)
         trees = self._grow(self._fitter, drawn, rate)
@@ -89,26 +91,22 @@ class RoundGrower:
             trees = self._grow(fitter, sample, rate)
         return trees, self._only_noise(trees)
 
-    def accept(self, trees: list[Leaves], rate: float) -> Members:
+    def accept(self, trees: list[Growth], rate: float) -> Members:
         """Add the trees to the training rows' scores, and return them as members."""
         training = self._training
         if len(trees[0].members) < len(training.y):
-            training.add([leaves.tree for leaves in trees], rate)
+            training.add([growth.tree for growth in trees], rate)
         else:
-            for (tree, nodes, sizes, rows), scores in zip(
-                trees, training.scores, strict=True
-            ):
-                move_scores(
-                    rows, sizes, len(nodes), rate * tree.value.take(nodes), scores
-                )
+            for k, growth in enumerate(trees):
+                move_scores(*leaves_of(growth), rate, training.scores[k])
             training.refresh()
         return [
             self._booster._as_member(
                 PChanceTreeRegressor(**self._settings, random_state=seed),
-                leaves.tree,
+                growth.tree,
                 None,
             )
-            for leaves, seed in zip(trees, self._seeds, strict=True)
+            for growth, seed in zip(trees, self._seeds, strict=True)
         ]
 
     @cached_property
@@ -125,22 +123,24 @@ class RoundGrower:
             template, self._table, size, template.maxpchance, n_jobs=self._tree_threads
         )
 
-    def _grow(self, fitter: TreeFitter, drawn: Sample, rate: float) -> list[Leaves]:
+    def _grow(self, fitter: TreeFitter, drawn: Sample, rate: float) -> list[Growth]:
         training, loss = self._training, self._training.loss
-        longest = loss.longest_move / rate if rate else np.inf
 
-        def grow(k: int) -> Leaves:
-            fitted = replace(drawn, y=training.residuals[k], classes=None)
-            leaves = Leaves.of(*fitter.fit(fitted, self._seeds[k]))
-            steps = loss.steps(leaves, fitted, training.y, training.scores[k])
-            value = leaves.tree.value.copy()
-            value.put(leaves.nodes, np.minimum(np.maximum(steps, -longest), longest))
-            return leaves._replace(tree=replace(leaves.tree, value=value))
+        def grow(k: int) -> Growth:
+            residuals, scores = self._residuals[k], training.scores[k]
+            fitted = Sample(
+                residuals, drawn.weight, drawn.repeats, None, drawn.clusters
+            )
+            growth = fitter.fit(fitted, self._seeds[k])
+            tree = loss.with_steps(growth, fitted, training.y, scores, rate)
+            return Growth(tree, growth.members)
 
+        if self._round_threads == 1:
+            return list(map(grow, range(len(self._seeds))))
         with self._table.stopping_threads():
             return list(in_threads(grow, range(len(self._seeds)), self._round_threads))
 
-    def _only_noise(self, trees: list[Leaves]) -> bool:
+    def _only_noise(self, trees: list[Growth]) -> bool:
         found_nothing = self._training.loss.found_nothing
         return self._booster.maxpchance < 1 and all(
             found_nothing(t.tree) for t in trees

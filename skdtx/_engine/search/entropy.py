@@ -68,7 +68,7 @@ def sweep_whole_entropy(
             xlogx[was_right - weight] - xlogx[was_right]
         )
         gain = cells - (xlogx[on_left] + xlogx[total - on_left])
-        if (gain > to_beat) & is_cut(keys, i) & (i >= first - 1):
+        if gain > to_beat and is_cut(keys, i) and i >= first - 1:
             best, to_beat, n_left = gain, gain + node.tolerance, i + 1
     work.n_left_keys = n_left
     return best
@@ -110,7 +110,7 @@ def _sweep_two_counts(
         for i in range(start, stop):
             seen += int64(keys[i] & INDEX_MASK >= boundary)
             score = _score(whole, i + 1, seen)
-            if (score > to_beat) & is_cut(keys, i) & (i >= first - 1):
+            if score > to_beat and is_cut(keys, i) and i >= first - 1:
                 best, to_beat, n_left = score, score + tolerance, i + 1
     work.n_left_keys = n_left
     return best + parent

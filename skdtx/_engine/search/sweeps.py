@@ -47,15 +47,11 @@ def sweep_squared_error(
         position = keys[i] & INDEX_MASK
         left += 1.0 if unit else weights[position]
         deviation += centred[position]
-        balance = left * max(total - left, NEGLIGIBLE * total)
-        # One branch, not three: whether two keys tie is a coin toss.
-        if (
-            (deviation * deviation > to_beat * balance)
-            & is_cut(keys, i)
-            & (i >= first - 1)
-        ):
-            best, n_left = total * deviation * deviation / balance, i + 1
-            to_beat = (best + tolerance) / total
+        if deviation * deviation > to_beat * (left * (total - left)) and is_cut(keys, i):
+            balance = left * max(total - left, NEGLIGIBLE * total)
+            if deviation * deviation > to_beat * balance and i >= first - 1:
+                best, n_left = total * deviation * deviation / balance, i + 1
+                to_beat = (best + tolerance) / total
     work.n_left_keys = n_left
     return best
 
@@ -84,7 +80,7 @@ def sweep_gini(work: Workspace, keys: Ints, n: int, first: int, last: int) -> fl
         right_squares -= weight * (2.0 * (totals[label] - before) - weight)
         right = max(total - left, NEGLIGIBLE * total)
         score = left_squares / left + min(right_squares / right, right)
-        if (score > to_beat) & is_cut(keys, i) & (i >= first - 1):
+        if score > to_beat and is_cut(keys, i) and i >= first - 1:
             best, to_beat, n_left = score, score + node.tolerance, i + 1
     work.n_left_keys = n_left
     return best - parent
@@ -104,13 +100,10 @@ def _sweep_two_shares(work: Workspace, keys: Ints, first: int, last: int) -> flo
         in_second = position >= boundary if unit else labels[position] == label
         left += weight
         deviation += weight * (in_second - share)
-        balance = left * max(total - left, NEGLIGIBLE * total)
-        if (
-            (deviation * deviation > to_beat * balance)
-            & is_cut(keys, i)
-            & (i >= first - 1)
-        ):
-            best, n_left = 2.0 * total * deviation * deviation / balance, i + 1
-            to_beat = (best + tolerance) / (2.0 * total)
+        if deviation * deviation > to_beat * (left * (total - left)) and is_cut(keys, i):
+            balance = left * max(total - left, NEGLIGIBLE * total)
+            if deviation * deviation > to_beat * balance and i >= first - 1:
+                best, n_left = 2.0 * total * deviation * deviation / balance, i + 1
+                to_beat = (best + tolerance) / (2.0 * total)
     work.n_left_keys = n_left
     return best
