@@ -13,13 +13,15 @@ class QuickValidation(BaseEstimator):
     """An estimator that validates only the parameters that are not their defaults."""
 
     def _validate_params(self) -> None:
-        cls, state = type(self), vars(self)
+        cls: Any = type(self)
         changed = {
             name: getattr(self, name)
             for name, default in _defaults(cls).items()
-            if state.get(name) is not default
+            if vars(self).get(name) is not default
         }
-        validate_parameter_constraints(self._parameter_constraints, changed, cls.__name__)
+        validate_parameter_constraints(
+            self._parameter_constraints, changed, cls.__name__
+        )
 
 
 @cache

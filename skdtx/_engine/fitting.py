@@ -66,6 +66,7 @@ def table_for(
         values,
         schema,
         presort=2 * count_features(settings.max_features, len(schema)) > len(schema),
+        max_depth=settings.max_depth,
         max_bins=settings.max_bins,
         sample=sample,
         n_jobs=n_jobs,

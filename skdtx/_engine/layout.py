@@ -52,7 +52,7 @@ class StoredColumn(Struct):
     n_stored: int
     n_values: int  # distinct values or bins; this is also the rank of a missing cell
     n_ranks: int  # one more, if any cell is missing
-    zero_rank: int  # of the cells that a sparse column does not store
+    commonest: int  # the rank of zero if sparse, or else of most cells; or -1
     first_rank: int  # in buffers that go by rank; -1 if it has no place there
     nominal: bool
 
@@ -102,7 +102,8 @@ class Rules(Struct):
     gain_is_statistic: bool  # the criterion is the one that the test is made of
     needs_rows: bool  # the criterion is no function of sums
     rows_to_count_all: int  # in a node this large, all narrow columns are counted
-    subtracts: bool  # a child's counts may be its parent's less its sibling's
+    subtracts: bool  # sums survive subtraction: a parent's less one child's, say
+    merges_commonest: bool  # of dense columns too
 
 
 class Steps(Struct):
@@ -115,6 +116,7 @@ class Steps(Struct):
     search_columns: Function
     list_stored_columns: Function
     gather_sparse: Function
+    merge_commonest: Function
     search_subsets: Function
     best_subset: Function
     sweep: Function

@@ -1,7 +1,5 @@
 """Kernels that add up a node's rows, and that share them between its children."""
 
-import math
-
 from skdtx._engine.compiling import entry, inlined, kernel, vectorized
 from skdtx._engine.evidence.classes import calibrate_classes
 from skdtx._engine.evidence.numbers import calibrate_numbers
@@ -142,13 +140,16 @@ def partition_rows(work: Workspace) -> None:
     start, stop, rows, spare = node.start, node.stop, entries.row, work.spare_rows
     goes_left, moved_to = entries.goes_left, entries.moved_to
     left = right = start
+    has_keys = work.table.n_presorted > 0
     for i in range(start, stop):
         right += int64(goes_left[i])
     node.middle = right
     for i in range(start, stop):  # a branch here would be a coin toss
         side = int64(goes_left[i])
         place = right + (left - right & -side)
-        moved_to[i], spare[place] = place, rows[i]
+        spare[place] = rows[i]
+        if has_keys:
+            moved_to[i] = place
         left, right = left + side, right + 1 - side
     for i in range(start, stop):
         rows[i] = spare[i]

@@ -15,12 +15,15 @@ from skdtx._engine.layout import (
     StoredColumn,
     check_interrupt,
 )
-from skdtx._engine.structs import Floats, Function, Int32s, Ints, Struct
+from skdtx._engine.structs import Bytes, Floats, Function, Int32s, Ints, Struct, int64
 
 MAX_NARROW = 256  # ranks that fit in a byte
 HASH_SLOTS = 4096
 
 _HASH_FACTOR = 0x2545F4914F6CDD1D
+_FEW_RANKS = 16  # so few are counted, and gain nothing by a commonest value
+_PROBES = 64
+_MAX_CAPPINGS = 100
 _CELLS_A_CHECK = 2_000_000
 
 
@@ -79,7 +82,22 @@ def rank_few_valued(ranker: Ranker, table_patterns: Ints, most: int) -> None:
             slots[ranker.keys[i] & INDEX_MASK] = ranker.keys[i] >> RANK_SHIFT
         for row in range(n_rows):
             ranks[row] = slots[ranks[row]]
+        if column.n_ranks > _FEW_RANKS:
+            _find_commonest(ranks, n_rows, column)
         n_narrow, n_ranks = n_narrow + 1, n_ranks + column.n_ranks
+
+
+@inlined
+def _find_commonest(ranks: Bytes, n_rows: int, column: StoredColumn) -> None:
+    """Note a rank that fills most of a few cells. It only makes a search faster."""
+    step, leader, lead, n_found = max(n_rows // _PROBES, 1), 0, 0, 0
+    for row in range(0, n_rows, step):  # Boyer and Moore's majority vote
+        leader = leader if lead else int64(ranks[row])
+        lead += 1 if ranks[row] == leader else -1
+    for row in range(0, n_rows, step):
+        n_found += ranks[row] == leader
+    if 5 * n_found * step > 2 * n_rows:
+        column.commonest = leader
 
 
 @entry
@@ -166,13 +184,17 @@ def merge_into_bins(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) ->
     """
     table, run_sizes, n_runs = ranker.table, ranker.run_sizes, column.n_values
     _measure_runs(ranker, keys, n, column)
-    cap = remaining = filled = goal = 0.0
+    cap, remaining, filled, goal = math.inf, 0.0, 0.0, 0.0
     runs_left, bins_left, latest, run = 0, ranker.max_bins, -1, -1
-    for rank in range(n_runs):
-        cap += run_sizes[rank] / ranker.max_bins
-    for rank in range(n_runs):
-        remaining += min(run_sizes[rank], cap)
-        runs_left += run_sizes[rank] > 0.0
+    for _ in range(_MAX_CAPPINGS):  # the cap falls to the size of an even bin
+        remaining, runs_left, last_cap = 0.0, 0, cap
+        for rank in range(n_runs):
+            remaining += min(run_sizes[rank], cap)
+            runs_left += run_sizes[rank] > 0.0
+        cap = remaining / ranker.max_bins
+        if cap > 0.99 * last_cap or runs_left <= ranker.max_bins:
+            cap = last_cap
+            break
     for i in range(n):
         rank, index = keys[i] >> RANK_SHIFT, keys[i] & INDEX_MASK
         if run < rank < n_runs and run_sizes[rank] > 0.0:
@@ -222,6 +244,6 @@ def _store(table: Cells, keys: Ints, n: int, column: StoredColumn) -> None:
         for i in range(n):
             index = keys[i] & INDEX_MASK
             if index == n - 1:
-                column.zero_rank = keys[i] >> RANK_SHIFT
+                column.commonest = keys[i] >> RANK_SHIFT
             else:
                 table.keys[start + index] |= keys[i] - index

@@ -17,6 +17,7 @@ from skdtx._engine.evidence.setup import evidence_steps
 from skdtx._engine.layout import Steps
 from skdtx._engine.search import (
     columns,
+    commonest,
     counted,
     entropy,
     medians,
@@ -67,6 +68,7 @@ _BY_NEED = {
     "presorted": {"partition_keys": nodes.partition_keys},
     "nominal": {"search_subsets": subsets.search_subsets},
     "enumeration": {"best_subset": subsets.best_subset},
+    "commonest": {"merge_commonest": commonest.merge_commonest},
     "sparse": {
         "list_stored_columns": sparse.list_stored_columns,
         "gather_sparse": sparse.gather_sparse,

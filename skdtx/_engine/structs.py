@@ -32,7 +32,7 @@ Function = Annotated[Any, "function"]  # an entry, which a kernel runs with `cal
 # In a kernel, this widens a narrow integer before arithmetic.
 int64: Any = np.int64
 
-# NumPy's C struct starts with an array's address; `array.ctypes` takes five times as long.
+# NumPy's C struct starts with an array's address; `array.ctypes` is five times slower.
 _word_at, _DATA_OFFSET = ctypes.c_size_t.from_address, object.__basicsize__
 
 _SCALARS: dict[type, Any] = {int: np.int64, float: np.float64, bool: np.bool_}
@@ -189,7 +189,11 @@ class Struct:
             n * fields[name].element.itemsize + 63 & ~63 for name, n in sizes.items()
         ]
         block = np.empty(sum(rooms), dtype=np.uint8)
-        memory, address, start = state["_memory"], _word_at(id(block) + _DATA_OFFSET).value, 0
+        memory, address, start = (
+            state["_memory"],
+            _word_at(id(block) + _DATA_OFFSET).value,
+            0,
+        )
         places = state["_places"] = state["_places"].copy()
         for (name, size), room in zip(sizes.items(), rooms, strict=True):
             setattr(memory, name, address + start)

@@ -27,10 +27,12 @@ from skdtx._engine.structs import flatten
 _CELLS_FOR_THREADS = 100_000  # below this, starting threads costs more than they save
 _UNDECIDED = -1
 
-# A column is counted rather than presorted if it has this many rows for each value, or
-# only a handful of values.
-_ROWS_A_VALUE = 32
+# A column is counted rather than presorted if it has only a handful of values, or so
+# many rows for each that it can be counted in most nodes.
 _HANDFUL = 16
+_ROWS_A_VALUE = 96
+_ROWS_A_VALUE_IF_SHALLOW = 6
+_SHALLOW = 6
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Table:
         schema: Schema,
         *,
         presort: bool = True,
+        max_depth: int | None = None,
         max_bins: int | None = None,
         sample: Sample | None = None,
         n_jobs: int | None = None,
@@ -61,7 +64,7 @@ class Table:
         """
         n_rows, columns = values.shape[0], StoredColumn.array(len(schema))
         columns["nominal"] = [column.kind == "nominal" for column in schema]
-        columns["storage"] = _UNDECIDED
+        columns["storage"], columns["commonest"] = _UNDECIDED, -1
         cells = Cells(n_rows=n_rows, n_columns=len(schema), columns=columns)
         cells.cancelled = np.zeros(1, dtype=np.uint8)
         ranker = Ranker(max_bins=min(max_bins or 0, n_rows))
@@ -75,7 +78,7 @@ class Table:
         if sparse.issparse(values):
             _place_sparse(values, cells, ranker)
         else:
-            _place_dense(values, cells, ranker, presort)
+            _place_dense(values, cells, ranker, presort, max_depth)
         table = cls(values, schema, cells, single_use)
         table._sort_columns(ranker, n_jobs)
         return table
@@ -89,6 +92,11 @@ class Table:
         """The most ranks of a nominal column; 0 if there is none."""
         columns = self.cells.columns
         return int((columns["n_ranks"] * columns["nominal"]).max())
+
+    @cached_property
+    def is_mostly_one_value(self) -> bool:
+        """Whether a many-valued column holds one value in most of its cells."""
+        return bool(self.cells.columns["commonest"].max() >= 0)
 
     @cached_property
     def most_ranks(self) -> int:
@@ -142,7 +150,11 @@ def _with_buffers(ranker: Ranker, cells: Cells, size: int) -> Ranker:
 
 
 def _place_dense(
-    values: np.ndarray, cells: Cells, ranker: Ranker, presort: bool
+    values: np.ndarray,
+    cells: Cells,
+    ranker: Ranker,
+    presort: bool,
+    max_depth: int | None,
 ) -> None:
     """Rank the few-valued columns, and make room for the others."""
     (n_rows, n_columns), (flat, row_step, column_step) = values.shape, flatten(values)
@@ -152,7 +164,9 @@ def _place_dense(
 
     most = MAX_NARROW
     if presort:
-        most = min(max(n_rows // _ROWS_A_VALUE, _HANDFUL), most)
+        shallow = max_depth is not None and max_depth <= _SHALLOW
+        rows_a_value = _ROWS_A_VALUE_IF_SHALLOW if shallow else _ROWS_A_VALUE
+        most = min(max(n_rows // rows_a_value, _HANDFUL), most)
     bounds = np.empty(n_columns * min(n_rows, MAX_NARROW))
     cells.update(narrow=np.empty(values.size, np.uint8), lowest=bounds, highest=bounds)
     _with_buffers(ranker, cells, MAX_NARROW + 1)

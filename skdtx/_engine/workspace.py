@@ -45,6 +45,7 @@ def new_workspaces(
         "nominal": table.most_categories,
         "enumeration": table.most_categories > 2
         and (work.rules.n_classes > 2 or work.rules.min_leaf or not work.rules.concave),
+        "commonest": table.cells.sparse or work.rules.merges_commonest,
         "sparse": table.cells.sparse,
     }
     work.steps = steps_for(rules.criterion, sample, tuple(n for n in needs if needs[n]))
@@ -77,6 +78,7 @@ def _set_rules(
         custom_gain=rules.criterion.gain is not None,
         gain_is_statistic=usual is ENTROPY or usual is SQUARED_ERROR,
         needs_rows=usual is ABSOLUTE_ERROR,
+        merges_commonest=table.is_mostly_one_value and usual is not ABSOLUTE_ERROR,
     )
 
 
@@ -158,7 +160,7 @@ def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
         spare_rows=max(n_rows, CHUNK),
         buckets=N_BUCKETS,
         counts=int(work.n_slots * work.slot_size),
-        column_counts=(int(work.entries.n_statistics) + 1) * n_merged,
+        column_counts=(work.entries.n_statistics + 7) * n_merged,
         running=n_sums,
         left=n_sums,
         right=n_sums,

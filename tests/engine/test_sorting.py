@@ -28,11 +28,11 @@ POOLS = {
 
 
 def stored_ranks(table):
-    cells, column = table.cells, table.cells.columns[0]
+    cells, column = table.cells, table.cells.columns.view(np.recarray)[0]
     if column.storage in (layout.NARROW, layout.WIDE):
         ranks = cells.narrow if column.storage == layout.NARROW else cells.wide
         return ranks[: table.n_rows]
-    ranks = np.full(table.n_rows, column.zero_rank)
+    ranks = np.full(table.n_rows, column.commonest)
     ranks[cells.keys & INDEX_MASK] = cells.keys >> RANK_SHIFT
     if column.storage == layout.PRESORTED:
         assert sorted(cells.keys & INDEX_MASK) == list(range(table.n_rows))
@@ -52,4 +52,4 @@ def test_a_table_ranks_values_exactly(pool, n_rows, storage):
     expected = np.full(len(ranked), len(set(ranked[known])))
     expected[known] = rankdata(ranked[known], "dense") - 1
     np.testing.assert_array_equal(stored_ranks(table), expected[:n_rows])
-    assert table.cells.columns[0].n_ranks == len(set(expected))
+    assert table.cells.columns["n_ranks"][0] == len(set(expected))

@@ -20,9 +20,10 @@ from skdtx._engine.search.counted import counted_keys
 from skdtx._engine.search.thresholds import search_thresholds
 from skdtx._engine.structs import Ints, Seed, int64
 
-# Counting beats sorting while a column's table has at most so many cells for each row.
-_CELLS_A_ROW = 1.0
-_COUNTED_CELLS_A_ROW = 3.0  # if it has been counted already
+# Counting beats sorting while a column's table has at most one cell for each row; more
+# if it has been counted already, and fewer if most rows need no sorting.
+_IF_COUNTED, _IF_MOSTLY_ONE_VALUE = 3.0, 0.25
+_FEW_ROWS = 12
 
 
 @entry
@@ -99,28 +100,38 @@ def ordered_keys(work: Workspace, j: int) -> tuple[Ints, int]:
         work.unit_entries = False
         return work.keys, int(call(work.steps.gather_sparse, work, j, 1))
     counted = node.counted and column.storage == NARROW
-    most = n_rows * (_COUNTED_CELLS_A_ROW if counted else _CELLS_A_ROW)
+    skips = column.commonest >= 0 and work.rules.merges_commonest
+    skips &= work.rules.subtracts and n_rows > _FEW_ROWS
+    most = n_rows * (_IF_COUNTED if counted else _IF_MOSTLY_ONE_VALUE if skips else 1.0)
     fits = column.n_ranks * max(work.rules.n_classes, 1) <= work.max_cells
     if fits and column.n_ranks * node.n_groups <= most:
         work.unit_entries = False
         return work.keys, counted_keys(work, column)
-    return work.keys, _sorted_keys(work, column)
+    return work.keys, _sorted_keys(work, column, column.commonest if skips else -1)
 
 
 @inlined
-def _sorted_keys(work: Workspace, column: StoredColumn) -> int:
+def _sorted_keys(work: Workspace, column: StoredColumn, commonest: int) -> int:
     """Sort the node's ranks into ``work.keys``. Count them, or return 0 if all tie."""
-    start, n = work.node.start, work.node.stop - work.node.start
-    rows, found, differences = work.entries.row[start:], work.spare, 0
-    narrow, wide = work.table.narrow, work.table.wide
+    start, stop, rows, found = (
+        work.node.start,
+        work.node.stop,
+        work.entries.row,
+        work.spare,
+    )
+    narrow, wide, n, any_bits, all_bits = work.table.narrow, work.table.wide, 0, 0, -1
     offset, is_narrow = column.start, column.storage == NARROW
-    for i in range(n):
-        cell = offset + rows[i]
+    for position in range(start, stop):
+        cell = offset + rows[position]
         rank = int64(narrow[cell]) if is_narrow else int64(wide[cell])
-        found[i] = rank << RANK_SHIFT | start + i
-        differences |= found[i] ^ found[0]
-    if not differences >> RANK_SHIFT:
+        found[n] = rank << RANK_SHIFT | position
+        n += rank != commonest
+        any_bits, all_bits = any_bits | rank, all_bits & rank
+    if any_bits == all_bits:
         return 0
+    if n < stop - start:
+        work.unit_entries = False
+        n = int(call(work.steps.merge_commonest, work, column, n))
     sort_keys(found, work.keys, n, column.n_ranks - 1, work.buckets)
     return n
 

@@ -92,20 +92,29 @@ def counted_keys(work: Workspace, column: StoredColumn) -> int:
 
 @inlined
 def _count_one(work: Workspace, column: StoredColumn) -> None:
-    rows, labels, n_ranks = work.entries.row, work.entries.label, column.n_ranks
-    narrow, wide = work.table.narrow, work.table.wide
+    """Count one column. With many rows a cell, into four tables so that none waits."""
+    node, rows, labels = work.node, work.entries.row, work.entries.label
+    narrow, wide, n_ranks = work.table.narrow, work.table.wide, column.n_ranks
     start, is_narrow = column.start, column.storage == NARROW
+    size = 2 * max(work.rules.n_classes, 1) * n_ranks
+    last_copy = 3 if node.stop - node.start > 16 * n_ranks * node.n_groups else 0
     for pair in range(_n_pairs(work)):
-        counts = work.column_counts[2 * pair * max(work.rules.n_classes, 1) * n_ranks :]
+        counts = work.column_counts[pair * size :]
         firsts, seconds = _statistic(work, 2 * pair), _statistic(work, 2 * pair + 1)
-        for g in range(work.node.n_groups):
-            cells = counts[2 * work.groups[g].label * n_ranks :]
-            for i in range(2 * n_ranks):
-                cells[i] = 0.0
-        for i in range(work.node.start, work.node.stop):
+        for g in range(node.n_groups):
+            for copy in range(last_copy + 1):
+                cells = counts[copy * size + 2 * work.groups[g].label * n_ranks :]
+                for i in range(2 * n_ranks):
+                    cells[i] = 0.0
+        for i in range(node.start, node.stop):
             cell = start + rows[i]
             rank = int64(narrow[cell]) if is_narrow else int64(wide[cell])
-            add_pair(counts, 2 * (labels[i] * n_ranks + rank), firsts[i], seconds[i])
+            place = (i & last_copy) * size + 2 * (labels[i] * n_ranks + rank)
+            add_pair(counts, place, firsts[i], seconds[i])
+        for g in range(node.n_groups if last_copy else 0):
+            cells = counts[2 * work.groups[g].label * n_ranks :]
+            for i in range(2 * n_ranks):
+                cells[i] += cells[size + i] + cells[2 * size + i] + cells[3 * size + i]
 
 
 @inlined

@@ -17,7 +17,7 @@ def mark_sides(work: Workspace, cut: Cut) -> float:
         keys, n = work.entries.keys[column.start + start :], stop - start
     elif column.storage == SPARSE:
         keys, n = work.keys, int(call(work.steps.gather_sparse, work, cut.column, 0))
-        zeros_left = is_left(rule, column.zero_rank)
+        zeros_left = is_left(rule, column.commonest)
         for i in range(start, stop):
             goes_left[i] = zeros_left
     else:

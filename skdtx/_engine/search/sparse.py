@@ -1,8 +1,9 @@
 """Sparse columns: stored cells are sorted, and the zeros found by subtraction."""
 
 from skdtx._engine.compiling import entry, inlined
+from skdtx._engine.intrinsics import call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, sort_keys
-from skdtx._engine.layout import NEGLIGIBLE, StoredColumn, Workspace
+from skdtx._engine.layout import StoredColumn, Workspace
 from skdtx._engine.structs import int64
 
 _STEPS_A_BISECTION = 16  # what finding one row in a column costs, in cells passed
@@ -31,7 +32,7 @@ def gather_sparse(work: Workspace, j: int, with_zeros: int) -> float:
     """
     column, found = work.table.columns[j], work.spare if with_zeros else work.keys
     node, n = work.node, 0
-    stored, zero = work.table.keys[column.start :], column.zero_rank
+    stored, zero = work.table.keys[column.start :], column.commonest
     if _STEPS_A_BISECTION * (node.stop - node.start) < column.n_stored:
         for position in range(node.start, node.stop):
             row, low, size = work.entries.row[position], 0, column.n_stored
@@ -53,39 +54,9 @@ def gather_sparse(work: Workspace, j: int, with_zeros: int) -> float:
         if work.rules.needs_rows:
             n = _list_zeros(work, column, n)
         else:
-            n = _merge_zeros(work, column, n)
+            n = int(call(work.steps.merge_commonest, work, column, n))
         sort_keys(found, work.keys, n, column.n_ranks - 1, work.buckets)
     return float(n)
-
-
-@inlined
-def _merge_zeros(work: Workspace, column: StoredColumn, n_stored: int) -> int:
-    """Add an entry for the zeros of each class that has any, and count all keys."""
-    node, entries, found, n = work.node, work.entries, work.spare, n_stored
-    n_rows, merged = work.left_counts, work.right_counts  # by label
-    for g in range(node.n_groups):
-        group, position = work.groups[g], work.first_merged + g
-        n_rows[group.label], merged[group.label] = group.stop - group.start, position
-        entries.label[position], entries.repeats[position] = group.label, group.repeats
-        entries.weight[position] = group.weight
-        if not work.rules.n_classes:
-            entries.centred[position] = node.centred
-        if entries.has_squares:
-            entries.squares[position] = node.squares
-    for i in range(n_stored):
-        position = found[i] & INDEX_MASK
-        label = entries.label[position]
-        n_rows[label] -= 1
-        for s in range(entries.n_statistics):
-            statistic = entries.statistics[s * entries.capacity :]
-            statistic[merged[label]] -= statistic[position]
-    for g in range(node.n_groups):
-        group, position = work.groups[g], work.first_merged + g
-        least = NEGLIGIBLE * group.weight
-        entries.weight[position] = max(entries.weight[position], least)
-        found[n] = column.zero_rank << RANK_SHIFT | position
-        n += n_rows[group.label] > 0
-    return n
 
 
 @inlined
@@ -98,6 +69,6 @@ def _list_zeros(work: Workspace, column: StoredColumn, n: int) -> int:
         is_stored[found[i] & INDEX_MASK] = 1
     for position in range(node.start, node.stop):
         if not is_stored[position]:
-            found[n] = column.zero_rank << RANK_SHIFT | position
+            found[n] = column.commonest << RANK_SHIFT | position
             n += 1
     return n

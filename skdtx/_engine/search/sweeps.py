@@ -47,7 +47,9 @@ def sweep_squared_error(
         position = keys[i] & INDEX_MASK
         left += 1.0 if unit else weights[position]
         deviation += centred[position]
-        if deviation * deviation > to_beat * (left * (total - left)) and is_cut(keys, i):
+        if deviation * deviation > to_beat * (left * (total - left)) and is_cut(
+            keys, i
+        ):
             balance = left * max(total - left, NEGLIGIBLE * total)
             if deviation * deviation > to_beat * balance and i >= first - 1:
                 best, n_left = total * deviation * deviation / balance, i + 1
@@ -100,7 +102,9 @@ def _sweep_two_shares(work: Workspace, keys: Ints, first: int, last: int) -> flo
         in_second = position >= boundary if unit else labels[position] == label
         left += weight
         deviation += weight * (in_second - share)
-        if deviation * deviation > to_beat * (left * (total - left)) and is_cut(keys, i):
+        if deviation * deviation > to_beat * (left * (total - left)) and is_cut(
+            keys, i
+        ):
             balance = left * max(total - left, NEGLIGIBLE * total)
             if deviation * deviation > to_beat * balance and i >= first - 1:
                 best, n_left = 2.0 * total * deviation * deviation / balance, i + 1
