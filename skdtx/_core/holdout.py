@@ -62,19 +62,3 @@ def validation_rows(
     return held_out_of(
         sample, lambda strata: draw_held_out(strata, fraction, random_state)
     )
-
-
-def cluster_folds(
-    sample: Sample, n_folds: int, random_state: np.random.RandomState
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Deal the shuffled clusters of each class out to the folds, in turn."""
-    units = Units.of(sample)
-    if (n_clusters := len(units.strata)) < n_folds:
-        raise ValueError(
-            f"clusters holds {n_clusters} cluster(s), too few for {n_folds} folds. "
-            "Lower cv, or fit a tree with a given maxpchance."
-        )
-    order = np.lexsort((random_state.permutation(n_clusters), units.strata))
-    rows = np.flatnonzero(sample.weight)
-    fold = order.argsort()[units.of_row[rows]] % n_folds
-    return [(rows[fold != k], rows[fold == k]) for k in range(n_folds)]

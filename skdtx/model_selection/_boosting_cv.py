@@ -14,12 +14,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
+from skdtx._core.folds import Fold, cluster_folds
 from skdtx._core.sample import read_sample
 from skdtx._core.sklearn_private import HasMethods, StrOptions, validate_params
 from skdtx.model_selection._interrupts import watching_for_interrupts
 
 Metric = str | Callable[..., float]
-Fold = tuple[np.ndarray, np.ndarray]
 
 _FOR_CLASSES, _FOR_NUMBERS = ("error", "logloss"), ("rmse", "mae")
 _LEAST_PROBABILITY = 1e-16  # as in xgboost
@@ -46,6 +46,7 @@ def boosting_cv(
     metric: Metric | None = None,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Cross-validate a booster, and give its train and test error after each round.
@@ -72,6 +73,9 @@ def boosting_cv(
         Group labels for the splitter.
     sample_weight : array-like of shape (n_samples,), default=None
         Weights for the booster and for the errors. Class weights enter no error.
+    clusters : array-like of shape (n_samples,), default=None
+        A label for each row, for one of our boosters. With a number for ``cv``, whole
+        clusters are shuffled into the folds.
     n_jobs : int, default=None
         The number of folds to fit at once.
 
@@ -98,14 +102,20 @@ def boosting_cv(
     model = _without_early_stopping(estimator)
     metric = _choose_metric(metric, is_classifier(model))
     X, labels, groups = indexable(X, np.asarray(y), groups)
-    sample = read_sample(y, sample_weight, len(labels), classify=is_classifier(model))
+    sample = read_sample(
+        y, sample_weight, len(labels), classify=is_classifier(model), clusters=clusters
+    )
     labels, weight = labels.ravel(), None if sample_weight is None else sample.weight
-    splitter = check_cv(cv, labels, classifier=is_classifier(model))
-    folds = list(splitter.split(X, labels, groups))
+    if clusters is None:
+        splitter = check_cv(cv, labels, classifier=is_classifier(model))
+        folds = list(splitter.split(X, labels, groups))
+    else:
+        folds = cluster_folds(cv, X, sample, groups, seed=0)
+    by_row = {"sample_weight": weight, "clusters": sample.clusters}
     _check_folds(folds, sample.weight)
     with watching_for_interrupts():
         curves = Parallel(n_jobs=n_jobs)(
-            delayed(_fold_errors)(clone(model), X, labels, weight, fold, metric)
+            delayed(_fold_errors)(clone(model), X, labels, by_row, fold, metric)
             for fold in folds
         )
     table = _summarise(curves)
@@ -151,16 +161,16 @@ def _fold_errors(
     model: Any,
     X: Any,
     y: np.ndarray,
-    weight: np.ndarray | None,
+    by_row: dict[str, np.ndarray | None],
     fold: Fold,
     metric: Metric,
 ) -> np.ndarray:
     """Return the errors of one fold, of shape (n_rounds, 2): train, then test."""
     piped, train = isinstance(model, Pipeline), fold[0]
-    key = "sample_weight"
+    prefix, weight = "", by_row["sample_weight"]
     if piped and not get_config()["enable_metadata_routing"]:
-        key = f"{model.steps[-1][0]}__{key}"
-    options = {} if weight is None else {key: weight[train]}
+        prefix = f"{model.steps[-1][0]}__"
+    options = {prefix + k: v[train] for k, v in by_row.items() if v is not None}
     model.fit(_safe_indexing(X, train), y[train], **options)
 
     errors = []

@@ -12,11 +12,11 @@ from scipy.stats import rankdata
 from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
-from sklearn.utils import _safe_indexing, check_random_state, indexable
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
-from skdtx._core.holdout import cluster_folds
+from skdtx._core.folds import cluster_folds
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
 from skdtx._core.scoring import knowing_classes
@@ -131,12 +131,11 @@ class _SearchedTree(BaseTree):
         return copy.copy(self).set_params(n_jobs=1, random_state=random_state)
 
     def _splits(self, table: Table, sample: Sample, groups: Any) -> Iterable[Any]:
+        if sample.clusters is not None:
+            return cluster_folds(self.cv, table.values, sample, groups, self._seed())
         splitter = self._splitter(sample)
         if not isinstance(self.cv, Integral | None):
-            return _given_splits(splitter, table, sample, groups)
-        if sample.clusters is not None:
-            random = check_random_state(self._seed())
-            return cluster_folds(sample, splitter.get_n_splits(), random)
+            return splitter.split(table.values, sample.y, groups)
         rows = np.flatnonzero(sample.weight)  # absent rows must not shift the folds
         groups = None if groups is None else np.asarray(groups)[rows]
         with warnings.catch_warnings():  # a fold may lack a class, and is still scored
@@ -231,26 +230,6 @@ class _SearchedTree(BaseTree):
             "rank_test_score": rankdata(-mean, method="min").astype(np.int32),
             "mean_n_leaves": n_leaves.mean(axis=0),
         }
-
-
-def _given_splits(
-    splitter: Any, table: Table, sample: Sample, groups: Any
-) -> Iterable[Any]:
-    """Return a user's folds as they are. Clusters stand in for absent ``groups``."""
-    clusters = sample.clusters
-    if clusters is None:
-        return splitter.split(table.values, sample.y, groups)
-    if groups is None and get_routing_for_object(splitter).consumes(
-        "split", ["groups"]
-    ):
-        groups = clusters
-    splits = list(splitter.split(table.values, sample.y, groups))
-    if any(np.isin(clusters[test], clusters[train]).any() for train, test in splits):
-        warn(
-            "cv tests on clusters that it also trains on, which favours too large a "
-            "tree for new clusters. Set cv to a number of folds, or to a GroupKFold."
-        )
-    return splits
 
 
 class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
