@@ -16,6 +16,7 @@ from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval
 from skdtx._core.state import VersionedEstimator
+from skdtx._core.suspects import warn
 from skdtx._core.tree import Tree
 from skdtx._engine.fitting import adopt, table_for
 from skdtx._engine.table import Table
@@ -105,6 +106,32 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
         if sample.classes is not None:
             self.classes_, self.n_classes_ = sample.classes, len(sample.classes)
         return Rows(values, sample, np.arange(len(sample.y)))
+
+    def _read_more(
+        self: Any, X: Any, y: Any, sample_weight: Any, clusters: Any, members: str
+    ) -> Rows:
+        """Read rows for a warm start, by the columns and classes of the first fit."""
+        if self.n_estimators < len(self):
+            raise ValueError(
+                f"n_estimators={self.n_estimators} is below the {len(self)} {members} "
+                "that warm_start keeps."
+            )
+        values = self._encode(X)
+        sample = read_sample(
+            y,
+            sample_weight,
+            values.shape[0],
+            classify=is_classifier(self),
+            weight_kind=self.weight_kind,
+            clusters=clusters,
+        )
+        sample = sample.coded_by(getattr(self, "classes_", None))
+        if self.n_estimators == len(self):
+            warn(
+                f"warm_start keeps all {len(self)} {members}, so this fit grows none. "
+                "Raise n_estimators, or set warm_start=False to start afresh."
+            )
+        return Rows(values, sample, np.arange(values.shape[0]))
 
     def _encode(self, X: Any) -> Any:
         check_is_fitted(self)

@@ -32,7 +32,7 @@ class Patience:
         self._idle += 1
         if score > self._bar:
             self._bar, self._idle = score + self._tol, 0
-        return self._idle == self._limit
+        return self._limit is not None and self._idle >= self._limit
 
     def keep(self, rounds: list[Any]) -> list[Any]:
         """Return the rounds up to the best, or all of them if none was scored."""
@@ -60,7 +60,7 @@ class BaseBooster(BaseEnsemble):
         rows = rows.select(rows.sample.weight > 0)
         if self.n_iter_no_change is None:
             return rows._replace(values=by_column(rows.values)), None
-        held = validation_rows(rows.sample, self.validation_fraction, random)
+        held = self._hold_out(rows, random)
         if not held.any():
             unit = "row" if rows.sample.clusters is None else "whole cluster"
             raise ValueError(
@@ -72,6 +72,9 @@ class BaseBooster(BaseEnsemble):
             for part in (rows.select(~held), rows.select(held))
         )
         return growing, judging
+
+    def _hold_out(self, rows: Rows, random: np.random.RandomState) -> np.ndarray:
+        return validation_rows(rows.sample, self.validation_fraction, random)
 
     @abstractmethod
     def _running_totals(self, inputs: Any) -> Iterator[np.ndarray]:

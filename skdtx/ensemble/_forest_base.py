@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -24,7 +23,7 @@ from skdtx._core.out_of_bag import (
 from skdtx._core.parameters import constraints
 from skdtx._core.progress import Progress, reporting
 from skdtx._core.randomness import MAX_SEED
-from skdtx._core.sample import Sample, read_sample
+from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import Interval, RealNotInt, fit_context
 from skdtx._core.suspects import warn
 from skdtx._core.threads import in_threads
@@ -96,7 +95,7 @@ class BaseForest(BaseEnsemble):
         """
         self._check_bootstrap()
         if self.warm_start and self.__sklearn_is_fitted__():
-            rows = self._read_more(X, y, sample_weight, clusters)
+            rows = self._read_more(X, y, sample_weight, clusters, "trees")
             members, bags = list(self.estimators_), self._bags
             known = self._check_warm_start(rows)
         else:
@@ -119,40 +118,16 @@ class BaseForest(BaseEnsemble):
             if getattr(self, name) and not self.bootstrap:
                 raise ValueError(f"{name} needs bootstrap=True.")
 
-    def _read_more(self, X: Any, y: Any, sample_weight: Any, clusters: Any) -> Rows:
-        """Read rows for a warm start, by the columns and classes of the first fit."""
-        if self.n_estimators < len(self.estimators_):
-            raise ValueError(
-                f"n_estimators={self.n_estimators} is below the "
-                f"{len(self.estimators_)} trees that warm_start keeps."
-            )
-        values = self._encode(X)
-        if self.oob_score:
-            self._check_rows(values.shape[0])
-        sample = read_sample(
-            y,
-            sample_weight,
-            values.shape[0],
-            classify=is_classifier(self),
-            weight_kind=self.weight_kind,
-            clusters=clusters,
-        )
-        sample = sample.coded_by(getattr(self, "classes_", None))
-        return Rows(values, sample, np.arange(values.shape[0]))
-
     def _check_warm_start(self, rows: Rows) -> set[Urn]:
         """Warn of trees that do not suit the rows; return the urns of those that do."""
+        if self.oob_score:
+            self._check_rows(len(rows.positions))
         # Without a score to give, a loop of warm starts need not revisit every tree.
         urns = {urn for urn, _ in self._bags[0 if self.oob_score else -1 :]}
         known = self._filled_from(urns, rows.values, checksum_of(rows.sample))
         if rows.sample.clusters is not None:  # an urn with no checksum predates them
             known = {urn for urn in known if urn.checksum is not None}
-        if self.n_estimators == len(self.estimators_):
-            warn(
-                f"warm_start keeps all {self.n_estimators} trees, so this fit grows "
-                "none. Raise n_estimators, or set warm_start=False to start afresh."
-            )
-        elif known != urns:
+        if known != urns and self.n_estimators > len(self):
             warn(
                 "warm_start keeps trees that were fitted on other rows, another order "
                 "of rows, another target or other clusters. They still vote, but "

@@ -4,7 +4,6 @@ Scores have a row for each tree of a round, and a column for each row of the tab
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +21,9 @@ class Loss(ABC):
     @abstractmethod
     def baseline(self, sample: Sample) -> np.ndarray:
         """Return the best constant scores."""
+
+    def adapt(self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray) -> None:  # noqa: B027
+        """Note what depends on all the rows, before their residuals are filled in."""
 
     @abstractmethod
     def fill_residuals(
@@ -67,41 +69,6 @@ class SquaredError(Loss):
         return kernels.squared_residuals(
             y, weight, scores[0, rows], residuals[0, rows], len(y)
         )
-
-
-class AbsoluteError(Loss):
-    def baseline(self, sample: Sample) -> np.ndarray:
-        return np.array([_median(sample.y, sample.weight)])
-
-    def fill_residuals(
-        self,
-        y: np.ndarray,
-        weight: np.ndarray,
-        scores: np.ndarray,
-        residuals: np.ndarray,
-        rows: slice,
-    ) -> float:
-        errors = y[rows] - scores[0, rows]
-        residuals[0, rows] = np.sign(errors)
-        return float((weight[rows] * np.abs(errors)).sum())
-
-    def with_steps(
-        self,
-        growth: Growth,
-        fitted: Sample,
-        y: np.ndarray,
-        scores: np.ndarray,
-        rate: float,
-    ) -> Tree:
-        """Move each leaf to the median of what is left to explain there."""
-        tree, value = growth.tree, growth.tree.value.copy()
-        groups = np.split(
-            growth.members, tree.n_node_samples[tree.is_leaf].cumsum()[:-1]
-        )
-        value[tree.is_leaf, 0, 0] = [
-            _median(y[rows] - scores[rows], fitted.weight[rows]) for rows in groups
-        ]
-        return replace(tree, value=value)
 
 
 class LogLoss(Loss):
@@ -159,11 +126,3 @@ class LogLoss(Loss):
         """
         left = tree.target_std[0] * tree.effective_n_node_samples[0]
         return tree.node_count == 1 or left < 1
-
-
-def _median(values: np.ndarray, weights: np.ndarray) -> float:
-    """Return the weighted median; if the weight parts evenly, the midpoint."""
-    order = np.argsort(values)
-    running = np.cumsum(weights[order])
-    halves = running[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12])
-    return float(values[order[np.searchsorted(running, halves)]].mean())

@@ -1,6 +1,7 @@
 """The gradient boosting estimators."""
 
 from collections.abc import Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,13 @@ from scipy import special
 from sklearn.base import RegressorMixin
 
 from skdtx._core.docs import CLASSES, MAX_BINS, SIZES
-from skdtx._core.sklearn_private import StrOptions
+from skdtx._core.parameters import constraints
+from skdtx._core.sklearn_private import Interval, StrOptions
 from skdtx.ensemble import _docs
 from skdtx.ensemble._boosting import BoostedClassifier
-from skdtx.ensemble._losses import AbsoluteError, LogLoss, Loss, SquaredError
+from skdtx.ensemble._losses import LogLoss, Loss, SquaredError
 from skdtx.ensemble._residual_base import BaseResidualBooster
+from skdtx.ensemble._robust_losses import AbsoluteError, HuberLoss, QuantileLoss
 
 _PARAMETERS = f"""n_estimators : int, default=100
         The most rounds.
@@ -20,7 +23,7 @@ _PARAMETERS = f"""n_estimators : int, default=100
         Shrinks each round's trees. A sequence has a rate for each round, and its last
         holds from there on. A function is given the round, counted from 0.
     subsample : float, default=1.0
-        The share of the rows, drawn afresh, that each round grows from.
+        The share of the rows or clusters, drawn afresh, that each round grows from.
     maxpchance : float, default=1.0
         Splits whose pchance is above it are deleted. Below 1, boosting also stops by
         itself once no split of the residuals is significant.
@@ -35,6 +38,9 @@ _PARAMETERS = f"""n_estimators : int, default=100
     tol : float, default=1e-4
         The fall in held-out loss that an improvement must exceed, as a share of that
         loss before the first round.
+    warm_start : bool, default=False
+        Whether ``fit`` keeps the rounds that it has, and adds only the rest. The
+        categories, the labels and the held-out rows stay those of the first fit.
     {_docs.READING}"""
 
 _ATTRIBUTES = f"""estimators_ : ndarray of shape (n_rounds, n_trees_per_iteration)
@@ -64,6 +70,9 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         The loss to lower. Each leaf takes a Newton step, which moves a score by 10 at
         most, so that a rare class cannot make the fit diverge.
     {_PARAMETERS}
+    class_weight : dict or "balanced", default=None
+        Weights of the classes, in the held-out loss too. They multiply
+        ``sample_weight``, and add no evidence.
     {_docs.RUNNING}
 
     Attributes
@@ -84,6 +93,7 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
     _parameter_constraints = {
         **BaseResidualBooster._parameter_constraints,
         "loss": [StrOptions({"log_loss"})],
+        **constraints("class_weight"),
     }
 
     def __init__(
@@ -107,8 +117,10 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.1,
         tol: float = 1e-4,
+        warm_start: bool = False,
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
+        class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -131,8 +143,10 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         self.n_iter_no_change = n_iter_no_change
         self.validation_fraction = validation_fraction
         self.tol = tol
+        self.warm_start = warm_start
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -154,8 +168,12 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
 
     Parameters
     ----------
-    loss : {{"squared_error", "absolute_error"}}, default="squared_error"
-        The loss to lower. Absolute error predicts medians, and shrugs off outliers.
+    loss : str, default="squared_error"
+        The loss to lower. ``"squared_error"`` predicts means. ``"absolute_error"``
+        predicts medians, and shrugs off outliers. ``"huber"`` is squared for small
+        errors and absolute for large ones. ``"quantile"`` predicts a quantile.
+    alpha : float, default=0.9
+        The quantile to predict; for ``"huber"``, the share of errors that are small.
     {_PARAMETERS}
     {_docs.RUNNING}
 
@@ -175,13 +193,15 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
 
     _parameter_constraints = {
         **BaseResidualBooster._parameter_constraints,
-        "loss": [StrOptions({"squared_error", "absolute_error"})],
+        "loss": [StrOptions({"squared_error", "absolute_error", "huber", "quantile"})],
+        "alpha": [Interval(Real, 0.0, 1.0, closed="neither")],
     }
 
     def __init__(
         self,
         *,
         loss: str = "squared_error",
+        alpha: float = 0.9,
         n_estimators: int = 100,
         learning_rate: Any = 0.1,
         subsample: float = 1.0,
@@ -199,6 +219,7 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.1,
         tol: float = 1e-4,
+        warm_start: bool = False,
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
         random_state: Any = None,
@@ -206,6 +227,7 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         verbose: int = 0,
     ):
         self.loss = loss
+        self.alpha = alpha
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
         self.subsample = subsample
@@ -223,6 +245,7 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         self.n_iter_no_change = n_iter_no_change
         self.validation_fraction = validation_fraction
         self.tol = tol
+        self.warm_start = warm_start
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
         self.random_state = random_state
@@ -230,6 +253,8 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         self.verbose = verbose
 
     def _loss(self) -> Loss:
+        if self.loss in ("huber", "quantile"):
+            return (HuberLoss if self.loss == "huber" else QuantileLoss)(self.alpha)
         return SquaredError() if self.loss == "squared_error" else AbsoluteError()
 
     def predict(self, X: Any) -> np.ndarray:

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.progress import reporting
 from skdtx._core.sklearn_private import Interval, fit_context
-from skdtx._engine import add_predictions
-from skdtx.ensemble._base import TREE_CONSTRAINTS, shares
+from skdtx._core.tree import Tree
+from skdtx._engine import add_predictions, route_all
+from skdtx.ensemble._bags import checksum_of
+from skdtx.ensemble._base import TREE_CONSTRAINTS, Rows, shares
 from skdtx.ensemble._boosting import BaseBooster, Patience, by_column
 from skdtx.ensemble._losses import Loss
 from skdtx.ensemble._rounds import Members, RoundGrower, Scores
@@ -26,6 +29,10 @@ class _Round(NamedTuple):
     rate: float
     loss: float
 
+    @property
+    def trees(self) -> list[Tree]:
+        return [member.tree_ for member in self.members]
+
 
 class BaseResidualBooster(BaseBooster):
     """A gradient booster, less its loss."""
@@ -33,7 +40,11 @@ class BaseResidualBooster(BaseBooster):
     learning_rate: Any
     subsample: float
     maxpchance: float
+    warm_start: bool
+    baseline_: np.ndarray
     learning_rates_: np.ndarray
+    train_score_: np.ndarray
+    _held_out: tuple[int, np.ndarray] | None = None  # the rows' checksum, and positions
 
     _parameter_constraints = {
         **BaseBooster._parameter_constraints,
@@ -44,6 +55,7 @@ class BaseResidualBooster(BaseBooster):
             callable,
         ],
         "subsample": [Interval(Real, 0.0, 1.0, closed="right")],
+        "warm_start": ["boolean"],
     }
 
     @abstractmethod
@@ -78,36 +90,85 @@ class BaseResidualBooster(BaseBooster):
         self
             The fitted booster.
         """
-        random = check_random_state(self.random_state)
-        rows = self._read(X, y, sample_weight, clusters, self)
-        settings = self._tree_settings(rows.sample.size)
-        rows, held = self._split(rows, random)
-        loss = self._loss()
-        self.baseline_ = loss.baseline(rows.sample)
-        self.n_trees_per_iteration_ = len(self.baseline_)
-        training = Scores(rows, self.baseline_, loss, self.n_jobs)
-        judging = Scores(held, self.baseline_, loss, self.n_jobs) if held else None
-        grower = RoundGrower(self, settings, training, random)
+        if self.warm_start and self.__sklearn_is_fitted__():
+            rows = self._read_more(X, y, sample_weight, clusters, "rounds")
+            kept = self.estimators_.tolist(), self.learning_rates_, self.train_score_
+            rounds = list(map(_Round, *kept))
+        else:
+            rows, rounds = self._read(X, y, sample_weight, clusters, self), []
+        grower, training, judging = self._set_up(rows)
         tol = self.tol * judging.mean_loss if judging else 0.0
         patience = Patience(self.n_iter_no_change, tol)
-        rounds: list[_Round] = []
-        state = partial(_state, rounds, patience)
 
-        with reporting(self, self.n_estimators, X, y, sample_weight, state) as progress:
-            for number in progress.tasks("round", self.n_estimators):
-                rate = rate_in_round(self.learning_rate, number)
+        def runs_out(latest: _Round) -> bool:
+            if judging is None:
+                return False
+            judging.add(latest.trees, latest.rate)
+            return patience.runs_out(-judging.mean_loss)
+
+        for earlier in rounds:
+            grower.repeat(earlier.trees, earlier.rate)
+            runs_out(earlier)
+        state, n_more = (
+            partial(_state, rounds, patience),
+            self.n_estimators - len(rounds),
+        )
+        with reporting(self, n_more, X, y, sample_weight, state) as progress:
+            for _ in progress.tasks("round", n_more):
+                rate = rate_in_round(self.learning_rate, len(rounds))
                 trees, finished = grower.next_trees(rate)
                 if finished and rounds:
                     break
                 members = grower.accept(trees, rate)
                 rounds.append(_Round(members, rate, training.mean_loss))
-                if judging:
-                    judging.add([member.tree_ for member in members], rate)
-                    finished |= patience.runs_out(-judging.mean_loss)
-                if finished:
+                if runs_out(rounds[-1]) or finished:
                     break
             self.__dict__.update(state())
         return self
+
+    def _set_up(self, rows: Rows) -> tuple[RoundGrower, Scores, Scores | None]:
+        """Return the grower, and the scores of the training and the held-out rows."""
+        random = check_random_state(self.random_state)
+        settings = self._tree_settings(rows.sample.size)
+        sample = rows.sample.class_weighted(getattr(self, "class_weight", None))
+        rows, held = self._split(rows._replace(sample=sample), random)
+        if not self.__sklearn_is_fitted__():
+            self.baseline_ = self._loss().baseline(rows.sample)
+            self.n_trees_per_iteration_ = len(self.baseline_)
+        training = Scores(rows, self.baseline_, self._loss(), self.n_jobs)
+        judging = (
+            Scores(held, self.baseline_, self._loss(), self.n_jobs) if held else None
+        )
+        return RoundGrower(self, settings, training, random), training, judging
+
+    def _hold_out(self, rows: Rows, random: np.random.RandomState) -> np.ndarray:
+        """Draw the rows; but a warm start must not judge by rows that it grew from."""
+        held, checksum = super()._hold_out(rows, random), checksum_of(rows.sample)
+        before = self._held_out if self.__sklearn_is_fitted__() else None
+        if before is not None and before[0] == checksum:
+            return np.isin(rows.positions, before[1])
+        self._held_out = checksum, rows.positions[held]
+        return held
+
+    def apply(self, X: Any) -> np.ndarray:
+        """Return the leaf that each row reaches in each tree.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_rounds, n_trees_per_iteration)
+            Node numbers in each member's ``tree_``. A regressor's has no last axis.
+        """
+        values = by_column(self._encode(X))
+        trees = [member.tree_ for member in self.estimators_.flat]
+        leaves = route_all(trees, values, self.n_jobs).T
+        if is_classifier(self):
+            return leaves.reshape(len(leaves), *self.estimators_.shape)
+        return leaves
 
     def _start(self, values: Any) -> np.ndarray:
         """Return the baseline of each row, stored score by score."""

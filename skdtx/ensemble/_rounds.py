@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skdtx._core.holdout import Units
 from skdtx._core.randomness import MAX_SEED
 from skdtx._core.sample import Sample
 from skdtx._core.threads import count_threads, in_threads
@@ -47,6 +48,7 @@ class Scores:
 
     def refresh(self) -> None:
         """Work out the residuals and the loss, after a change of the scores."""
+        self.loss.adapt(self.y, self._weight, self.scores)
         losses = in_threads(self._fill, self._blocks, self._n_threads)
         self.mean_loss = float(sum(losses))
 
@@ -79,16 +81,13 @@ class RoundGrower:
 
     def next_trees(self, rate: float) -> tuple[list[Growth], bool]:
         """Return the next round's trees, and whether they found only noise."""
-        sample, size = self._training.rows.sample, len(self._training.scores)
-        self._seeds = [self._random.randint(MAX_SEED) for _ in range(size)]
         self._settings = self._usual
-        drawn = _subsample(sample, self._booster.subsample, self._random)
-        trees = self._grow(self._fitter, drawn, rate)
+        trees = self._grow(self._fitter, self._draw(), rate)
         if self._only_noise(trees):
             # A draw of rows or columns, or a many-valued column that wins by score, can
             # hide a significant split. Look at everything before giving up.
             self._settings, fitter = self._thorough
-            trees = self._grow(fitter, sample, rate)
+            trees = self._grow(fitter, self._training.rows.sample, rate)
         return trees, self._only_noise(trees)
 
     def accept(self, trees: list[Growth], rate: float) -> Members:
@@ -108,6 +107,17 @@ class RoundGrower:
             )
             for growth, seed in zip(trees, self._seeds, strict=True)
         ]
+
+    def repeat(self, trees: list[Tree], rate: float) -> None:
+        """Go through a round of an earlier fit, and use up its random draws."""
+        self._draw()
+        self._training.add(trees, rate)
+
+    def _draw(self) -> Sample:
+        """Draw a round's seeds, and return its rows."""
+        sample, size = self._training.rows.sample, len(self._training.scores)
+        self._seeds = [self._random.randint(MAX_SEED) for _ in range(size)]
+        return _subsample(sample, self._booster.subsample, self._random)
 
     @cached_property
     def _thorough(self) -> tuple[dict[str, Any], TreeFitter]:
@@ -148,9 +158,14 @@ class RoundGrower:
 
 
 def _subsample(sample: Sample, share: float, random: np.random.RandomState) -> Sample:
-    """Draw a share of the observations."""
+    """Draw a share of the observations, or of the clusters."""
     if share == 1:
         return sample
+    if sample.clusters is not None:
+        units = Units.of(sample)
+        return sample.reweighted(
+            _chosen(len(units.strata), share, random)[units.of_row]
+        )
     if sample.repeats.max() > 1:
         # Dropping a whole row of many repeats would make up a significant pattern.
         trials = np.ceil(np.minimum(sample.repeats, 1e9)).astype(np.int32)
@@ -158,5 +173,8 @@ def _subsample(sample: Sample, share: float, random: np.random.RandomState) -> S
         if kept.any():
             repeats = np.where(kept > 0, sample.repeats * kept, 1.0)
             return replace(sample.reweighted(kept), repeats=repeats)
-    n_rows = len(sample.y)
-    return sample.reweighted(random.permutation(n_rows) < max(int(share * n_rows), 1))
+    return sample.reweighted(_chosen(len(sample.y), share, random))
+
+
+def _chosen(n: int, share: float, random: np.random.RandomState) -> np.ndarray:
+    return random.permutation(n) < max(int(share * n), 1)

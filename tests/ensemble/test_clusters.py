@@ -18,7 +18,7 @@ from skdtx.ensemble import (
     ResidualBoostClassifier,
     ReweightingBoostClassifier,
 )
-from skdtx.model_selection import HyperoptSearchCV, OOBGridSearch
+from skdtx.model_selection import HyperoptSearchCV, OOBGridSearch, boosting_cv
 from skdtx.pruning import ReducedErrorPruner
 
 # Noise that is drawn once for each subject: only a leak can predict it.
@@ -174,3 +174,30 @@ def test_clusters_pass_through_pipelines_and_searches(search, piped, routing):
     assert is_whole(forest.estimators_samples_[0])
     assert forest.oob_score_ < NEAR_CHANCE
     assert search is not OOBGridSearch or fitted.best_score_ == forest.oob_score_
+
+
+def test_a_booster_subsamples_whole_clusters():
+    # Each subject's rows weigh a power of two in all, so a total says who was drawn.
+    subject = SUBJECT % 20
+    weight = 2.0**subject / np.bincount(subject)[subject]
+    model = ResidualBoostClassifier(n_estimators=5, subsample=0.3, random_state=0)
+    for (member,) in model.fit(X, Y, weight, clusters=subject):
+        total = member.tree_.weighted_n_node_samples[0]
+        drawn = round(total) >> subject & 1
+        assert len(set(subject[drawn == 1])) == 6
+        assert drawn.sum() == member.tree_.n_node_samples[0]
+
+
+def test_boosting_cv_keeps_clusters_out_of_each_others_folds():
+    given = []
+
+    class Spy(ResidualBoostClassifier):
+        def fit(self, X, y, clusters=None):
+            given.append(clusters)
+            return super().fit(X, y)
+
+    model = Pipeline([("booster", Spy(n_estimators=10, max_depth=8))])
+    errors = boosting_cv(model, X, Y, cv=4, clusters=SUBJECT)["test_error_mean"]
+    assert [len(set(clusters)) for clusters in given] == [60] * 4
+    assert 1 - errors.min() < NEAR_CHANCE
+    assert boosting_cv(model, X, Y, cv=4)["test_error_mean"].min() < 0.15

@@ -3,9 +3,16 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
-from sklearn.metrics import log_loss, mean_absolute_error, mean_squared_error
+from sklearn.metrics import (
+    log_loss,
+    mean_absolute_error,
+    mean_pinball_loss,
+    mean_squared_error,
+)
+from sklearn.utils import compute_sample_weight
 
 from skdtx.ensemble import ResidualBoostClassifier as Classifier
 from skdtx.ensemble import ResidualBoostRegressor as Regressor
@@ -149,3 +156,107 @@ def test_tiny_and_constant_targets():
     constant = Regressor(n_estimators=3).fit(X, np.full(len(X), 0.1))
     assert (constant.predict(X) == 0.1).all()
     assert not constant.feature_importances_.any()
+
+
+@pytest.mark.parametrize("alpha", [0.2, 0.9])
+def test_huber_equals_scikit_learns(alpha):
+    weight = np.random.default_rng(0).uniform(0.2, 3, 500)
+    options = {"loss": "huber", "alpha": alpha, **NO_TIES}
+    theirs = GradientBoostingRegressor(**options, random_state=0).fit(X, Y, weight)
+    assert_allclose(
+        Regressor(**options).fit(X, Y, weight).predict(X), theirs.predict(X)
+    )
+
+
+def test_huber_stops_early_on_noise():
+    noise = np.random.default_rng(0).normal(size=500)
+    options = {"n_iter_no_change": 5, "validation_fraction": 0.4, "random_state": 0}
+    model = Regressor(loss="huber", alpha=0.3, max_depth=8, **options)
+    assert len(model.fit(X, noise).validation_score_) < 15
+
+
+@WEIGHTS
+@pytest.mark.parametrize("alpha", [0.1, 0.75])
+def test_the_quantile_loss_moves_each_leaf_to_its_quantile(alpha, weight):
+    model = Regressor(loss="quantile", alpha=alpha, **NO_TIES).fit(X, Y, weight)
+    weight = np.ones(500) if weight is None else weight
+
+    def quantile(values, rows):
+        return np.quantile(
+            values[rows], alpha, weights=weight[rows], method="inverted_cdf"
+        )
+
+    before = np.full(500, quantile(Y, slice(None)))
+    for after, leaves in zip(model.staged_predict(X), model.apply(X).T, strict=True):
+        for rows in leaves == np.unique(leaves)[:, np.newaxis]:
+            assert_allclose(
+                (after - before)[rows], 0.3 * quantile(Y - before, rows), atol=1e-12
+            )
+        before = after
+    loss = mean_pinball_loss(Y, before, alpha=alpha, sample_weight=weight)
+    assert model.train_score_[-1] == pytest.approx(loss)
+    theirs = GradientBoostingRegressor(loss="quantile", alpha=alpha, **NO_TIES)
+    guess = theirs.set_params(random_state=0).fit(X, Y, weight).predict(X)
+    assert loss < 1.1 * mean_pinball_loss(Y, guess, alpha=alpha, sample_weight=weight)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 3.5}])
+def test_class_weights_multiply_the_rows_weights(class_weight):
+    y = np.digitize(Y, [9, 18])
+    ours = Classifier(class_weight=class_weight, **NO_TIES).fit(X, y)
+    weighted = Classifier(**NO_TIES).fit(X, y, compute_sample_weight(class_weight, y))
+    assert_allclose(ours.predict_proba(X), weighted.predict_proba(X))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_apply_gives_each_members_leaves(n_classes):
+    y = np.digitize(Y, [12, 18][: n_classes - 1])
+    model = Classifier(n_estimators=4).fit(X, y)
+    leaves = model.apply(X)
+    assert (
+        leaves.shape
+        == GradientBoostingClassifier(n_estimators=4).fit(X, y).apply(X).shape
+    )
+    for (i, k), member in np.ndenumerate(model.estimators_):
+        assert_array_equal(leaves[:, i, k], member.apply(X))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Regressor(subsample=0.5, max_features=2, learning_rate=lambda k: 1 / (k + 2)),
+        Regressor(loss="huber", n_iter_no_change=2, learning_rate=0.9),
+        Classifier(subsample=0.7, n_iter_no_change=20, class_weight="balanced"),
+    ],
+)
+def test_a_warm_start_gives_the_model_of_one_fit(model):
+    y = np.digitize(Y, [12, 18])
+    whole = clone(model).set_params(n_estimators=15, random_state=0).fit(X, y)
+    warm = clone(whole).set_params(n_estimators=2, warm_start=True).fit(X, y)
+    first = warm[0][0]
+    for n_estimators in 3, 15:
+        warm.set_params(n_estimators=n_estimators).fit(X, y)
+    assert warm[0][0] is first
+    assert_array_equal(warm.apply(X), whole.apply(X))
+    for name in "train_score_", "validation_score_", "learning_rates_":
+        assert_allclose(getattr(warm, name), getattr(whole, name))
+
+
+def test_an_unseeded_warm_start_holds_out_the_same_rows():
+    model = Regressor(n_estimators=3, n_iter_no_change=9, warm_start=True)
+    scores = model.fit(X, Y).validation_score_
+    assert_array_equal(
+        model.set_params(n_estimators=5).fit(X, Y).validation_score_[:3], scores
+    )
+
+
+def test_a_warm_start_that_adds_nothing_or_fails_keeps_the_model():
+    model = Classifier(n_estimators=3, warm_start=True).fit(X, Y > 14)
+    before = model.predict_proba(X)
+    with pytest.warns(UserWarning, match="keeps all 3 rounds"):
+        model.fit(X, Y < 14)
+    with pytest.raises(ValueError, match="below the 3 rounds"):
+        model.set_params(n_estimators=2).fit(X, Y > 14)
+    with pytest.raises(ValueError, match="which training did not see"):
+        model.set_params(n_estimators=5).fit(X, np.where(Y > 14, "a", "b"))
+    assert_array_equal(model.predict_proba(X), before)
