@@ -130,8 +130,7 @@ class BaseResidualBooster(BaseBooster):
         """Return the grower, and the scores of the training and the held-out rows."""
         random = check_random_state(self.random_state)
         settings = self._tree_settings(rows.sample.size)
-        sample = rows.sample.class_weighted(getattr(self, "class_weight", None))
-        rows, held = self._split(rows._replace(sample=sample), random)
+        rows, held = self._split(rows, random)
         if not self.__sklearn_is_fitted__():
             self.baseline_ = self._loss().baseline(rows.sample)
             self.n_trees_per_iteration_ = len(self.baseline_)
