@@ -23,6 +23,7 @@ GUIDES = {
     "skdtx.ensemble": ["ensembles", "xgboost"],
     "skdtx.model_selection": ["search", "scaling"],
     "skdtx.export": ["export", "storage"],
+    "skdtx.inspection": ["inspection"],
     "skdtx.plotting": ["plotting"],
     "skdtx.testing": ["plugins"],
 }

@@ -1,0 +1,169 @@
+"""The splits that a node could have made: each column's best."""
+
+from copy import copy
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from skdtx._core.sample import Sample
+from skdtx._core.schema import Schema
+from skdtx._core.sklearn_private import Interval, validate_params
+from skdtx._core.tree import Tree
+from skdtx._engine import route
+from skdtx._engine.fitting import TreeFitter, table_for
+from skdtx._model.conditions import shown_branch
+from skdtx._model.fitted import find_tree
+from skdtx.inspection._rows import dense_columns, encode, read_as_fitted
+
+# What could keep a stump from showing its best split. The sample holds class weights.
+_UNHINDERED = {
+    "max_depth": 1,
+    "max_features": None,
+    "min_samples_split": 2,
+    "pruner": None,
+    "class_weight": None,
+}
+_COLUMNS = ["rule", "threshold", "gain", "pchance", "pchance_alone", "agreement"]
+
+
+@validate_params(
+    {"node": [Interval(Integral, 0, None, closed="left")]},
+    prefer_skip_nested_validation=True,
+)
+def competing_splits(
+    model: Any,
+    X: Any,
+    y: ArrayLike,
+    node: int = 0,
+    *,
+    sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
+) -> pd.DataFrame:
+    """Return each column's best split of a node, the strongest first.
+
+    At a leaf this shows why there is no split. Either no ``pchance`` is as low as
+    ``maxpchance``, or none is given because no cut is allowed. If one is low enough,
+    then a limit such as ``max_depth``, or the pruner, made the leaf.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted skdtx tree, or a fitted search or pipeline that ends in one.
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        All the training rows, or others. Those that reach the node are searched.
+    y : array-like of shape (n_samples,)
+        Their target.
+    node : int, default=0
+        The node's number, as in :func:`node_table`.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Their weights, as in ``fit``.
+    clusters : array-like of shape (n_samples,), default=None
+        Their clusters, as in ``fit``.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``column``, one of those that the tree receives, with:
+
+        - ``rule``: what goes left;
+        - ``threshold``: as in ``tree_``, so NaN for a subset of categories;
+        - ``gain``: the criterion's, for each unit of weight;
+        - ``pchance``: allowing for the search of every column, so that it compares with
+          ``maxpchance``. ``pchance_alone`` allows only for this column's cuts;
+        - ``agreement``: the share of the node's weight that it parts as the tree's
+          split does, from 0.5 to 1; NaN at a leaf;
+        - ``chosen``: whether the tree splits the node by this column.
+
+        All but ``chosen`` are missing for a column that allows no cut.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skdtx import PChanceTreeClassifier
+    >>> from skdtx.inspection import competing_splits
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> rivals = competing_splits(PChanceTreeClassifier().fit(X, y), X, y)
+    >>> rivals["agreement"].round(2).head(3).to_dict()
+    {'petal width (cm)': 1.0, 'petal length (cm)': 1.0, 'sepal length (cm)': 0.9}
+    """
+    fitted = find_tree(model)
+    tree, values = fitted.tree, encode(fitted, X)
+    if node >= tree.node_count:
+        raise ValueError(f"node={node}, but the tree's last is {tree.node_count - 1}.")
+    sample = read_as_fitted(
+        fitted.estimator, y, sample_weight, clusters, values.shape[0]
+    )
+    leaves = route(tree, values)
+    inside = (node <= leaves) & (leaves < tree.subtree_end[node])
+    search = _NodeSearch(fitted.estimator, sample, inside)
+    if not search.sample.weight.any():
+        raise ValueError(f"No row of X reaches node {node}.")
+
+    joint = search.stump(values, tree.schema)
+    by_column = values.tocsc() if sparse.issparse(values) else values
+    goes_left = None if tree.is_leaf[node] else leaves < tree.children_right[node]
+    found, n_tried = [], 0
+    for j, column in enumerate(tree.schema):
+        own = dense_columns(by_column, [j])
+        found.append(search.describe(own, (column,), goes_left))
+        n_tried += search.varies(own)
+    names = pd.Index([column.name for column in tree.schema], name="column")
+    table = pd.DataFrame(found, names, [*_COLUMNS, "log_pchance"])
+    table["chosen"] = np.arange(len(names)) == tree.feature[node]
+    if fitted.estimator.pchance_test != "textbook":
+        table["pchance"] = _best_of(n_tried, table["pchance_alone"].to_numpy())
+    if joint.node_count > 1:  # columns that do nearly as well lower the winner's
+        table.iloc[joint.feature[0], _COLUMNS.index("pchance")] = joint.pchance[0]
+    # By logarithm, since a pchance may underflow; rounded, so that equals tie.
+    table["log_pchance"] = table["log_pchance"].round(7)
+    keys = ["log_pchance", "chosen", "gain"]
+    return table.sort_values(keys, ascending=[True, False, False]).drop(columns=keys[0])
+
+
+def _best_of(n_columns: int, pchance: np.ndarray) -> np.ndarray:
+    """Return the chance that one of so many columns does as well, by Sidak's rule."""
+    with np.errstate(divide="ignore"):
+        return -np.expm1(n_columns * np.log1p(-pchance))
+
+
+class _NodeSearch:
+    """Grows stumps on a node's rows. Bins and size limits are those of all the rows."""
+
+    def __init__(self, estimator: Any, whole: Sample, inside: np.ndarray) -> None:
+        self._settings, self._whole = copy(estimator), whole
+        vars(self._settings).update(_UNHINDERED)
+        class_weight = getattr(estimator, "class_weight", None)
+        self.sample = whole.class_weighted(class_weight).reweighted(inside)
+
+    def stump(self, values: Any, schema: Schema) -> Tree:
+        table = table_for(self._settings, values, schema, self._whole, n_jobs=1)
+        fitter = TreeFitter(self._settings, table, self._whole.size, highest=1.0)
+        return fitter.grow(self.sample, random_state=0).tree
+
+    def varies(self, values: np.ndarray) -> bool:
+        return len(np.unique(values[self.sample.weight > 0, 0])) > 1
+
+    def describe(
+        self, values: np.ndarray, schema: Schema, goes_left: np.ndarray | None
+    ) -> dict[str, Any]:
+        """Return the figures of one column's best split."""
+        stump = self.stump(values, schema)
+        if stump.node_count == 1:
+            return {}
+        agreement = np.nan
+        if goes_left is not None:
+            same = (route(stump, values) == 1) == goes_left
+            agreement = np.average(same, weights=self.sample.weight)
+        return {
+            "rule": shown_branch(stump, 1).describe(),
+            "threshold": stump.threshold[0],
+            "gain": stump.gain[0],
+            "pchance": stump.pchance[0],
+            "pchance_alone": stump.pchance[0],
+            "log_pchance": stump.log_pchance[0],
+            "agreement": np.maximum(agreement, 1 - agreement),
+        }

@@ -1,0 +1,200 @@
+"""How a tree changes when it is fitted again on part of its rows."""
+
+from collections import Counter
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import _safe_indexing, check_random_state, indexable
+from sklearn.utils.validation import has_fit_parameter
+
+from skdtx._core.column import Column
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.sklearn_private import Interval, num_samples, validate_params
+from skdtx._core.threads import in_threads
+from skdtx._core.tree import Tree
+from skdtx._core.wrappers import look_inside
+from skdtx._model.bins import CodedColumn
+from skdtx._model.conditions import BinCondition, shown_branch
+from skdtx._model.fitted import find_tree
+
+_QUANTILES = {"threshold": 0.5, "threshold_low": 0.1, "threshold_high": 0.9}
+
+
+class _Cut(NamedTuple):
+    """A tree's highest split on a column."""
+
+    at_root: bool
+    rule: str
+    threshold: float  # encoded; not finite if it is no point on the column's scale
+    column: Column
+
+
+@validate_params(
+    {
+        "n_resamples": [Interval(Integral, 1, None, closed="left")],
+        "max_samples": [Interval(Real, 0, 1, closed="neither")],
+        "random_state": ["random_state"],
+        "n_jobs": [Integral, None],
+    },
+    prefer_skip_nested_validation=False,
+)
+def stability(
+    model: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    n_resamples: int = 100,
+    max_samples: float = 0.632,
+    sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Refit a tree on random subsets, and count how it uses each column.
+
+    Rows are drawn without replacement, since a row drawn twice would pass for evidence.
+
+    Parameters
+    ----------
+    model : estimator
+        An skdtx tree, or a pipeline that ends in one, whose steps are all refitted. Of
+        a fitted search, the best estimator is. The model itself is left as it was.
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        The rows to draw from.
+    y : array-like of shape (n_samples,)
+        Their target.
+    n_resamples : int, default=100
+        The number of trees to fit.
+    max_samples : float, default=0.632
+        The share of the rows, or clusters, in each subset. A bootstrap sample holds
+        about the default. The nearer to 1, the more alike the trees must be.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Their weights. If they count repeated rows, the repeats are drawn one by one.
+    clusters : array-like of shape (n_samples,), default=None
+        A label for each row. Whole clusters are then drawn. The tree, and each step
+        whose ``fit`` names them, is given the clusters and the weights.
+    random_state : int or RandomState, default=None
+        Seeds the draws.
+    n_jobs : int, default=None
+        The number of threads.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``column``, the most used first, with:
+
+        - ``used``, ``root``: the share of the trees that split on it, and at the root;
+        - ``threshold``, ``threshold_low``, ``threshold_high``: the median, and the 10th
+          and 90th percentiles, of where each tree's highest split on it cuts; NaN for
+          unordered categories;
+        - ``rule``: what those splits most often send left.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skdtx import PChanceTreeRegressor
+    >>> from skdtx.inspection import stability
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> table = stability(PChanceTreeRegressor(), X, y, n_resamples=20, random_state=0)
+    >>> sorted(table.index[table["used"] > 0.8])
+    ['bmi', 's5']
+    """
+    estimator, steps = look_inside(model, until="tree_")
+    sample = read_sample(
+        y,
+        sample_weight,
+        num_samples(X),
+        classify=is_classifier(estimator),
+        weight_kind=getattr(estimator, "weight_kind", None),
+        clusters=clusters,
+    )
+    X, random = indexable(X)[0], check_random_state(random_state)
+    target = sample.y if sample.classes is None else sample.classes[sample.y]
+
+    def refit(weight: np.ndarray) -> Tree:
+        rows = np.flatnonzero(weight)
+        given = {} if sample_weight is None else {"sample_weight": weight[rows]}
+        if sample.clusters is not None:
+            given["clusters"] = sample.clusters[rows]
+        return _refit(steps, estimator, _safe_indexing(X, rows), target[rows], given)
+
+    draws = (_draw(sample, max_samples, random) for _ in range(n_resamples))
+    cuts: dict[str, list[_Cut]] = {}
+    for tree in in_threads(refit, draws, n_jobs):
+        for column in tree.schema:
+            cuts.setdefault(_raw(column).name, [])
+        for name, cut in _highest_cuts(tree).items():
+            cuts[name].append(cut)
+    table = pd.DataFrame(
+        [_summarise(found, n_resamples) for found in cuts.values()],
+        index=pd.Index(cuts, name="column"),
+        columns=["used", "root", *_QUANTILES, "rule"],
+    )
+    return table.sort_values(["used", "root"], ascending=False)
+
+
+def _draw(sample: Sample, share: float, random: np.random.RandomState) -> np.ndarray:
+    """Return each row's weight in one subset."""
+    if sample.clusters is None and sample.repeats.max() > 1:
+        repeats = np.ceil(sample.repeats.clip(max=2**31 - 1)).astype(int)
+        return sample.weight / repeats * random.binomial(repeats, share)
+    units = np.arange(len(sample.y)) if sample.clusters is None else sample.clusters
+    present = np.unique(units[sample.weight > 0])
+    drawn = random.permutation(present)[: max(round(share * len(present)), 1)]
+    return sample.weight * np.isin(units, drawn)
+
+
+def _refit(
+    steps: list[Any], estimator: Any, X: Any, y: Any, given: dict[str, Any]
+) -> Tree:
+    steps = [clone(step) for step in steps]
+    for step in steps:
+        own = {name: given[name] for name in given if has_fit_parameter(step, name)}
+        X = step.fit_transform(X, y, **own)
+    return find_tree(make_pipeline(*steps, clone(estimator).fit(X, y, **given))).tree
+
+
+def _raw(column: Column) -> Column:
+    return column.codes.source.column if isinstance(column, CodedColumn) else column
+
+
+def _highest_cuts(tree: Tree) -> dict[str, _Cut]:
+    """Return the split nearest the root on each column; of several, the heaviest."""
+    cuts = {}
+    for node in np.lexsort((-tree.weighted_n_node_samples, tree.depth)).tolist():
+        if tree.is_leaf[node] or (column := _raw(tree.column(node))).name in cuts:
+            continue
+        left, threshold = shown_branch(tree, node + 1), tree.threshold[node]
+        if isinstance(left, BinCondition):
+            threshold = _edge(left)
+        cuts[column.name] = _Cut(node == 0, left.describe(), threshold, column)
+    return cuts
+
+
+def _edge(condition: BinCondition) -> float:
+    """Return the raw threshold of a condition on bins, if it has just one."""
+    edges = np.flatnonzero(np.diff(condition.passes[:-1]))
+    if condition.column.kind == "nominal" or len(edges) != 1:
+        return np.nan
+    return condition.source.thresholds[edges[0]]
+
+
+def _summarise(cuts: list[_Cut], n_resamples: int) -> dict[str, Any]:
+    at_root = sum(cut.at_root for cut in cuts)
+    summary: dict[str, Any] = {
+        "used": len(cuts) / n_resamples,
+        "root": at_root / n_resamples,
+    }
+    if cuts:
+        summary["rule"] = Counter(cut.rule for cut in cuts).most_common(1)[0][0]
+    points = [cut for cut in cuts if np.isfinite(cut.threshold)]
+    points.sort(key=lambda cut: cut.threshold)
+    for name, quantile in _QUANTILES.items() if points else ():
+        cut = points[round(quantile * (len(points) - 1))]
+        summary[name] = cut.column.decode(cut.threshold)
+    return summary
