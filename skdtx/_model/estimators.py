@@ -8,7 +8,7 @@ import numpy as np
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.tree import Tree
 from skdtx._core.wrappers import look_inside
-from skdtx._model.fitted import FittedTree, refuse_unfitted
+from skdtx._model.fitted import refuse_steps, refuse_unfitted
 from skdtx._model.model import Link, Model, TreeTerm
 
 
@@ -16,7 +16,7 @@ def find_model(model: Any) -> Model:
     """Return what an estimator, a fitted search or a pipeline computes."""
     estimator, steps = look_inside(model, until="tree_")
     found = _describe(estimator)
-    FittedTree(estimator, found.trees[0].tree, tuple(steps)).require_raw_columns("SQL")
+    refuse_steps(steps, "SQL")
     names = tuple(column.name for column in found.schema)
     return replace(found, names=names, origins=tuple(range(len(names))))
 
@@ -47,7 +47,13 @@ def _members(ensemble: Any) -> list[Tree]:
                 f"The members of this {type(ensemble).__name__} must be skdtx trees "
                 f"to be handed over; got {type(member).__name__}."
             )
-    return [member.tree_ for member in members]
+    trees = [member.tree_ for member in members]
+    if any(tree.schema != trees[0].schema for tree in trees):
+        raise ValueError(
+            f"The members of this {type(ensemble).__name__} read their columns in "
+            "different ways, so it cannot be handed over. Use PChanceTreeClassifier."
+        )
+    return trees
 
 
 def _values(tree: Tree) -> np.ndarray:

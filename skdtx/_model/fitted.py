@@ -1,5 +1,6 @@
 """Find the fitted tree in whatever the user hands over."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -69,17 +70,6 @@ class FittedTree:
         """Return the model's input as its tree receives it."""
         return pass_through(self.steps, X)
 
-    def require_raw_columns(self, caller: str) -> None:
-        """Refuse to hand over a tree that would be run without its earlier steps."""
-        if self.steps:
-            steps = ", ".join(type(step).__name__ for step in self.steps)
-            raise ValueError(
-                f"{caller} cannot include the pipeline's earlier steps ({steps}), and "
-                "the tree alone would give wrong answers on the raw columns. Fit a "
-                "tree on the raw columns, or pass pipeline[-1] to get one that reads "
-                "the transformed columns."
-            )
-
 
 def find_tree(model: Any) -> FittedTree:
     """Return the tree of a tree estimator, a fitted search or a pipeline."""
@@ -143,6 +133,18 @@ def cut_at_depth(tree: Tree, max_depth: int | None, max_leaves: int) -> int:
         return min(max_depth, tree.max_depth)
     n_leaves = 1 + np.cumsum(np.bincount(tree.depth[~tree.is_leaf]))
     return int(np.searchsorted(n_leaves, max_leaves, side="right"))
+
+
+def refuse_steps(steps: Sequence[Any], caller: str) -> None:
+    """Refuse to hand over a model that would be run without its earlier steps."""
+    if steps:
+        listed = ", ".join(type(step).__name__ for step in steps)
+        raise ValueError(
+            f"{caller} cannot include the pipeline's earlier steps ({listed}), and the "
+            "model alone would give wrong answers on the raw columns. Fit it on the "
+            "raw columns, or pass pipeline[-1] to get one that reads the transformed "
+            "columns."
+        )
 
 
 def refuse_unfitted(model: Any) -> None:

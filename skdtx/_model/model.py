@@ -74,6 +74,11 @@ class Model:
         """Whether the estimator is a tree, whose predictions are those of its nodes."""
         return hasattr(self.estimator, "tree_")
 
+    @property
+    def is_average(self) -> bool:
+        """Whether the estimator is a tree or a forest: the mean of its trees."""
+        return self.link == "identity" and self.rounds_ties
+
     def widened(self, term: Term) -> np.ndarray:
         """Return a term's values with a column for every score."""
         values = np.zeros((len(term.values), self.n_scores))

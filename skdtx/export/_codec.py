@@ -6,7 +6,7 @@ A value that JSON lacks is an object with one key, its type: ``{"decimal": "1.5"
 import datetime as dt
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -28,8 +28,12 @@ class _Type(NamedTuple):
     read: Callable[[Any], Any]
 
 
-def encode(value: Any) -> Any:
-    """Return a value as JSON data, or raise TypeError."""
+def refuse(value: Any) -> Any:
+    raise TypeError(f"{value!r} is a {type(value).__name__}, which JSON cannot hold")
+
+
+def encode(value: Any, other: Callable[[Any], Any] = refuse) -> Any:
+    """Return a value as JSON data. ``other`` writes, or refuses, an unknown type."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = pd.Series([value]).item()  # NumPy's own item() may give an integer
     elif isinstance(value, np.generic):
@@ -39,24 +43,27 @@ def encode(value: Any) -> Any:
     if isinstance(value, float) and math.isfinite(value):
         return value
     if isinstance(value, list):
-        return [encode(item) for item in value]
+        return [encode(item, other) for item in value]
     if _is_pruner(type(value)):
         settings = value.get_params(deep=False)
         return {"pruner": encode([stored_name(type(value)), settings])}
     for tag, kind in _TYPES.items():
         if isinstance(value, kind.cls):
-            return {tag: encode(kind.write(value))}
-    raise TypeError(f"{value!r} is a {type(value).__name__}, which JSON cannot hold")
+            return {tag: encode(kind.write(value), other)}
+    return other(value)
 
 
-def decode(data: Any) -> Any:
-    """Return the value that ``encode`` was given."""
+def decode(data: Any, others: Mapping[str, Callable[[Any], Any]] = {}) -> Any:
+    """Return the value that ``encode`` was given. ``others`` read further types."""
     if isinstance(data, list):
-        return [decode(item) for item in data]
+        return [decode(item, others) for item in data]
     if not isinstance(data, dict):
         return data
     [(tag, content)] = data.items()
-    return (_read_pruner if tag == "pruner" else _TYPES[tag].read)(decode(content))
+    if tag in others:
+        return others[tag](content)
+    read = _read_pruner if tag == "pruner" else _TYPES[tag].read
+    return read(decode(content, others))
 
 
 def _is_pruner(cls: type) -> bool:

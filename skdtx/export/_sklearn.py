@@ -1,28 +1,34 @@
-"""A tree as scikit-learn's own, for the tools that accept no other."""
+"""A tree or forest as scikit-learn's own, for the tools that accept no other."""
 
 import math
 import warnings
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from skdtx._core.column import Column
 from skdtx._core.foreign import to_sklearn_tree
 from skdtx._core.frames import as_array_or_frame
 from skdtx._core.tree import Tree
+from skdtx._core.wrappers import look_inside
 from skdtx._engine.midpoints import midpoints
 from skdtx._model.conditions import Condition, branch, merged_paths
-from skdtx._model.fitted import FittedTree, find_tree
+from skdtx._model.estimators import find_model
+from skdtx._model.fitted import refuse_steps
+from skdtx._model.model import Model
 
 # The criterion that names the impurity which ours report.
-_CRITERIA = {"entropy": "entropy", "gain_ratio": "entropy"}
+_CRITERIA = {"entropy": "entropy", "log_loss": "log_loss", "gain_ratio": "entropy"}
 
 
 def to_sklearn(model: Any, X: Any = None) -> Any:
-    """Return a tree as a fitted scikit-learn tree, as shap, dtreeviz and skl2onnx want.
+    """Return a tree or forest as scikit-learn's, for tools such as dtreeviz.
 
     Nodes keep their numbers. scikit-learn rounds its input to float32, so thresholds
     are rounded too: a value on a threshold still goes left, but so may one that is
@@ -32,16 +38,16 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     Parameters
     ----------
     model : estimator
-        A fitted skdtx tree, or a fitted search around one. A pipeline that transforms
-        its columns is refused.
+        A fitted skdtx tree or forest, or a fitted search around one. A pipeline that
+        transforms its columns is refused.
     X : array-like or DataFrame of shape (n_samples, n_features), default=None
         Rows, such as the training rows, that must reach the same leaves in both trees.
         Without them, a cut between whole numbers too large for float32 is refused.
 
     Returns
     -------
-    DecisionTreeClassifier or DecisionTreeRegressor
-        A tree that reads the same columns.
+    estimator
+        A fitted decision tree or random forest that reads the same columns.
 
     Raises
     ------
@@ -59,9 +65,23 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     >>> bool((to_sklearn(model).predict(X) == model.predict(X)).all())
     True
     """
-    fitted = find_tree(model)
-    fitted.require_raw_columns("to_sklearn")
-    tree = fitted.tree
+    estimator, steps = look_inside(model, until="tree_")
+    refuse_steps(steps, "to_sklearn")
+    found = find_model(estimator)
+    if not found.is_average:
+        raise TypeError(
+            f"to_sklearn takes a tree or a forest; got {type(estimator).__name__}. Use "
+            "to_onnx or export_sql, or shap_values in skdtx.inspection."
+        )
+    members = [estimator] if found.is_one_tree else estimator.estimators_
+    trees = [_as_estimator(member, _converted(member, X)) for member in members]
+    _warn_of_other_kinds(found)
+    return trees[0] if found.is_one_tree else _as_forest(estimator, trees)
+
+
+def _converted(member: Any, X: Any) -> Any:
+    """Return an estimator's tree as scikit-learn's low-level one."""
+    tree = member.tree_
     thresholds, swapped = _as_thresholds(tree)
     narrow = _narrowed(tree, thresholds)
     foreign = to_sklearn_tree(
@@ -77,11 +97,8 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
     if X is None:
         _check_resolution(tree, thresholds)
     else:
-        _check_rows(
-            tree, fitted.estimator.apply(X), foreign.apply(_as_float32(tree, X))
-        )
-    _warn_of_other_kinds(tree)
-    return _estimator(fitted, foreign)
+        _check_rows(tree, member.apply(X), foreign.apply(_as_float32(tree, X)))
+    return foreign
 
 
 def _as_thresholds(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
@@ -120,12 +137,13 @@ def _category_numbers(column: Column) -> np.ndarray:
     )
 
 
-def _warn_of_other_kinds(tree: Tree) -> None:
-    """Say which columns the new tree reads differently from ours."""
-    for j, column in enumerate(tree.schema):
+def _warn_of_other_kinds(model: Model) -> None:
+    """Say which columns the new trees read differently from ours."""
+    used = model.used_columns()
+    for column in model.schema:
         if not _holds_numbers(column):
             fault = "the tree does not split on it, so fill it with zeros"
-        elif j in tree.feature and set(map(type, column.levels)) - {bool}:
+        elif column in used and set(map(type, column.levels)) - {bool}:
             fault = "the trees may disagree on a category that fit did not see"
         else:
             continue
@@ -171,21 +189,34 @@ def _with_exact_ties(tree: Tree) -> np.ndarray:
     return np.where(tree.value.round(12) == top.round(12), top, tree.value)
 
 
-def _estimator(fitted: FittedTree, foreign: Any) -> Any:
-    criterion = str(fitted.estimator.criterion)
-    if fitted.classes is None:
+def _as_estimator(ours: Any, foreign: Any) -> Any:
+    criterion = str(ours.criterion)
+    if is_classifier(ours):
+        model = DecisionTreeClassifier(criterion=_CRITERIA.get(criterion, "gini"))
+    else:
         known = criterion if criterion == "absolute_error" else "squared_error"
         model = DecisionTreeRegressor(criterion=known)
-    else:
-        model = DecisionTreeClassifier(criterion=_CRITERIA.get(criterion, "gini"))
-    # A fit on one row sets whichever attributes this version of scikit-learn needs.
-    model.fit(np.zeros((1, len(fitted.tree.schema))), [0])
-    model.tree_ = foreign
-    if fitted.classes is not None:
-        model.classes_, model.n_classes_ = fitted.classes.copy(), len(fitted.classes)
-    if hasattr(fitted.estimator, "feature_names_in_"):
-        model.feature_names_in_ = fitted.estimator.feature_names_in_.copy()
+    _fit_like(model, ours).tree_ = foreign
     return model
+
+
+def _as_forest(ours: Any, trees: list[Any]) -> Any:
+    kind = RandomForestClassifier if is_classifier(ours) else RandomForestRegressor
+    forest = _fit_like(kind(1, criterion=trees[0].criterion), ours)
+    for tree in trees:  # scikit-learn's members get arrays, and would warn
+        vars(tree).pop("feature_names_in_", None)
+    forest.estimators_, forest.n_estimators = trees, len(trees)
+    return forest
+
+
+def _fit_like(model: Any, ours: Any) -> Any:
+    """Give a scikit-learn estimator our columns and classes."""
+    # A fit on one row sets whichever attributes this version of scikit-learn needs.
+    model.set_params(random_state=0).fit(np.zeros((1, ours.n_features_in_)), [0])
+    for name in "classes_", "n_classes_", "feature_names_in_":
+        if hasattr(ours, name):
+            setattr(model, name, copy(getattr(ours, name)))
+    return model.set_params(random_state=None)
 
 
 def _check_resolution(tree: Tree, thresholds: np.ndarray) -> None:

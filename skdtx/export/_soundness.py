@@ -1,15 +1,57 @@
-"""Check a tree from outside before it is used: the routing kernel checks no index."""
+"""Check a model from outside before it is used: the kernels check no index."""
+
+from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 
 from skdtx._core.column import Column
 from skdtx._core.tree import LEAF, UNDEFINED, Tree
+from skdtx._model.estimators import find_model
 
 
 def require(holds: object, fault: str) -> None:
     """Raise ValueError unless something holds everywhere."""
     if not np.all(np.asarray(holds)):
         raise ValueError(fault)
+
+
+def check_estimator(estimator: Any) -> None:
+    """Raise ValueError unless an estimator's parts, sound themselves, fit together."""
+    require(estimator.__sklearn_is_fitted__(), "it is not fitted")
+    if is_classifier(estimator):
+        check_classes(estimator.classes_)
+    if not hasattr(estimator, "transform"):
+        _check_scores(estimator)
+
+
+def check_classes(classes: np.ndarray) -> None:
+    distinct = classes.ndim == 1 and len(set(classes)) == len(classes) > 0
+    require(distinct, "classes_ is not a list of distinct labels")
+
+
+def _check_scores(estimator: Any) -> None:
+    model = find_model(estimator)
+    require(estimator.n_features_in_ == len(model.schema), "a column is lacking")
+    n_classes = 1 if model.classes is None else len(model.classes)
+    n_scores = 1 if model.link == "logit" else n_classes
+    require(model.baseline.shape == (n_scores,), "its scores do not fit its classes")
+    require(
+        getattr(estimator, "n_classes_", n_classes) == n_classes, "a class is lacking"
+    )
+    width = getattr(estimator, "n_trees_per_iteration_", 1)
+    if hasattr(estimator, "learning_rates_"):
+        rounds = estimator.estimators_.shape
+        fits = rounds == (len(estimator.learning_rates_), width) and width == n_scores
+        require(fits, "estimators_ does not fit learning_rates_")
+    if hasattr(estimator, "estimator_weights_"):
+        kinds = set(map(type, estimator.estimators_))
+        require(kinds == {type(estimator.estimator_)}, "a member is not an estimator_")
+    for term in model.terms:
+        require(term.values.shape[1] * width == n_scores, "a member has other classes")
+        require(np.isfinite(term.values), "a weight is not finite")
+    finite = np.isfinite([*model.baseline, model.divisor])
+    require(finite, "its baseline or a weight is not finite")
 
 
 def check_tree(tree: Tree) -> None:

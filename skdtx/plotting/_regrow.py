@@ -14,7 +14,7 @@ from skdtx._model.fitted import FittedTree
 
 
 def regrow(
-    fitted: FittedTree, X: Any, y: Any, sample_weight: Any, depth: int
+    fitted: FittedTree, X: Any, y: Any, sample_weight: Any, clusters: Any, depth: int
 ) -> tuple[Tree, np.ndarray]:
     """Return a tree grown ``depth`` levels past each leaf, and its added nodes."""
     estimator, X = fitted.estimator, fitted.transform(X)
@@ -23,7 +23,9 @@ def regrow(
     )  # for its errors
     model = clone(estimator)
     model.max_depth = min(model.max_depth or np.inf, fitted.tree.max_depth + depth)
-    table, sample = read_training_rows(model, X, y, sample_weight, single_use=True)
+    table, sample = read_training_rows(
+        model, X, y, sample_weight, clusters, single_use=True
+    )
     grown = (
         TreeFitter(model, table, sample.size, 1.0).grow(sample, model.random_state).tree
     )
@@ -45,8 +47,8 @@ def _twins(tree: Tree, grown: Tree) -> np.ndarray:
         if not _same(tree, node, grown, twin):
             raise ValueError(
                 "The pruned branches cannot be shown, as X and y do not grow this tree "
-                "again. Pass the rows and the sample_weight that it was fitted on, and "
-                "fit it with an integer random_state if it uses one."
+                "again. Pass the rows, sample_weight and clusters that it was fitted "
+                "on, and fit it with an integer random_state if it uses one."
             )
         if not tree.is_leaf[node]:
             twins[node + 1] = twin + 1

@@ -107,6 +107,7 @@ class TreeDisplay:
         y: ArrayLike | None = None,
         *,
         sample_weight: ArrayLike | None = None,
+        clusters: ArrayLike | None = None,
         pruned_depth: int = 1,
         class_names: Sequence[Any] | None = None,
         probability_of: Any = None,
@@ -128,6 +129,8 @@ class TreeDisplay:
             Their target.
         sample_weight : array-like of shape (n_samples,), default=None
             Their weights, if ``fit`` had any.
+        clusters : array-like of shape (n_samples,), default=None
+            Their clusters, if ``fit`` had any.
         pruned_depth : int, default=1
             How many pruned levels to draw under a leaf.
         class_names : sequence, default=None
@@ -158,7 +161,7 @@ class TreeDisplay:
         if X is not None or y is not None:
             if X is None or y is None:
                 raise ValueError("To show the pruned branches, pass both X and y.")
-            tree, pruned = regrow(fitted, X, y, sample_weight, pruned_depth)
+            tree, pruned = regrow(fitted, X, y, sample_weight, clusters, pruned_depth)
         names: Any = fitted.classes if class_names is None else class_names
         display = cls(tree, class_names=names, pruned=pruned)
         if fitted.event is not None:

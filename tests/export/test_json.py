@@ -1,4 +1,4 @@
-"""Trees as JSON: round trips, and files that must not open."""
+"""Models as JSON: round trips, and files that must not open."""
 
 import datetime as dt
 import hashlib
@@ -11,10 +11,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal, assert_equal
+from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 from sklearn.model_selection import KFold
 
-from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV
+from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV, preprocessing
+from skdtx.ensemble import (
+    PChanceForestClassifier,
+    ResidualBoostClassifier,
+    ReweightingBoostClassifier,
+)
 from skdtx.export import explain, export_sql, export_text, from_json, to_json
 from skdtx.pruning import CostComplexityPruner
 
@@ -41,12 +47,12 @@ def signed(document):
     return json.dumps({**document, "checksum": checksum})
 
 
-def places(data):
+def places(data, without=()):
     """Yield each container in a document with each of its keys."""
     for key in data if isinstance(data, dict) else range(len(data)):
         yield data, key
-        if isinstance(data[key], dict | list):
-            yield from places(data[key])
+        if isinstance(data[key], dict | list) and key not in without:
+            yield from places(data[key], without)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -226,3 +232,93 @@ def test_any_damage_is_refused_or_leaves_a_working_tree(tickets):
             assert loaded.tree_.is_leaf[loaded.apply(X[:5])].all()
             assert len(explain(loaded, X[:5])) == 5
     assert 300 < n_refused < 600
+
+
+def assert_same_state(loaded, model):
+    assert type(loaded) is type(model)
+    assert vars(loaded).keys() == vars(model).keys()
+    assert repr(loaded) == repr(model)
+    assert to_json(loaded) == to_json(model)
+
+
+def test_ensembles(ensemble_case):
+    model, X = ensemble_case()
+    loaded = from_json(to_json(model))
+    assert_same_state(loaded, model)
+    for method in "predict", "predict_proba", "decision_function":
+        if hasattr(model, method):
+            answers = (getattr(m, method)(X) for m in (loaded, model))
+            assert_array_equal(*answers, strict=True)
+    members = (np.ravel(m.estimators_)[-1] for m in (loaded, model))
+    assert_array_equal(*(member.predict(X) for member in members))
+
+
+def test_a_loaded_forest_knows_its_bags_and_grows_on(tickets):
+    _, X, y = tickets
+    model = PChanceForestClassifier(20, oob_score=True, warm_start=True, random_state=0)
+    text = to_json(model.fit(X, y, sample_weight=np.arange(100) % 3))
+    assert len(json.loads(text)["records"]) == 1
+    grown = [
+        forest.set_params(n_estimators=25).fit(X, y, np.arange(100) % 3)
+        for forest in (from_json(text), model)
+    ]
+    assert_array_equal(*(forest.oob_decision_function_ for forest in grown))
+
+
+@pytest.mark.parametrize("encode", ["ordinal", "onehot", "label"])
+@pytest.mark.parametrize("name", preprocessing.__all__)
+def test_transformers(random_case, name, encode):
+    tree, X = random_case(0)
+    model = getattr(preprocessing, name)(maxpchance=1.0, encode=encode)
+    model.set_output(transform="pandas").fit(X[:80], tree.predict(X[:80]))
+    loaded = from_json(to_json(model))
+    assert_same_state(loaded, model)
+    assert_frame_equal(loaded.transform(X), model.transform(X))
+    assert_frame_equal(loaded.summary(), model.summary())
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "message"),
+    [
+        ("learning_rates_", {"array": ["float64", [0.1] * 3]}, "does not fit"),
+        ("learning_rates_", {"array": ["float64", [0.1, {"float": "nan"}]]}, "finite"),
+        ("baseline_", {"array": ["float64", [0.0] * 4]}, "do not fit its classes"),
+        ("n_features_in_", 1, "a column is lacking"),
+        ("predict", 1, "no attribute"),
+    ],
+)
+def test_an_unsound_ensemble_is_refused(tickets, attribute, value, message):
+    _, X, y = tickets
+    document = json.loads(to_json(ResidualBoostClassifier(n_estimators=2).fit(X, y)))
+    document["attributes"][attribute] = value
+    with pytest.raises(ValueError, match=f"stored model is damaged: .*{message}"):
+        from_json(signed(document))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        PChanceForestClassifier(2, max_depth=2, random_state=0),
+        ResidualBoostClassifier(n_estimators=1, max_depth=1),
+        ReweightingBoostClassifier(n_estimators=2),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_any_damage_is_refused_or_leaves_a_working_model(tickets, model):
+    _, X, y = tickets
+    text, rng = to_json(clone(model).fit(X, y == "free")), np.random.default_rng(0)
+    junk, n_refused = [None, -2, -1, 0, 1, 3, 10**6, 0.5, "nan", [], [0], {}], 0
+    for _ in range(300):
+        document = json.loads(text)
+        # Parameters are the user's to set, and a changed category is another column.
+        everywhere = list(places(document, without={"params", "columns", "classes_"}))
+        container, key = everywhere[rng.integers(len(everywhere))]
+        container[key] = junk[rng.integers(len(junk))]
+        try:
+            loaded = from_json(signed(document))
+        except ValueError:
+            n_refused += 1
+            continue
+        answer = getattr(loaded, "predict_proba", None) or loaded.transform
+        assert len(answer(X[:5])) == 5
+    assert 100 < n_refused < 300

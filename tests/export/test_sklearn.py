@@ -10,6 +10,11 @@ from sklearn import tree as sklearn_tree
 from sklearn.datasets import load_diabetes, load_wine
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx.ensemble import (
+    PChanceForestClassifier,
+    PChanceForestRegressor,
+    ResidualBoostRegressor,
+)
 from skdtx.export import to_sklearn
 from skdtx.pruning import prune
 
@@ -122,3 +127,22 @@ def test_a_category_split_of_scikit_learn_is_not_read_as_a_threshold():
     X, y = np.array([[0], [1], [2]]), [0, 1, 0]
     with pytest.raises(ValueError, match="splits column 'x0' by category"):
         prune(model.set_params(categorical_features=[0]).fit(X, y), X, y)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [PChanceForestClassifier, PChanceForestRegressor])
+def test_a_forest(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(80, 3)), columns=list("abc"))
+    X, y = X.mask(rng.random(X.shape) < 0.1), rng.choice([3, 5, 9], 80)
+    model = kind(5, random_state=0).fit(X, y)
+    theirs = to_sklearn(model, X)
+    assert type(theirs).__name__ == kind.__name__.replace("PChance", "Random")
+    assert_array_equal(theirs.apply(X), model.apply(X))
+    assert_allclose(theirs.predict(X), model.predict(X))
+    assert_allclose(theirs.feature_importances_, model.feature_importances_)
+
+
+def test_a_booster_is_refused():
+    with pytest.raises(TypeError, match="tree or a forest; got ResidualBoostRegressor"):
+        to_sklearn(ResidualBoostRegressor(n_estimators=1).fit([[1], [2]], [1, 2]))

@@ -105,7 +105,7 @@ def files(name):
     """Return where today's formats of an estimator belong, and how each is written."""
     stem = f"{name}.v{state.FORMAT_VERSION}"
     writers = {FOLDER / f"{stem}.pickle": pickle.dumps}
-    if ESTIMATORS[name].__module__.startswith("skdtx.tree."):
+    if not re.search("XGB|Search", name):
         version = json.loads(to_json(example(name)))["version"]
         writers[FOLDER / f"{name}.v{version}.json"] = lambda m: to_json(m).encode()
     return writers

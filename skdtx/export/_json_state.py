@@ -1,0 +1,196 @@
+"""An estimator's parameters and fitted state as JSON data, and back.
+
+A name in a file only picks among the classes that are allowed here: nothing is imported
+or called by it.
+"""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.linear_model import LogisticRegression
+
+from skdtx._core.column import Column
+from skdtx._core.schema import Schema
+from skdtx._core.state import CLASSES, VersionedRecord, stored_name
+from skdtx._engine.fitting import adopt
+from skdtx.export._codec import decode, encode, refuse
+from skdtx.export._json_trees import read_schema, read_tree, write_column, write_nodes
+from skdtx.export._soundness import check_classes, require
+
+_PACKAGES = "skdtx.tree.", "skdtx.ensemble.", "skdtx.preprocessing.", "skdtx.scorecard."
+_REGRESSION = "sklearn.linear_model.LogisticRegression"  # that of a scorecard
+_OF_A_TREE = {
+    "classes_": np.ndarray,
+    "feature_names_in_": np.ndarray,
+    "maxpchance_": float | int,
+    "best_score_": float | int,
+    "cv_results_": dict,
+}
+_PRIVATE = "_bags", "_bins", "_tallies", "_event", "_sklearn_output_config"
+
+
+def is_storable(name: Any, base: type = BaseEstimator) -> bool:
+    """Say whether a name is that of one of our classes that JSON holds."""
+    ours = isinstance(name, str) and name.startswith(_PACKAGES) and "XGB" not in name
+    return ours and issubclass(CLASSES.get(name, object), base)
+
+
+class Writer:
+    """Writes one estimator. A record that its parts share is written once."""
+
+    def __init__(self) -> None:
+        self._records: dict[VersionedRecord, int] = {}
+        self._written: list[Any] = []
+        self._schema: Schema = ()  # of the estimator in hand, which its members share
+
+    def document(self, estimator: Any) -> dict[str, Any]:
+        entry = self._estimator(estimator)
+        return {**entry, "records": self._written} if self._written else entry
+
+    def _estimator(self, estimator: Any) -> dict[str, Any]:
+        tree, outer = getattr(estimator, "tree_", None), self._schema
+        schema = tree.schema if tree else getattr(estimator, "_schema", ())
+        is_member = bool(tree and outer)
+        names = [key for key in sorted(vars(estimator)) if _is_state(key, bool(tree))]
+        if is_member and "feature_names_in_" in names:
+            names.remove("feature_names_in_")
+        columns = [] if is_member else list(map(write_column, schema))
+        self._schema = schema
+        entry = {
+            "estimator": _name_of(estimator),
+            "params": {k: self._parameter(v) for k, v in _params(estimator).items()},
+            "attributes": {k: self._encode(getattr(estimator, k)) for k in names},
+            **({"columns": columns} if columns else {}),
+            **({"nodes": write_nodes(tree)} if tree else {}),
+        }
+        self._schema = outer
+        return entry
+
+    def _parameter(self, value: Any) -> Any:
+        def template(value: Any) -> Any:
+            if not is_storable(stored_name(type(value))):
+                refuse(value)
+            return self._other(type(value)(**value.get_params(deep=False)))
+
+        try:
+            return encode(value, template)
+        except TypeError:
+            # No parameter accepts this text, so a refit cannot quietly use another.
+            return f"<{type(value).__name__} that to_json could not store>"
+
+    def _encode(self, value: Any) -> Any:
+        return encode(value, self._other)
+
+    def _other(self, value: Any) -> Any:
+        if isinstance(value, BaseEstimator):
+            return {"estimator": self._estimator(value)}
+        if isinstance(value, Column):
+            return {"column": self._schema.index(value)}
+        if not is_storable(name := stored_name(type(value)), VersionedRecord):
+            refuse(value)
+        if value not in self._records:
+            state = {
+                f.name: self._encode(getattr(value, f.name)) for f in fields(value)
+            }
+            self._records[value] = len(self._written)
+            self._written.append({"type": name, "fields": state})
+        return {"record": self._records[value]}
+
+
+class Reader:
+    """Reads one document."""
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        self._document = document
+        self._records: dict[int, Any] = {}
+        self._schema: Schema = ()
+        self._names: Any = None  # the feature_names_in_ of the estimator in hand
+        self._others = {
+            "estimator": self.estimator,
+            "column": lambda position: self._schema[position],
+            "record": self._record,
+        }
+
+    def estimator(self, entry: dict[str, Any]) -> Any:
+        name = entry["estimator"]
+        inner = name == _REGRESSION and entry is not self._document
+        require(
+            inner or is_storable(name),
+            f"{name!r} is not a tree estimator or other model",
+        )
+        cls: Any = LogisticRegression if inner else CLASSES[name]
+        estimator = cls(**self._decode(entry["params"]))
+        outer = self._schema, self._names
+        is_tree = name.startswith("skdtx.tree.")
+        for key in entry["attributes"]:
+            known = _is_state(key, is_tree) and not hasattr(cls, key)
+            require(known, f"{key!r} is no attribute of it")
+        if "columns" in entry:
+            self._schema = read_schema(entry["columns"])
+            self._names = _read_names(entry["attributes"], self._schema)
+        state = self._decode(entry["attributes"])
+        if is_tree and "nodes" in entry:
+            self._adopt(estimator, entry["nodes"], state)
+        elif "columns" in entry:
+            state["_schema"] = self._schema
+        vars(estimator).update(state)
+        self._schema, self._names = outer
+        return estimator
+
+    def _adopt(self, estimator: Any, nodes: Any, state: dict[str, Any]) -> None:
+        for key, value in state.items():
+            require(isinstance(value, _OF_A_TREE[key]), f"{key} has the wrong type")
+        require(len(self._schema) > 0, "it has no columns")
+        classes = state.pop("classes_") if is_classifier(estimator) else None
+        if classes is not None:
+            check_classes(classes)
+        version = self._document["version"]
+        adopt(estimator, read_tree(nodes, self._schema, classes, version), classes)
+        if self._names is not None:
+            estimator.feature_names_in_ = self._names
+
+    def _decode(self, entries: dict[str, Any]) -> dict[str, Any]:
+        return {key: decode(data, self._others) for key, data in entries.items()}
+
+    def _record(self, number: int) -> Any:
+        if number not in self._records:
+            entry = self._document["records"][number]
+            name = entry["type"]
+            require(is_storable(name, VersionedRecord), f"{name!r} is not a record")
+            self._records[number] = CLASSES[name](**self._decode(entry["fields"]))
+        return self._records[number]
+
+
+def _read_names(attributes: dict[str, Any], schema: Schema) -> np.ndarray | None:
+    if "feature_names_in_" not in attributes:
+        return None
+    names = decode(attributes["feature_names_in_"])
+    same = names.tolist() == [column.name for column in schema]
+    require(same, "its columns have two sets of names")
+    return names
+
+
+def _is_state(key: str, of_a_tree: bool) -> bool:
+    if of_a_tree:
+        return key in _OF_A_TREE
+    return key in _PRIVATE or (key.endswith("_") and not key.startswith("_"))
+
+
+def _name_of(estimator: Any) -> str | None:
+    if type(estimator) is LogisticRegression:
+        return _REGRESSION
+    if not is_storable(name := stored_name(type(estimator))):
+        raise TypeError(
+            f"JSON holds no code, so it cannot store the class "
+            f"{type(estimator).__name__}, which is not skdtx's own. Use pickle."
+        )
+    return name
+
+
+def _params(estimator: Any) -> dict[str, Any]:
+    params = estimator.get_params(deep=False)
+    if type(estimator) is LogisticRegression:  # its others may not outlast a release
+        return {key: params[key] for key in ("C", "solver")}
+    return params

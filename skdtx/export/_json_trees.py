@@ -1,0 +1,94 @@
+"""Columns, and the nodes of a tree, as JSON data."""
+
+import math
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from skdtx._core.column import Column, Kind, in_zone
+from skdtx._core.schema import Schema
+from skdtx._core.tree import ARRAYS, Tree
+from skdtx.export._codec import decode, encode
+from skdtx.export._soundness import check_tree, require
+
+_JSON_TYPES: dict[str, set[type]] = {"b": {bool}, "i": {int}, "f": {int, float}}
+_NOT_FINITE = "nan", "inf", "-inf"
+
+
+def write_column(column: Column) -> dict[str, Any]:
+    try:
+        levels = encode(list(column.levels))
+    except TypeError as error:
+        raise TypeError(f"In column {column.name!r}, {error}. Use pickle.") from error
+    name, kind, zone = column.name, column.kind, column.time_zone
+    return {"name": name, "kind": kind, "levels": levels, "time_zone": zone}
+
+
+def write_nodes(tree: Tree) -> dict[str, list[Any]]:
+    shrunken = tree.observed_value is not tree.value
+    keys = [*ARRAYS, "observed_value"] if shrunken else ARRAYS
+    return {key: _write_numbers(getattr(tree, key)) for key in keys}
+
+
+def _write_numbers(array: np.ndarray) -> list[Any]:
+    return [x if math.isfinite(x) else repr(x) for x in array.ravel().tolist()]
+
+
+def read_schema(columns: list[Any]) -> Schema:
+    schema = tuple(map(_read_column, columns))
+    require(len(schema) > 0, "it has no columns")
+    require(len({c.name for c in schema}) == len(schema), "a column is repeated")
+    return schema
+
+
+def _read_column(data: dict[str, Any]) -> Column:
+    name, kind, zone = data["name"], data["kind"], data["time_zone"]
+    levels = tuple(decode(data["levels"]))
+    require(isinstance(name, str), f"a column is named {name!r}")
+    require(kind in get_args(Kind), f"column {name!r} is of the unknown kind {kind!r}")
+    fitting = len(set(levels)) if kind in ("nominal", "ordinal") else 0
+    require(len(levels) == fitting, f"column {name!r} has repeated or needless levels")
+    if zone is not None:
+        zoned = kind == "date" and isinstance(zone, str)
+        require(zoned, f"column {name!r} cannot have the time zone {zone!r}")
+        in_zone(pd.Timestamp(0, tz="UTC"), zone)  # raises if there is no such zone
+    return Column(name, kind, levels, zone)
+
+
+def read_tree(
+    nodes: dict[str, Any], schema: Schema, classes: np.ndarray | None, version: int
+) -> Tree:
+    """Return a tree, once it is known to be sound."""
+    types = dict(ARRAYS)
+    if version == 1:
+        del types["gain"]
+    if "observed_value" in nodes:
+        types["observed_value"] = types["value"]
+    arrays = {
+        key: _read_numbers(key, nodes[key], np.dtype(types[key])) for key in types
+    }
+    categories = arrays.pop("categories")
+    n_nodes = len(arrays["children_right"])
+    width = 1 if classes is None else len(classes)
+    for key, array in arrays.items():
+        shape = (n_nodes, 1, width) if key.endswith("value") else (n_nodes,)
+        require(len(array) == math.prod(shape), f"{key} has the wrong length")
+        arrays[key] = array.reshape(shape)
+    value = arrays["value"]
+    arrays["value"] = arrays.pop("observed_value", value)
+    tree = Tree(schema, classes is None, categories=categories, **arrays).predicting(
+        value
+    )
+    check_tree(tree)
+    return tree
+
+
+def _read_numbers(key: str, items: Any, dtype: np.dtype) -> np.ndarray:
+    """Read a flat list, with none of the conversions that NumPy would make unasked."""
+    require(isinstance(items, list), f"{key} is not a list")
+    if dtype.kind == "f":
+        items = [float(x) if x in _NOT_FINITE else x for x in items]
+    allowed = _JSON_TYPES[dtype.kind]
+    require(set(map(type, items)) <= allowed, f"{key} holds a value of the wrong type")
+    return np.array(items, dtype=dtype)
