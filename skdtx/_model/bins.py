@@ -172,7 +172,7 @@ def _by_column(step: ColumnTransformer, before: Steps, coded: Coded) -> Coded:
         if outputs.stop > outputs.start and name not in (
             step.transformer_weights or ()
         ):
-            chosen = _Selection.of(step, key)
+            chosen = Selection.of(step, key)
             own = follow(part, (*before, chosen), _take(coded, chosen.positions))
             found |= {outputs.start + j: codes for j, codes in own.items()}
     return found
@@ -200,14 +200,14 @@ def _take(coded: Coded, positions: Iterable[int]) -> Coded:
 
 
 @dataclass(frozen=True)
-class _Selection:
+class Selection:
     """A ``ColumnTransformer``'s choice of columns for one of its parts, as a step."""
 
     positions: list[int]
     names: list[str] | None
 
     @classmethod
-    def of(cls, step: ColumnTransformer, key: Any) -> "_Selection":
+    def of(cls, step: ColumnTransformer, key: Any) -> "Selection":
         names = getattr(step, "feature_names_in_", None)
         numbers = pd.DataFrame([range(step.n_features_in_)], columns=names)
         positions = np.ravel(_safe_indexing(numbers, key, axis=1)).tolist()

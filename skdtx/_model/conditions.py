@@ -61,11 +61,8 @@ class Condition:
         """Return some categories, and whether all others pass instead of those."""
         if self.column.kind == "nominal":
             return sorted(self.codes), self.missing
-        return _listed_in_order(self)
-
-    def intervals(self) -> list["Condition"]:
-        """Return the intervals of an ordered column that pass."""
-        return [self] if self.low < self.high else []
+        passes = self.admits(np.arange(len(self.column.levels)))
+        return np.flatnonzero(passes != self.missing).tolist(), self.missing
 
     def describe(self, max_categories: int | None = None) -> str:
         """Return the condition as one exact line, such as ``age <= 6.5 (or missing)``.
@@ -143,14 +140,17 @@ class BinCondition:
 
     def listed(self) -> tuple[list[int], bool]:
         """Return some categories, and whether all others pass instead of those."""
-        if self.column.kind != "nominal":
-            return _listed_in_order(self)
-        negated = bool(self.passes[-2])
-        return np.flatnonzero(self.passes[:-2] != negated).tolist(), negated
+        codes = np.arange(len(self.column.levels))
+        passes = self.passes[self.source.cases(codes, codes)]
+        unseen = bool(self.passes[-2 if self.column.kind == "nominal" else -1])
+        return np.flatnonzero(passes != unseen).tolist(), unseen
 
-    def intervals(self) -> list[Condition]:
-        """Return the intervals of an ordered column that pass."""
-        return self._intervals()
+    def exceptions(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the special values that fail in an interval, and pass outside all."""
+        specials, n_intervals = self.source.specials, len(self.source.thresholds) + 1
+        inside = self.passes[self.source.thresholds.searchsorted(specials)]
+        passing = self.passes[n_intervals:-1]
+        return specials[inside & ~passing], specials[passing & ~inside]
 
     @property
     def only_missing(self) -> bool:
@@ -199,34 +199,24 @@ class BinCondition:
 
     def _alternatives(self, subject: str) -> list[list[str]]:
         """Return the ways for an ordered cell to pass, each as tests that all hold."""
-        specials, intervals = self.source.specials, self._intervals()
-        passing = self.passes[len(self.source.thresholds) + 1 : -1]
+        barred, added = self.exceptions()
 
-        def tests(sign: str, chosen: np.ndarray) -> list[str]:
-            shown = (format_category(self.column.decode(v)) for v in specials[chosen])
+        def tests(sign: str, specials: np.ndarray) -> list[str]:
+            shown = (format_category(self.column.decode(v)) for v in specials)
             return [f"{subject} {sign} {value}".strip() for value in shown]
 
-        ways, outside = [], np.ones(len(specials), dtype=bool)
-        for interval in intervals:
-            outside &= ~(inside := interval.admits(specials))
-            barred = tests("!=", inside & ~passing)
-            ways.append([interval.describe_known(subject), *barred])
-        return ways + [[test] for test in tests("=", outside & passing)]
+        ways = [
+            [one.describe_known(subject), *tests("!=", barred[one.admits(barred)])]
+            for one in self.intervals()
+        ]
+        return ways + [[test] for test in tests("=", added)]
 
-    def _intervals(self) -> list[Condition]:
+    def intervals(self) -> list[Condition]:
         """Return the bins that pass, with neighbours joined."""
         edges = np.concatenate([[-np.inf], self.source.thresholds, [np.inf]])
         changes = np.diff(self.passes[: len(edges) - 1], prepend=False, append=False)
         ends = edges[changes].reshape(-1, 2).tolist()
         return [Condition(self.column, False, low, high) for low, high in ends]
-
-
-def _listed_in_order(condition: Condition | BinCondition) -> tuple[list[int], bool]:
-    """Among ordered categories, an unseen one goes with the missing cells."""
-    codes = {code for one in condition.intervals() for code in one.admitted_codes()}
-    if condition.missing:
-        codes = set(range(len(condition.column.levels))) - codes
-    return sorted(codes), condition.missing
 
 
 def _may_be_unseen(column: Column) -> bool:

@@ -5,37 +5,98 @@ from typing import Any
 
 import numpy as np
 
+from skdtx._core.column import Column
+from skdtx._core.schema import Schema
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.tree import Tree
 from skdtx._core.wrappers import look_inside
-from skdtx._model.fitted import refuse_steps, refuse_unfitted
+from skdtx._model.bins import Coded, Steps, binnings_of, follow, follow_steps
+from skdtx._model.fitted import class_position, refuse_unfitted
+from skdtx._model.inputs import in_raw_columns, raw_names, trace
+from skdtx._model.linear import is_linear, linear_sum
 from skdtx._model.model import Link, Model, TreeTerm
 
 
 def find_model(model: Any) -> Model:
     """Return what an estimator, a fitted search or a pipeline computes."""
-    estimator, steps = look_inside(model, until="tree_")
-    found = _describe(estimator)
-    refuse_steps(steps, "SQL")
-    names = tuple(column.name for column in found.schema)
-    return replace(found, names=names, origins=tuple(range(len(names))))
+    estimator, earlier = look_inside(model, until="tree_")
+    steps = tuple(earlier)
+    if not hasattr(estimator, "tree_"):
+        refuse_unfitted(estimator)
+    names = raw_names(steps) if steps else _own_names(estimator)
+    origins = list(range(len(names)))
+    for step in steps:
+        origins = trace(_step_name(model, step), step, origins)
+    coded, read = follow_steps(steps, (), {}), [names[j] for j in origins]
+    numbers = tuple(map(Column, read))
+    if steps and is_linear(estimator):
+        found = linear_sum(estimator, in_raw_columns(numbers, coded, read))
+    elif _is_scorecard(estimator):
+        coded = _weights_of_evidence(estimator, steps, coded)
+        found = _scorecard(estimator, in_raw_columns(numbers, coded, read))
+    else:
+        trees = _trees(estimator)
+        if steps:
+            schema = in_raw_columns(trees[0].schema, coded, read)
+            trees = [replace(tree, schema=schema) for tree in trees]
+        found = _of_trees(estimator, trees)
+    return replace(found, steps=steps, names=names, origins=tuple(origins))
 
 
-def _describe(estimator: Any) -> Model:
-    if isinstance(getattr(estimator, "tree_", None), Tree):
-        return _average(estimator, [estimator.tree_])
-    refuse_unfitted(estimator)
-    if isinstance(estimator, VersionedEstimator) and hasattr(estimator, "estimators_"):
-        trees = _members(estimator)
-        if hasattr(estimator, "learning_rates_"):
-            return _residual_sum(estimator, trees)
-        if hasattr(estimator, "estimator_weights_"):
-            return _vote(estimator, trees)
-        return _average(estimator, trees)
-    raise TypeError(
-        "Expected a fitted skdtx tree, forest or native booster, or a search or "
-        f"pipeline that ends in one; got {type(estimator).__name__}."
+def _is_scorecard(estimator: Any) -> bool:
+    return hasattr(estimator, "logistic_regression_")
+
+
+def _own_names(estimator: Any) -> tuple[str, ...]:
+    if not _is_scorecard(estimator):
+        return tuple(column.name for column in _trees(estimator)[0].schema)
+    coded = _weights_of_evidence(estimator, (), {})
+    return tuple(coded[j].source.column.name for j in range(len(coded)))
+
+
+def _step_name(model: Any, step: Any) -> str:
+    params = getattr(model, "best_estimator_", model).get_params()
+    names = (name for name, value in params.items() if value is step)
+    return next(names, type(step).__name__)
+
+
+def _weights_of_evidence(card: Any, steps: Steps, coded: Coded) -> Coded:
+    """Each of a scorecard's binners reads every column, and bins its own kind."""
+    found: Coded = {}
+    for binner in card.discretizer_, card.collapser_:
+        outputs = follow(binner, steps, coded)
+        found |= {j: outputs[j] for j in binnings_of(binner) or ()}
+    return found
+
+
+def _scorecard(card: Any, schema: Schema) -> Model:
+    # The score is for the second class, and points rise as the event gets less likely.
+    sign = -1 if class_position(card.classes_, card.pos_label_) else 1
+    return replace(
+        linear_sum(card.logistic_regression_, schema),
+        estimator=card,
+        classes=card.classes_,
+        points=(card.offset_, sign * card.factor_),
     )
+
+
+def _trees(estimator: Any) -> list[Tree]:
+    if isinstance(getattr(estimator, "tree_", None), Tree):
+        return [estimator.tree_]
+    if isinstance(estimator, VersionedEstimator) and hasattr(estimator, "estimators_"):
+        return _members(estimator)
+    raise TypeError(
+        "Expected a fitted skdtx tree, forest, native booster or scorecard, or a "
+        f"search or pipeline that ends in one; got {type(estimator).__name__}."
+    )
+
+
+def _of_trees(estimator: Any, trees: list[Tree]) -> Model:
+    if hasattr(estimator, "learning_rates_"):
+        return _residual_sum(estimator, trees)
+    if hasattr(estimator, "estimator_weights_"):
+        return _vote(estimator, trees)
+    return _average(estimator, trees)
 
 
 def _members(ensemble: Any) -> list[Tree]:

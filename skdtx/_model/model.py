@@ -12,6 +12,7 @@ import numpy as np
 from skdtx._core.column import Column
 from skdtx._core.schema import Schema
 from skdtx._core.tree import Tree
+from skdtx._model.bins import CodedColumn, Source
 
 # "logit" has one score, for the second of two classes. "margin" picks classes as
 # "logit" and "softmax" do, but gives no probabilities.
@@ -39,6 +40,23 @@ class TreeTerm(Term):
 
 
 @dataclass(frozen=True, eq=False)
+class BinTerm(Term):
+    """Adds the values of the case that a raw cell falls in."""
+
+    source: Source
+
+
+@dataclass(frozen=True, eq=False)
+class SlopeTerm(Term):
+    """Adds a raw number times its one row of values. The number is never missing."""
+
+    column: Column
+
+
+AnyTerm = TreeTerm | BinTerm | SlopeTerm
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     """What a fitted estimator computes.
 
@@ -49,13 +67,14 @@ class Model:
 
     estimator: Any
     schema: Schema
-    terms: tuple[Term, ...]
+    terms: tuple[AnyTerm, ...]
     baseline: np.ndarray
     link: Link = "identity"
     classes: np.ndarray | None = None
     divisor: float = 1.0
     temperature: float = 1.0  # divides the scores once more, within a softmax
     rounds_ties: bool = False  # scores equal to 12 decimals tie; the first class wins
+    points: tuple[float, float] | None = None  # a scorecard's: at 0, and per unit
     steps: tuple[Any, ...] = ()
     names: tuple[str, ...] = ()
     origins: tuple[int, ...] = ()
@@ -66,8 +85,15 @@ class Model:
 
     @property
     def trees(self) -> list[TreeTerm]:
-        """The terms that are trees."""
         return [term for term in self.terms if isinstance(term, TreeTerm)]
+
+    @property
+    def bins(self) -> list[BinTerm]:
+        return [term for term in self.terms if isinstance(term, BinTerm)]
+
+    @property
+    def slopes(self) -> list[SlopeTerm]:
+        return [term for term in self.terms if isinstance(term, SlopeTerm)]
 
     @property
     def is_one_tree(self) -> bool:
@@ -88,4 +114,10 @@ class Model:
     def used_columns(self) -> list[Column]:
         """Return the raw columns that some term depends on."""
         split = [term.tree.feature[~term.tree.is_leaf] for term in self.trees]
-        return [self.schema[j] for j in np.unique(np.concatenate(split))]
+        positions = np.unique(np.concatenate(split or [np.arange(len(self.schema))]))
+        return list(dict.fromkeys(raw_column(self.schema[j]) for j in positions))
+
+
+def raw_column(column: Column) -> Column:
+    """Return the column that codes were made from; any other is raw itself."""
+    return column.codes.source.column if isinstance(column, CodedColumn) else column

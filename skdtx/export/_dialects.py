@@ -45,10 +45,16 @@ class Dialect:
         x = self._operands[column]
         if column.kind in ("nominal", "ordinal"):
             tests = [self._membership(x, column, *condition.listed())]
+        elif isinstance(condition, BinCondition):
+            tests = self._bins(x, condition)
         else:
-            tests = [self._range(x, interval) for interval in condition.intervals()]
+            tests = [self._range(x, condition)]
         tests = [test for test in tests if test] + [f"{x} IS NULL"] * condition.missing
         return f"({join(' OR ', tests)})" if len(tests) > 1 else [*tests, "1 = 0"][0]
+
+    def number(self, column: Column) -> str:
+        """Return a numeric column as float64, or NULL where it is missing."""
+        return self._operands[column]
 
     def finish(self, expression: str) -> str:
         """Return a whole expression as the database takes it."""
@@ -170,7 +176,26 @@ class Dialect:
         )
         return f"{x} {'NOT IN' if negated else 'IN'} ({listed})"
 
+    def _bins(self, x: str, condition: BinCondition) -> list[str]:
+        """Return tests of which one must hold: intervals, and special values."""
+        column, (barred, added) = condition.column, condition.exceptions()
+
+        def among(operator: str, specials: np.ndarray) -> list[str]:
+            values = specials.tolist()
+            listed = ", ".join(self.literal(column.decode(v)) for v in values)
+            test = f"{self._operand(column, values)} {operator} ({listed})"
+            return [test] if values else []
+
+        return among("IN", added) + [
+            " AND ".join(
+                [self._range(x, one), *among("NOT IN", barred[one.admits(barred)])]
+            )
+            for one in condition.intervals()
+        ]
+
     def _range(self, x: str, condition: Condition) -> str:
+        if condition.low >= condition.high:
+            return ""
         column, tests = condition.column, []
         for sign, bound in (">", condition.low), ("<=", condition.high):
             if math.isfinite(bound):

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from skdtx._core.column import Column
 from skdtx._model.estimators import find_model
-from skdtx._model.model import Model
+from skdtx._model.model import Model, raw_column
 
 if TYPE_CHECKING:
     from skdtx.export._onnx_graph import Graph
@@ -57,7 +58,7 @@ def to_onnx(model: Any) -> Any:
         raise ValueError(
             "ONNX cannot have a column named ''. Rename it, and fit again."
         )
-    graph = Graph(found.schema)
+    graph = Graph(_inputs(found))
     scores = _scores(graph, found)
     if found.classes is None:
         prediction = graph.apply("Exp", scores) if found.link == "log" else scores
@@ -67,11 +68,34 @@ def to_onnx(model: Any) -> Any:
     return graph.to_model(type(found.estimator).__name__)
 
 
+def _inputs(model: Model) -> list[Column]:
+    """Return the raw columns that reach the estimator, in their order."""
+    by_name: dict[str, Column] = {}
+    for column in map(raw_column, model.schema):
+        first = by_name.setdefault(column.name, column)
+        if bool(first.levels) != bool(column.levels):
+            raise ValueError(
+                f"The pipeline reads column {column.name!r} both as numbers and as "
+                "categories, but an input of ONNX has one type."
+            )
+    return [by_name[name] for name in model.names if name in by_name]
+
+
 def _scores(graph: "Graph", model: Model) -> str:
     total: Any = model.baseline
-    for addend in _tree_sums(graph, model):
+    for addend in _addends(graph, model):
         total = graph.apply("Add", total, addend)
     return graph.apply("Div", total, float(model.divisor))
+
+
+def _addends(graph: "Graph", model: Model) -> Iterator[str]:
+    if model.trees:
+        yield from _tree_sums(graph, model)
+    for term in model.bins:
+        cases = graph.apply("Squeeze", graph.case(term.source), [1])
+        yield graph.apply("Gather", model.widened(term), cases)
+    for slope in model.slopes:
+        yield graph.apply("Mul", slope.column.name, model.widened(slope))
 
 
 def _tree_sums(graph: "Graph", model: Model) -> Iterator[str]:

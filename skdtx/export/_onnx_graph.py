@@ -10,6 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from skdtx._core.column import Column
 from skdtx._core.tree import Tree
+from skdtx._model.bins import CodedColumn, Source
 
 DOUBLE, INT64, STRING = TensorProto.DOUBLE, TensorProto.INT64, TensorProto.STRING
 _ML = "ai.onnx.ml"
@@ -72,8 +73,24 @@ class Graph:
             default_int64=len(column.levels),
         )
 
+    def case(self, source: Source) -> str:
+        """Return each cell's case, as ``Source.cases`` does."""
+        if source.column.kind == "nominal":
+            return self.level(source.column)
+        x, n_intervals = self.encoded(source.column), len(source.thresholds) + 1
+        # The threshold at infinity gives a column without cuts something to add up.
+        above = self.apply("Greater", x, np.append(source.thresholds, np.inf))
+        case = self.apply("ReduceSum", self.apply("Cast", above, to=INT64), [1])
+        tests = [self.apply("Equal", x, special) for special in source.specials]
+        for number, test in enumerate([*tests, self.apply("IsNaN", x)], n_intervals):
+            case = self.apply("Where", test, number, case)
+        return case
+
     def encoded(self, column: Column) -> str:
-        """Return a column as ``Column.encode`` does."""
+        """Return a column as a tree sees it."""
+        if isinstance(column, CodedColumn):
+            case = self.case(column.codes.source)
+            return self.apply("Gather", column.encoded_codes.astype(float), case)
         if not is_category(column):
             return column.name
         values = np.append(np.arange(len(column.levels)), [np.nan, np.nan])

@@ -7,6 +7,7 @@ from sklearn.base import is_classifier
 
 from skdtx._core.column import Column
 from skdtx._core.tree import LEAF, UNDEFINED, Tree
+from skdtx._model.bins import Binning, binnings_of
 from skdtx._model.estimators import find_model
 
 
@@ -21,8 +22,28 @@ def check_estimator(estimator: Any) -> None:
     require(estimator.__sklearn_is_fitted__(), "it is not fitted")
     if is_classifier(estimator):
         check_classes(estimator.classes_)
+    for binner in estimator, *vars(estimator).values():  # a scorecard holds two
+        if (binnings := binnings_of(binner)) is not None:
+            _check_bins(binner, binnings)
     if not hasattr(estimator, "transform"):
         _check_scores(estimator)
+
+
+def _check_bins(binner: Any, binnings: dict[int, Binning]) -> None:
+    for j, binning in binnings.items():
+        source, column = binning.source, binning.source.column
+        require(j in range(binner.n_features_in_), "a column is lacking")
+        cuts, specials = source.thresholds, source.specials
+        rising = np.isfinite(cuts).all() and (np.diff(cuts) > 0).all()
+        require(cuts.ndim == specials.ndim == 1 and rising, "its cuts do not rise")
+        _check_thresholds(column, np.append(cuts, specials))
+        n_cases = len(cuts) + len(specials) + 2
+        n_cases += len(column.levels) * (column.kind == "nominal")
+        groups = getattr(binner._bins[j], "group_of", 0)
+        known = (groups >= 0) & (groups < len(binning.labels) - 1)
+        fits = binning.bin_of.shape == (n_cases,) and np.all(known)
+        require(fits, f"the bins do not fit column {column.name!r}")
+    binner.get_feature_names_out()  # which reads the remaining parts, for its errors
 
 
 def check_classes(classes: np.ndarray) -> None:
@@ -33,6 +54,8 @@ def check_classes(classes: np.ndarray) -> None:
 def _check_scores(estimator: Any) -> None:
     model = find_model(estimator)
     require(estimator.n_features_in_ == len(model.schema), "a column is lacking")
+    names = tuple(getattr(estimator, "feature_names_in_", model.names))
+    require(names == model.names, "its columns have two sets of names")
     n_classes = 1 if model.classes is None else len(model.classes)
     n_scores = 1 if model.link == "logit" else n_classes
     require(model.baseline.shape == (n_scores,), "its scores do not fit its classes")

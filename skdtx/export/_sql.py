@@ -8,10 +8,16 @@ import pandas as pd
 
 from skdtx._core.sklearn_private import StrOptions, validate_params
 from skdtx._core.tree import Tree
-from skdtx._model.conditions import in_raw_terms, merged_paths, shown_branch
+from skdtx._model.bins import Source
+from skdtx._model.conditions import (
+    BinCondition,
+    in_raw_terms,
+    merged_paths,
+    shown_branch,
+)
 from skdtx._model.estimators import find_model
 from skdtx._model.fitted import class_position
-from skdtx._model.model import Model, Term, TreeTerm
+from skdtx._model.model import AnyTerm, BinTerm, Model, SlopeTerm
 from skdtx.export._dialects import Dialect, DuckDB, PostgreSQL, SQLite, join
 from skdtx.export._transpiled import MySQL, Transpiled
 
@@ -21,7 +27,7 @@ _LARGEST_EXPONENT = 700  # past 709, some databases raise an error
 
 
 @validate_params(
-    {"dialect": [str], "output": [StrOptions({"prediction", "leaf"})]},
+    {"dialect": [str], "output": [StrOptions({"prediction", "leaf", "points"})]},
     prefer_skip_nested_validation=True,
 )
 def export_sql(
@@ -47,8 +53,9 @@ def export_sql(
         with the extra ``sql``, any that sqlglot knows, such as ``"mysql"``.
     probability_of : label, default=None
         A class, to get its probability in place of the predicted label.
-    output : {"prediction", "leaf"}, default="prediction"
-        ``"leaf"`` gives a tree's segment: the number that ``apply`` gives.
+    output : {"prediction", "leaf", "points"}, default="prediction"
+        ``"leaf"`` gives a tree's segment: the number that ``apply`` gives. ``"points"``
+        gives a scorecard's total.
 
     Returns
     -------
@@ -71,15 +78,15 @@ def export_sql(
     found = find_model(model)
     event = class_position(found.classes, probability_of)
     writer = _Writer(found, _dialect_for(found, dialect))
-    if output == "leaf":
+    if output != "prediction":
         if event is not None:
-            raise ValueError("Pass either probability_of or output='leaf', not both.")
-        expression = writer.leaf()
+            raise ValueError(f"Pass either probability_of or {output=}, not both.")
+        expression = writer.leaf() if output == "leaf" else writer.points()
     elif event is not None:
         expression = writer.probability(event)
     else:
         expression = writer.number() if found.classes is None else writer.label()
-    expression = writer.sql.finish(expression)
+    expression = writer.finish(expression)
     if (size := len(expression.encode())) > writer.sql.max_bytes:
         raise ValueError(
             f"This model is {size / 1e6:,.1f} MB of SQL, and {dialect} takes "
@@ -114,6 +121,21 @@ class _Writer:
         self._units = np.eye(model.n_scores)  # the weights that pick one score
         self._tests: dict[tuple[Tree, int], str] = {}  # each class asks for them again
 
+    def finish(self, expression: str) -> str:
+        """Give NULL for the rows that a linear model refuses, for a missing number."""
+        numbers = [self.sql.number(term.column) for term in self.model.slopes]
+        if numbers:
+            present = join(" AND ", [f"{x} IS NOT NULL" for x in numbers])
+            expression = f"CASE WHEN {present}\nTHEN {expression} END"
+        return self.sql.finish(expression)
+
+    def points(self) -> str:
+        if self.model.points is None:
+            name = type(self.model.estimator).__name__
+            raise ValueError(f"output='points' needs a scorecard, not a {name}.")
+        offset, factor = self.model.points
+        return self._score(factor * self._units[0], offset)
+
     def leaf(self) -> str:
         if not self.model.is_one_tree:
             name = type(self.model.estimator).__name__
@@ -147,6 +169,9 @@ class _Writer:
 
     def probability(self, event: int) -> str:
         model, units = self.model, self._units
+        if model.link == "margin":
+            name = type(model.estimator).__name__
+            raise ValueError(f"This {name} has no probabilities that can be exported.")
         if model.link == "identity":
             return self._score(units[event])
         if model.link == "logit":
@@ -166,7 +191,7 @@ class _Writer:
         score = self._score(weights)
         return f"FLOOR(1e12 * {score} + 0.5)" if self.model.rounds_ties else score
 
-    def _score(self, weights: np.ndarray) -> str:
+    def _score(self, weights: np.ndarray, offset: float = 0.0) -> str:
         """Return a weighted sum of the scores, which takes each term once."""
         model, sql = self.model, self.sql
         parts = [
@@ -174,16 +199,31 @@ class _Writer:
             for term in model.terms
             if weights[term.scores].any()
         ]
-        if (baseline := float(model.baseline @ weights)) or not parts:
+        if (baseline := float(offset + model.baseline @ weights)) or not parts:
             parts.insert(0, sql.real_result(sql.real(baseline)))
         total = parts[0] if len(parts) == 1 else "(" + join("\n+ ", parts) + ")"
         if model.divisor == 1:
             return total
         return f"({total} / {sql.real(float(model.divisor))})"
 
-    def _term(self, term: Term, values: np.ndarray) -> str:
-        assert isinstance(term, TreeTerm)
-        return self.sql.real_result(self._tree(term.tree, values.tolist()))
+    def _term(self, term: AnyTerm, values: np.ndarray) -> str:
+        sql = self.sql
+        if isinstance(term, SlopeTerm):
+            return f"{sql.real(values.item())} * {sql.number(term.column)}"
+        if isinstance(term, BinTerm):
+            return sql.real_result(self._look_up(term.source, values))
+        return sql.real_result(self._tree(term.tree, values.tolist()))
+
+    def _look_up(self, source: Source, values: np.ndarray) -> str:
+        """Write an arm for each value, and leave that of a missing cell to the ELSE."""
+        sql, otherwise = self.sql, self.sql.real(values[-1].item())
+        arms = [
+            f"  WHEN {sql.condition(BinCondition(source, values == value))} "
+            f"THEN {sql.real(value)}"
+            for value in dict.fromkeys(values[values != values[-1]].tolist())
+        ]
+        lines = ["CASE", *arms, f"  ELSE {otherwise}", "END"]
+        return "\n".join(lines) if arms else otherwise
 
     def _tree(self, tree: Tree, results: list[Any]) -> str:
         """Write a tree with as little nesting as it allows, since databases limit it.

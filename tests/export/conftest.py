@@ -3,15 +3,24 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import linear_model
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import VarianceThreshold
+from sklearn.pipeline import make_pipeline, make_union
 
-from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx import PChanceTreeClassifier, PChanceTreeRegressor, ScorecardClassifier
 from skdtx.ensemble import (
     PChanceForestClassifier,
     PChanceForestRegressor,
     ResidualBoostClassifier,
     ResidualBoostRegressor,
     ReweightingBoostClassifier,
+)
+from skdtx.preprocessing import (
+    CategoryCollapser,
+    PChanceDiscretizer,
+    SupervisedBinarizer,
 )
 
 from . import runtimes
@@ -125,6 +134,85 @@ def ensemble_case(request):
         model = clone(template).set_params(random_state=0).fit(X, y)
         probes = [probing_rows(one, X, rng) for one in np.ravel(model.estimators_)[:2]]
         return model, pd.concat(probes, ignore_index=True)
+
+    return make
+
+
+def cutter(encode, **settings):
+    specials = {"price": [0.5, 1.5], "grade": ["good"]}
+    settings = {"max_bins": 4, "special_values": specials, **settings}
+    model = PChanceDiscretizer(maxpchance=1.0, encode=encode, **settings)
+    return model.set_output(transform="pandas")
+
+
+def grouper(encode):
+    model = CategoryCollapser(maxpchance=1.0, max_groups=3, encode=encode)
+    return model.set_output(transform="pandas")
+
+
+def hot_then(last):
+    return [cutter("onehot"), grouper("onehot"), last]
+
+
+TREE = PChanceTreeClassifier(maxpchance=1.0, max_features=3, random_state=0)
+CARD = ScorecardClassifier(
+    maxpchance=1.0, special_values={"price": [0.5], "town": ["b"]}, max_bins=4
+)
+BY_COLUMN = make_column_transformer(
+    (grouper("woe"), ["town", "flag"]),
+    ("passthrough", ["whole"]),
+    (cutter("ordinal"), ["grade", "price"]),
+)
+# The steps of each, and its number of classes.
+PIPELINES = {
+    "scorecard": ([CARD], 2),
+    "groups, scorecard": (
+        [grouper("label"), clone(CARD).set_params(special_values=None)],
+        2,
+    ),
+    "cuts, tree": ([cutter("ordinal"), TREE], 3),
+    "labels, forest": (
+        [grouper("label"), cutter("label"), PChanceForestClassifier(**FOREST)],
+        2,
+    ),
+    "twice, booster": (
+        [
+            cutter("ordinal"),
+            SupervisedBinarizer(),
+            ResidualBoostRegressor(**BOOSTER, random_state=0),
+        ],
+        None,
+    ),
+    "union, tree": ([make_union(cutter("onehot"), grouper("ordinal")), TREE], 2),
+    "chosen, logistic": (
+        [BY_COLUMN, VarianceThreshold(), linear_model.LogisticRegression()],
+        2,
+    ),
+    "logistic of 3": (hot_then(linear_model.LogisticRegression()), 3),
+    "ridge of 3": (hot_then(linear_model.RidgeClassifier()), 3),
+    "ridge": (hot_then(linear_model.Ridge()), None),
+    "tweedie": (hot_then(linear_model.TweedieRegressor(power=1.5)), None),
+}
+
+
+@pytest.fixture(params=PIPELINES)
+def pipeline_case(request):
+    """Return a function that gives a pipeline, and rows on each edge of its bins."""
+    steps, n_classes = PIPELINES[request.param]
+
+    def make(*, without=()):
+        rng = np.random.default_rng(list(PIPELINES).index(request.param))
+        X = random_table(rng, 90).drop(columns=[*without, "code"])
+        X["whole"] = rng.normal(size=90)
+        X.loc[:9, "price"] = [0.5, 1.5] * 5
+        y = rng.choice(list("xyz")[:n_classes], 90) if n_classes else rng.random(90)
+        model = clone(make_pipeline(*steps)).fit(X, y)
+        # Any cut lies between two neighbouring values.
+        prices = np.append(np.arange(80) / 20, np.nextafter(0.5, [0, 1]))
+        probes = X[: len(prices)].assign(price=prices).astype({"grade": object})
+        probes.loc[::5, ["town", "grade"]] = "new"
+        blank = X[:2].mask(X[:2].notna()).assign(whole=0.0)
+        return model, pd.concat([X, probes, blank], ignore_index=True)
 
     return make
 

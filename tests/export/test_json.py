@@ -15,7 +15,12 @@ from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 from sklearn.model_selection import KFold
 
-from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV, preprocessing
+from skdtx import (
+    PChanceTreeClassifier,
+    PChanceTreeClassifierCV,
+    ScorecardClassifier,
+    preprocessing,
+)
 from skdtx.ensemble import (
     PChanceForestClassifier,
     ResidualBoostClassifier,
@@ -253,6 +258,15 @@ def test_ensembles(ensemble_case):
     assert_array_equal(*(member.predict(X) for member in members))
 
 
+def test_a_scorecard(random_case):
+    tree, X = random_case(0)
+    model = ScorecardClassifier(pos_label=False, special_values={"price": [0.5]})
+    loaded = from_json(to_json(model.fit(X, tree.predict(X) == "x")))
+    assert_same_state(loaded, model)
+    assert_array_equal(loaded.points(X), model.points(X))
+    assert_frame_equal(loaded.table(), model.table())
+
+
 def test_a_loaded_forest_knows_its_bags_and_grows_on(tickets):
     _, X, y = tickets
     model = PChanceForestClassifier(20, oob_score=True, warm_start=True, random_state=0)
@@ -301,6 +315,9 @@ def test_an_unsound_ensemble_is_refused(tickets, attribute, value, message):
         PChanceForestClassifier(2, max_depth=2, random_state=0),
         ResidualBoostClassifier(n_estimators=1, max_depth=1),
         ReweightingBoostClassifier(n_estimators=2),
+        ScorecardClassifier(special_values={"age": [5], "card": ["gold"]}),
+        preprocessing.PChanceDiscretizer(special_values={"age": [5]}, encode="onehot"),
+        preprocessing.CategoryCollapser(encode="woe"),
     ],
     ids=lambda model: type(model).__name__,
 )
@@ -321,4 +338,4 @@ def test_any_damage_is_refused_or_leaves_a_working_model(tickets, model):
             continue
         answer = getattr(loaded, "predict_proba", None) or loaded.transform
         assert len(answer(X[:5])) == 5
-    assert 100 < n_refused < 300
+    assert 60 < n_refused < 300

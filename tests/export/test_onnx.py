@@ -37,6 +37,10 @@ def test_ensembles(ensemble_case):
     assert_agrees(*ensemble_case())
 
 
+def test_pipelines(pipeline_case):
+    assert_agrees(*pipeline_case())
+
+
 def test_inputs_and_outputs(tickets):
     def described(values):
         return [(v.name, onnx.helper.printable_type(v.type)) for v in values]

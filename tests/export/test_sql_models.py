@@ -6,17 +6,22 @@ import pytest
 import sqlglot
 from numpy.testing import assert_allclose
 from sklearn.base import is_classifier
+from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import BaggingClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from skdtx import PChanceTreeClassifier
+from skdtx import PChanceTreeClassifier, ScorecardClassifier
 from skdtx.ensemble import (
     PChanceForestClassifier,
     PChanceForestRegressor,
     ResidualBoostClassifier,
     ReweightingBoostClassifier,
 )
-from skdtx.export import export_sql
+from skdtx.export import export_rules, export_sql
+from skdtx.preprocessing import CategoryCollapser, PChanceDiscretizer
 
 
 def assert_agrees(database, model, X):
@@ -35,6 +40,46 @@ def assert_agrees(database, model, X):
 
 def test_ensembles(database, ensemble_case):
     assert_agrees(database, *ensemble_case(without=database.lacks))
+
+
+def test_pipelines(database, pipeline_case):
+    assert_agrees(database, *pipeline_case(without=database.lacks))
+
+
+@pytest.mark.parametrize("event", [True, False])
+def test_points(database, tickets, event):
+    _, X, y = tickets
+    card = ScorecardClassifier(pos_label=event).fit(X, y == "free")
+    found = database.select(X, export_sql(card, database.dialect, output="points"))
+    assert_allclose(found, card.points(X))
+
+
+def test_rules_and_leaves_after_binning(sqlite, tickets):
+    _, X, y = tickets
+    binner = PChanceDiscretizer(special_values={"age": [30]})
+    model = make_pipeline(binner, PChanceTreeClassifier()).fit(X, y)
+    leaves = model[-1].apply(model[0].transform(X))
+    assert sqlite.select(X, export_sql(model, output="leaf")) == leaves.tolist()
+    for leaf, rule in export_rules(model, dialect="sqlite")["sql"].items():
+        assert [bool(met) for met in sqlite.select(X, rule)] == list(leaves == leaf)
+
+
+def test_a_linear_model_gives_null_for_a_missing_number(database, tickets):
+    _, X, y = tickets
+    model = make_pipeline(CategoryCollapser(encode="onehot"), LogisticRegression())
+    model.fit(X.fillna({"age": 40}), y == "free")
+    for label in None, True:
+        sql = export_sql(model, database.dialect, probability_of=label)
+        assert [v is None for v in database.select(X, sql)] == X["age"].isna().tolist()
+
+
+def test_a_step_is_refused_by_its_name(tickets):
+    _, X, y = tickets
+    by_column = ColumnTransformer([("scale", StandardScaler(), ["age"])])
+    for step in by_column, Pipeline([("scale", StandardScaler())]), StandardScaler():
+        model = Pipeline([("scale", step), ("tree", PChanceTreeClassifier())])
+        with pytest.raises(ValueError, match=r"step 'scale'.*\(StandardScaler\)"):
+            export_sql(model.fit(X[["age"]], y))
 
 
 @pytest.fixture(scope="module")
@@ -109,5 +154,7 @@ def test_a_leaf_is_that_of_one_tree(tickets):
     tree, X, y = tickets
     with pytest.raises(ValueError, match="needs a single tree"):
         export_sql(PChanceForestClassifier(2).fit(X, y), output="leaf")
+    with pytest.raises(ValueError, match="needs a scorecard"):
+        export_sql(tree, output="points")
     with pytest.raises(ValueError, match="not both"):
         export_sql(tree, output="leaf", probability_of="free")
