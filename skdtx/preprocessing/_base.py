@@ -33,7 +33,7 @@ from skdtx._engine.named_criteria import resolve_criterion
 from skdtx.preprocessing import _output, _summary
 from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally
 from skdtx.preprocessing._search import with_bins_apart
-from skdtx.preprocessing._settings import by_position, read_specials
+from skdtx.preprocessing._settings import as_stored, by_position, read_specials
 from skdtx.preprocessing._wording import feature_names, word_specials
 
 _DEFAULT_CRITERIA = {"classification": "entropy", "regression": "squared_error"}
@@ -356,6 +356,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
     ) -> tuple[Bins, Tally]:
         ordinary = values
         if len(specials):
+            specials = as_stored(specials, values)
             ordinary = np.where(np.isin(values, specials), np.nan, values)
         bins = self._find_bins(ordinary, column, sample, rules, given)
         apart = [np.isnan(values), *(values == special for special in specials)]

@@ -29,7 +29,7 @@ pos_label : int, float, bool or str, default=None
         Which of two classes is the event; by default the second in sorted order.
     special_values : dict, default=None
         Codes that each get a bin of their own, however few their rows, by column name
-        or position: ``{"income": [-999, -1]}``. A column that passes through keeps its.
+        or position: ``{"income": [-999, -1]}``. Columns that pass through ignore it.
     target_type : {"auto", "continuous", "binary", "multiclass"}, default="auto"
         The kind of target. ``"auto"`` reads whole numbers as classes, unless the
         criterion is for regression; say ``"continuous"`` for counts or prices.

@@ -56,6 +56,14 @@ def read_specials(column: Column, specials: Any) -> tuple[Column, np.ndarray]:
     return column, encoded
 
 
+def as_stored(specials: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Round special values as a column of single precision has rounded its cells."""
+    with np.errstate(over="ignore"):
+        single = specials.astype(np.float32).astype(np.float64)
+        rounded = np.array_equal(values, values.astype(np.float32), equal_nan=True)
+    return pd.unique(np.where(rounded & np.isin(single, values), single, specials))
+
+
 def read_trends(monotonic: Any, schema: Schema) -> dict[int, str | None]:
     """Return the trend that ``monotonic`` asks of each column that has an order."""
     if not isinstance(monotonic, dict):

@@ -184,3 +184,41 @@ def test_labels_outside_a_pipeline_are_quoted():
     X = pd.DataFrame({"income": ["<= 9.5", "> 9.5"] * 20})
     rules = export_rules(PChanceTreeClassifier().fit(X, X["income"]))["rule"]
     assert all(re.fullmatch(r'income !?= "(<=|>) 9.5"', rule) for rule in rules)
+
+
+@pytest.mark.parametrize("binner", [PChanceDiscretizer, CategoryCollapser])
+def test_conditions_on_weights_of_evidence_are_true_of_the_raw_rows(binner):
+    step = binner(encode="woe", special_values={"job": ["c", "new"]})
+    model = make_pipeline(step, tree()).fit(*table(0, 0.1))
+    assert_true_of_raw_rows(model, new_rows())
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("encode", [*ENCODINGS, "woe"])
+def test_conditions_say_where_special_values_go(encode, seed):
+    rng = np.random.default_rng(seed)
+    cells = np.array([-999, *range(9), np.nan])
+    drawn = rng.integers(len(cells), size=3000)
+    y = rng.random(3000) < rng.random(len(cells))[drawn]
+    # 4 is also the midpoint of its neighbours, and 77 is never seen.
+    step = PChanceDiscretizer(encode=encode, special_values={0: [-999, 4, 77]})
+    model = make_pipeline(step, tree()).fit(pd.DataFrame({"x": cells[drawn]}), y)
+    X = pd.DataFrame({"x": [*cells, *(cells + 0.5), 77, 78, -1000]})
+    leaves = model[-1].apply(model[0].transform(X))
+
+    def met(rule, x):
+        if np.isnan(x):
+            return "missing" in rule
+        for words, code in {
+            " (or missing)": "",
+            "x is present": "True",
+            "x is missing": "False",
+            " = ": " == ",
+        }.items():
+            rule = rule.replace(words, code)
+        return eval(rule)
+
+    rules = export_rules(model)["rule"]
+    assert len(rules) > 3
+    for leaf, rule in rules.items():
+        assert [met(rule, x) for x in X["x"]] == (leaves == leaf).tolist(), rule
