@@ -1,5 +1,6 @@
 """Pictures of trees, cuts, ensembles and searches, drawn with matplotlib."""
 
+from skdtx.plotting._binning import BinningDisplay
 from skdtx.plotting._boosting import BoostingDisplay
 from skdtx.plotting._importance import ImportanceDisplay
 from skdtx.plotting._maxpchance import MaxPChanceDisplay
@@ -9,6 +10,7 @@ from skdtx.plotting._threshold import ThresholdDisplay
 from skdtx.plotting._tree import TreeDisplay
 
 __all__ = [
+    "BinningDisplay",
     "BoostingDisplay",
     "ImportanceDisplay",
     "MaxPChanceDisplay",
