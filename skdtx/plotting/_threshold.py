@@ -7,22 +7,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
 from sklearn.utils import check_scalar
 
 from skdtx._core.column import Column
-from skdtx._core.frames import as_array_or_frame, default_names
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import learn_columns
-from skdtx._core.tree import Tree
 from skdtx._engine import GrowthRules
 from skdtx._engine.named_criteria import resolve_criterion
 from skdtx._engine.stumps import best_cut, column_table
 from skdtx._model.words import format_name, format_rows, format_value
 from skdtx.plotting._axes import key, label, mark, panels, share_x
 from skdtx.plotting._colours import SLATE
+from skdtx.plotting._cuts import fitted_cuts, pick, unordered
 from skdtx.plotting._gain import candidate_cuts, gain_curve
-from skdtx.plotting._results import unwrap
 from skdtx.plotting._scale import ColumnScale
 from skdtx.plotting._target import plot_classes, plot_numbers
 from skdtx.plotting._text import shorten
@@ -52,6 +49,8 @@ class ThresholdDisplay:
     gain_with_missing : bool, default=True
         Whether rows with a missing cell count in the gain, on whichever side gains
         more, as in a tree. The transformers leave them out.
+    special_values : sequence, default=()
+        Codes that are not on the column's scale. The key counts their rows.
 
     Attributes
     ----------
@@ -83,6 +82,7 @@ class ThresholdDisplay:
         criterion: Any = "entropy",
         sample_weight: ArrayLike | None = None,
         gain_with_missing: bool = True,
+        special_values: Sequence[Any] = (),
     ) -> None:
         self.x = x
         self.y = y
@@ -90,6 +90,7 @@ class ThresholdDisplay:
         self.criterion = criterion
         self.sample_weight = sample_weight
         self.gain_with_missing = gain_with_missing
+        self.special_values = special_values
 
     @classmethod
     def from_estimator(
@@ -110,12 +111,15 @@ class ThresholdDisplay:
         estimator : estimator
             A transformer that has ``thresholds_``, or an skdtx tree; or a search or
             pipeline that ends in one. All of a tree's cuts of the column are marked.
+            A column that an earlier step bins is drawn as it was before, with the edges
+            of bins at which the tree parts it.
         X : array-like or DataFrame of shape (n_samples, n_features)
             Rows with the columns of ``fit``.
         y : array-like of shape (n_samples,)
             Their target.
         feature : str or int
-            The name or position of the column, as the last step receives it.
+            The name or position of the column, as the last step receives it; or
+            its name before it was binned.
         sample_weight : array-like of shape (n_samples,), default=None
             The weights of the rows. A tree's ``class_weight`` multiplies them.
         n_bins : int, default=40
@@ -128,9 +132,8 @@ class ThresholdDisplay:
         ThresholdDisplay
             The drawn display.
         """
-        model, _, X = unwrap(estimator, X)
-        j, x = _pick(X, feature)
-        thresholds, classify = _cuts_of(model, j, x)
+        model, x, thresholds, specials = fitted_cuts(estimator, X, feature)
+        classify = getattr(model, "classes_", None) is not None
         if (class_weight := getattr(model, "class_weight", None)) is not None:
             sample = read_sample(y, sample_weight, len(x), classify=True)
             sample_weight = sample.class_weighted(class_weight).weight
@@ -143,6 +146,7 @@ class ThresholdDisplay:
             criterion=resolve_criterion(model.criterion or usual, task),
             sample_weight=sample_weight,
             gain_with_missing=hasattr(model, "tree_"),
+            special_values=specials,
         ).plot(ax, n_bins=n_bins)
 
     @classmethod
@@ -186,7 +190,7 @@ class ThresholdDisplay:
             The drawn display.
         """
         return cls(
-            x=_pick(X, feature)[1],
+            x=pick(X, feature)[1],
             y=y,
             thresholds=thresholds,
             criterion=criterion,
@@ -210,7 +214,7 @@ class ThresholdDisplay:
         """
         check_scalar(n_bins, "n_bins", Integral, min_val=1)
         criterion = resolve_criterion(self.criterion, None)
-        column, x, sample = self._read(criterion.task == "classification")
+        column, x, sample, special = self._read(criterion.task == "classification")
         known = ~np.isnan(x)
         counted = known | self.gain_with_missing
         x_counted, sample_counted = x[counted], sample.take(counted)
@@ -237,27 +241,30 @@ class ThresholdDisplay:
         scale.dress(lower)
         self._mark(scale, chosen)
         handles += self.cut_lines_[:1]
-        if n_missing := int((~known).sum()):
-            note = f"missing in {format_rows(n_missing)}"
-            handles += upper.plot([], [], " ", label=note)
+        for kind, rows in {"missing": ~known, "special": special}.items():
+            if rows.any():
+                note = f"{kind} in {format_rows(int(rows.sum()))}"
+                handles += upper.plot([], [], " ", label=note)
         key(upper, handles)
         return self
 
-    def _read(self, classify: bool) -> tuple[Column, np.ndarray, Sample]:
-        """Return the column, and the encoded values and target of the rows present."""
+    def _read(self, classify: bool) -> tuple[Column, np.ndarray, Sample, np.ndarray]:
+        """Return the column, its ordinary rows' values and target, and the special."""
         cells = pd.Series(self.x)
         frame = cells.to_frame("x" if cells.name is None else str(cells.name))
         values, (column,) = learn_columns(None, frame)
         sample = read_sample(self.y, self.sample_weight, len(cells), classify=classify)
         present = sample.weight > 0
-        x = values[present, 0]
+        codes = column.encode(pd.Series(self.special_values, dtype=object))
+        special = present & np.isin(values[:, 0], codes)
+        x = values[present & ~special, 0]
         if pd.Series(x).nunique() < 2:
             raise ValueError(
                 f"Column {column.name!r} has no two values to cut between."
             )
         if column.kind == "nominal":
-            raise _unordered(column)
-        return column, x, sample.take(present)
+            raise unordered(column)
+        return column, x, sample.take(present & ~special), special
 
     def _chosen(
         self, column: Column, x: np.ndarray, sample: Sample, rules: GrowthRules
@@ -286,42 +293,3 @@ class ThresholdDisplay:
             [mark(ax, place, name) for place in scale.place(chosen)]
             for ax in self.axes_
         )
-
-
-def _pick(X: Any, feature: str | int) -> tuple[int, pd.Series]:
-    """Return the position and the cells of a column."""
-    data = as_array_or_frame(X)
-    if isinstance(data, np.ndarray):
-        data = pd.DataFrame(data, columns=default_names(data.shape[1]), copy=False)
-    names = [str(name) for name in data.columns]
-    j = names.index(feature) if feature in names else feature
-    if isinstance(j, str) or j not in range(len(names)):
-        raise ValueError(f"X has no column {feature!r}.")
-    return j, data.iloc[:, j]
-
-
-def _cuts_of(model: Any, j: int, x: pd.Series) -> tuple[list[Any], bool]:
-    """Return a model's cuts of a column, and whether its target is classes."""
-    tree = getattr(model, "tree_", None)
-    if not isinstance(tree, Tree) and not hasattr(model, "thresholds_"):
-        raise TypeError(
-            "Expected an skdtx tree, or a transformer that has thresholds_; got "
-            f"{type(model).__name__}."
-        )
-    names = getattr(model, "feature_names_in_", None)
-    if j >= model.n_features_in_ or (
-        names is not None and x.name not in (names[j], f"x{j}")
-    ):
-        raise ValueError(f"Column {x.name!r} was not at position {j} in fit.")
-    if tree is None:
-        return list(model.thresholds_[j]), model.classes_ is not None
-    if (column := tree.schema[j]).kind == "nominal":
-        raise _unordered(column)
-    cuts = np.unique(tree.threshold[tree.feature == j])
-    return list(map(column.decode, cuts)), is_classifier(model)
-
-
-def _unordered(column: Column) -> ValueError:
-    return ValueError(
-        f"Column {column.name!r} holds categories with no order, so it has no cuts."
-    )

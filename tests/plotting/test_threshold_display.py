@@ -178,3 +178,21 @@ def test_bad_input_is_refused(people):
     with pytest.raises(TypeError, match="got StandardScaler"):
         ThresholdDisplay.from_estimator(StandardScaler().fit(X[["age"]]), X, y, 0)
     assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize("encode", ["ordinal", "onehot", "label", "woe"])
+def test_a_tree_after_binning_is_drawn_in_the_raw_column(encode):
+    income = np.tile([-999, *range(100)], 5)
+    X, y = pd.DataFrame({"other": 0, "income": income}), (income > 25) & (income <= 50)
+    binner = PChanceDiscretizer(
+        encode=encode,
+        fixed_thresholds={"income": [10, 25, 50, 75]},
+        special_values={"income": -999},
+    )
+    model = make_pipeline(binner, PChanceTreeClassifier()).fit(X, y)
+    for feature in "income", 1:
+        display = ThresholdDisplay.from_estimator(model, X, y, feature)
+        assert cuts(display) == [25, 50]
+        assert display.axes_[1].get_xlabel() == "income"
+        assert -10 < display.axes_[1].get_xlim()[0] < 0
+        assert "special in 5 rows" in legend(display)

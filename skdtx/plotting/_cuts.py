@@ -1,0 +1,114 @@
+"""Find a column, and where a fitted model cuts it, in the column's own terms."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from skdtx._core.column import Column
+from skdtx._core.frames import as_array_or_frame, default_names
+from skdtx._core.tree import Tree
+from skdtx._core.wrappers import look_inside, pass_through
+from skdtx._model.bins import CodedColumn, Source, binnings_of
+from skdtx._model.conditions import BinCondition, in_raw_terms, merged_paths
+from skdtx._model.fitted import find_tree
+
+
+class FittedCuts(NamedTuple):
+    """A pipeline's last step, and one column's cells, cuts and special values."""
+
+    model: Any
+    cells: pd.Series
+    thresholds: list[Any]
+    specials: list[Any]
+
+
+def fitted_cuts(estimator: Any, X: Any, feature: str | int) -> FittedCuts:
+    """Return what a tree or a transformer, perhaps in a wrapper, does to a column."""
+    check_is_fitted(estimator)
+    model, steps = look_inside(estimator)
+    tree = (
+        find_tree(estimator).tree
+        if isinstance(getattr(model, "tree_", None), Tree)
+        else None
+    )
+    if tree is None and not hasattr(model, "thresholds_"):
+        raise TypeError(
+            "Expected an skdtx tree, or a transformer that has thresholds_; got "
+            f"{type(model).__name__}."
+        )
+    if tree is not None and (source := _source_of(tree, feature)):
+        cells = pick(pass_through(source.before, X), source.position)[1]
+        _check_name(cells, source.position, source.column.name)
+        cuts = _edges_used(tree, source)
+        return _decoded(
+            model,
+            cells.rename(source.column.name),
+            source.column,
+            cuts,
+            source.specials,
+        )
+    j, cells = pick(pass_through(steps, X), feature)
+    names = getattr(model, "feature_names_in_", [cells.name] * model.n_features_in_)
+    _check_name(cells, j, names[j] if j < len(names) else None)
+    if tree is not None:
+        cuts = np.unique(tree.threshold[tree.feature == j])
+        return _decoded(model, cells, tree.schema[j], cuts, [])
+    if binning := (binnings_of(model) or {}).get(j):
+        source = binning.source
+        return _decoded(model, cells, source.column, source.thresholds, source.specials)
+    return FittedCuts(model, cells, list(model.thresholds_[j]), [])
+
+
+def pick(X: Any, feature: str | int) -> tuple[int, pd.Series]:
+    """Return the position and the cells of a column."""
+    data = as_array_or_frame(X)
+    if isinstance(data, np.ndarray):
+        data = pd.DataFrame(data, columns=default_names(data.shape[1]), copy=False)
+    names = [str(name) for name in data.columns]
+    j = names.index(feature) if feature in names else feature
+    if isinstance(j, str) or j not in range(len(names)):
+        raise ValueError(f"X has no column {feature!r}.")
+    return j, data.iloc[:, j]
+
+
+def unordered(column: Column) -> ValueError:
+    """Return the error for a column that cannot be cut."""
+    return ValueError(
+        f"Column {column.name!r} holds categories with no order, so it has no cuts."
+    )
+
+
+def _check_name(cells: pd.Series, j: int, fitted: Any) -> None:
+    if fitted is None or str(cells.name) not in (str(fitted), f"x{j}"):
+        raise ValueError(f"Column {cells.name!r} was not at position {j} in fit.")
+
+
+def _source_of(tree: Tree, feature: str | int) -> Source | None:
+    """Return the raw column behind one that a tree receives as codes, if it does."""
+    for j, column in enumerate(tree.schema):
+        if isinstance(column, CodedColumn):
+            source = column.codes.source
+            if feature in (j, column.name, source.column.name):
+                return source
+    return None
+
+
+def _edges_used(tree: Tree, source: Source) -> np.ndarray:
+    """Return the thresholds between bins that some leaf tells apart."""
+    used = np.zeros(len(source.thresholds), dtype=bool)
+    for _, path in merged_paths(tree):
+        for condition in in_raw_terms(path):
+            if isinstance(condition, BinCondition) and condition.source is source:
+                used |= np.diff(condition.passes[: len(used) + 1])
+    return source.thresholds[used]
+
+
+def _decoded(
+    model: Any, cells: pd.Series, column: Column, cuts: np.ndarray, specials: Any
+) -> FittedCuts:
+    if column.kind == "nominal":
+        raise unordered(column)
+    thresholds, specials = (list(map(column.decode, v)) for v in (cuts, specials))
+    return FittedCuts(model, cells, thresholds, specials)
