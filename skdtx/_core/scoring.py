@@ -18,29 +18,14 @@ Metric = Callable[..., float]
 
 
 class LabelCheckingClassifier(ClassifierMixin):
-    """A classifier whose ``score`` warns of misspelt labels."""
+    """A classifier whose ``score`` is scikit-learn's, but warns of misspelt labels."""
 
     classes_: np.ndarray
 
+    @wraps(ClassifierMixin.score)
     def score(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        """Return the share of rows whose class is predicted.
-
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
-        y : array-like of shape (n_samples,)
-            Their labels. Warns if one differs from a class only in case or spacing.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Their weights.
-
-        Returns
-        -------
-        float
-            The accuracy.
-        """
         check_is_fitted(self)
         warn_if_mislabelled(y, self.classes_)
         return super().score(X, y, sample_weight)

@@ -82,6 +82,8 @@ class Tree(VersionedRecord):
         What a node predicts, after any shrinkage: class shares, or a number.
     observed_value : ndarray of shape (node_count, 1, n_classes or 1)
         The same before shrinkage: the weighted shares, mean or median of its rows.
+    before_shrinkage : ndarray or None
+        Holds ``observed_value`` if that differs from ``value``.
     impurity : ndarray
         The criterion's impurity.
     target_std : ndarray
@@ -115,7 +117,7 @@ class Tree(VersionedRecord):
     weighted_n_node_samples: np.ndarray
     effective_n_node_samples: np.ndarray
     gain: np.ndarray = None  # type: ignore[assignment]
-    _observed: np.ndarray | None = None  # None if it is `value`
+    before_shrinkage: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         state = vars(self)
@@ -125,8 +127,8 @@ class Tree(VersionedRecord):
             state[name] = _read_only(np.ascontiguousarray(state[name], dtype))
         if self.gain is None:
             state["gain"] = _read_only(self.split_decreases() / self._shares())
-        if self._observed is not None:
-            _read_only(self._observed)
+        if self.before_shrinkage is not None:
+            _read_only(self.before_shrinkage)
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_leaves} leaves, {self.max_depth} deep>"
@@ -154,7 +156,7 @@ class Tree(VersionedRecord):
     @property
     def observed_value(self) -> np.ndarray:
         """Each node's value before shrinkage; ``value`` itself if there is none."""
-        return self.value if self._observed is None else self._observed
+        return self.value if self.before_shrinkage is None else self.before_shrinkage
 
     @cached_property
     def children_left(self) -> np.ndarray:
@@ -262,8 +264,8 @@ class Tree(VersionedRecord):
         for name, blank in _AT_A_LEAF.items():
             arrays[name][new_leaves] = blank
         categories = self.categories[np.repeat(kept & ~nodes, self.category_count)]
-        if self._observed is not None:
-            arrays["_observed"] = self._observed[kept]
+        if self.before_shrinkage is not None:
+            arrays["before_shrinkage"] = self.before_shrinkage[kept]
         return replace(self, categories=categories, **arrays)
 
     def predicting(self, value: np.ndarray) -> "Tree":
@@ -272,7 +274,7 @@ class Tree(VersionedRecord):
             return self
         same = np.array_equal(value, self.observed_value)
         return replace(
-            self, value=value, _observed=None if same else self.observed_value
+            self, value=value, before_shrinkage=None if same else self.observed_value
         )
 
     def renumbered(self, nodes: np.ndarray) -> np.ndarray:
