@@ -1,16 +1,15 @@
 """A tree as a table of rules, one for each leaf."""
 
-import math
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from skdtx._core.sklearn_private import Interval, validate_params
 from skdtx._model.conditions import describe_path, merged_paths
-from skdtx._model.fitted import FittedTree, find_tree, is_shrunken
+from skdtx._model.fitted import find_tree, is_shrunken
+from skdtx._model.intervals import training_interval
 from skdtx.export._sql import sql_conditions
 
 
@@ -80,7 +79,7 @@ def export_rules(
     fitted = find_tree(model).with_event(probability_of)
     tree = fitted.tree
     leaves, paths = map(list, zip(*merged_paths(tree), strict=True))
-    estimate = _number_interval if tree.numeric_target else _share_interval
+    low, high = training_interval(fitted, fitted.observed, confidence)
     weight = tree.weighted_n_node_samples
     by_node = {
         "n_samples": tree.n_node_samples.astype(np.int64),
@@ -88,7 +87,8 @@ def export_rules(
         "prediction": fitted.predictions,
         **({} if tree.numeric_target else {"probability": fitted.probabilities}),
         **({"observed": fitted.observed} if is_shrunken(tree) else {}),
-        **estimate(fitted, (1 + confidence) / 2),
+        "ci_low": low,
+        "ci_high": high,
         "max_pchance": tree.path_max(tree.pchance),
     }
     rules = pd.DataFrame(by_node).rename_axis("leaf").loc[leaves]
@@ -98,24 +98,3 @@ def export_rules(
     if dialect is not None:
         rules["sql"] = sql_conditions(model, dialect)
     return rules
-
-
-def _share_interval(fitted: FittedTree, quantile: float) -> dict[str, np.ndarray]:
-    share = fitted.observed
-    prior = stats.norm.ppf(quantile) ** 2 / fitted.tree.effective_n_node_samples
-    centre = (share + prior / 2) / (1 + prior)
-    half = np.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
-    return {
-        "ci_low": np.clip(centre - half, 0.0, share),
-        "ci_high": np.clip(centre + half, share, 1.0),
-    }
-
-
-def _number_interval(fitted: FittedTree, quantile: float) -> dict[str, np.ndarray]:
-    tree = fitted.tree
-    freedom = tree.effective_n_node_samples - 1
-    freedom = np.where(freedom > 1e-9, freedom, np.nan)
-    half = stats.t.ppf(quantile, freedom) * tree.target_std / np.sqrt(freedom)
-    if fitted.estimator.criterion == "absolute_error":
-        half *= math.sqrt(math.pi / 2)  # a median of normal data varies that much more
-    return {"ci_low": fitted.observed - half, "ci_high": fitted.observed + half}

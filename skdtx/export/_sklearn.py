@@ -83,7 +83,8 @@ def _converted(member: Any, X: Any) -> Any:
     """Return an estimator's tree as scikit-learn's low-level one."""
     tree = member.tree_
     thresholds, swapped = _as_thresholds(tree)
-    narrow = _narrowed(tree, thresholds)
+    values = None if X is None else _as_numbers(tree, X)
+    narrow = _narrowed(tree, thresholds, values)
     foreign = to_sklearn_tree(
         replace(
             tree,
@@ -94,10 +95,10 @@ def _converted(member: Any, X: Any) -> Any:
     )
     foreign.children_left[swapped] = tree.children_right[swapped]
     foreign.children_right[swapped] = tree.children_left[swapped]
-    if X is None:
+    if values is None:
         _check_resolution(tree, thresholds)
     else:
-        _check_rows(tree, member.apply(X), foreign.apply(_as_float32(tree, X)))
+        _check_rows(tree, member.apply(X), foreign.apply(values.astype(np.float32)))
     return foreign
 
 
@@ -167,7 +168,9 @@ def _separate(
     )
 
 
-def _narrowed(tree: Tree, thresholds: np.ndarray) -> np.ndarray:
+def _narrowed(
+    tree: Tree, thresholds: np.ndarray, values: np.ndarray | None
+) -> np.ndarray:
     """Round thresholds as scikit-learn rounds values, so that ``x <= t`` survives."""
     with np.errstate(over="ignore"):
         nearest = thresholds.astype(np.float32)
@@ -178,7 +181,12 @@ def _narrowed(tree: Tree, thresholds: np.ndarray) -> np.ndarray:
     # Where fit would cut between two neighbouring float32, it may have met those two.
     below = np.nextafter(nearest, np.float32(-np.inf)).astype(np.float64)
     halfway = midpoints(below, nearest.astype(np.float64)) == thresholds
-    return np.where(halfway, below, nearest)
+    if values is None:
+        return np.where(halfway, below, nearest)
+    # A column that holds only float32 loses nothing if its thresholds are rounded down.
+    narrow = ((values.astype(np.float32) == values) | np.isnan(values)).all(axis=0)
+    down = narrow[tree.feature.clip(0)] & (nearest > thresholds)
+    return np.where(halfway | down, below, nearest)
 
 
 def _with_exact_ties(tree: Tree) -> np.ndarray:
@@ -236,10 +244,10 @@ def _check_resolution(tree: Tree, thresholds: np.ndarray) -> None:
                 raise _inexpressible(c.column, f"{reason}. {advice}")
 
 
-def _as_float32(tree: Tree, X: Any) -> np.ndarray:
-    """Return the columns that the tree splits as scikit-learn would read them."""
+def _as_numbers(tree: Tree, X: Any) -> np.ndarray:
+    """Return the columns that the tree splits as numbers, and any other as zeros."""
     frame = pd.DataFrame(as_array_or_frame(X), copy=False)
-    values = np.zeros(frame.shape, dtype=np.float32)
+    values = np.zeros(frame.shape)
     for j in np.unique(tree.feature[~tree.is_leaf]):
         values[:, j] = Column(tree.schema[j].name).encode(frame.iloc[:, j])
     return values

@@ -146,3 +146,10 @@ def test_a_forest(kind):
 def test_a_booster_is_refused():
     with pytest.raises(TypeError, match="tree or a forest; got ResidualBoostRegressor"):
         to_sklearn(ResidualBoostRegressor(n_estimators=1).fit([[1], [2]], [1, 2]))
+
+
+def test_float32_rows_beside_a_threshold_that_they_did_not_set():
+    X = np.arange(1, 80, dtype=np.float32)[:, np.newaxis] / 10
+    model = PChanceForestRegressor(3, random_state=0).fit(X, np.arange(79))
+    assert (to_sklearn(model).apply(X) != model.apply(X)).any()
+    assert_array_equal(to_sklearn(model, X).apply(X), model.apply(X))
