@@ -35,7 +35,7 @@ def find_model(model: Any) -> Model:
         coded = _weights_of_evidence(estimator, steps, coded)
         found = _scorecard(estimator, in_raw_columns(numbers, coded, read))
     else:
-        trees = _trees(estimator)
+        trees = trees_of(estimator)
         if steps:
             schema = in_raw_columns(trees[0].schema, coded, read)
             trees = [replace(tree, schema=schema) for tree in trees]
@@ -49,7 +49,7 @@ def _is_scorecard(estimator: Any) -> bool:
 
 def _own_names(estimator: Any) -> tuple[str, ...]:
     if not _is_scorecard(estimator):
-        return tuple(column.name for column in _trees(estimator)[0].schema)
+        return tuple(column.name for column in trees_of(estimator)[0].schema)
     coded = _weights_of_evidence(estimator, (), {})
     return tuple(coded[j].source.column.name for j in range(len(coded)))
 
@@ -80,7 +80,8 @@ def _scorecard(card: Any, schema: Schema) -> Model:
     )
 
 
-def _trees(estimator: Any) -> list[Tree]:
+def trees_of(estimator: Any) -> list[Tree]:
+    """Return an estimator's own trees, which all read the same columns."""
     if isinstance(getattr(estimator, "tree_", None), Tree):
         return [estimator.tree_]
     if isinstance(estimator, VersionedEstimator) and hasattr(estimator, "estimators_"):

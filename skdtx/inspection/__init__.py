@@ -3,6 +3,13 @@
 from skdtx.inspection._competitors import competing_splits
 from skdtx.inspection._importance import oob_importance
 from skdtx.inspection._nodes import node_table
+from skdtx.inspection._shap import shap_values
 from skdtx.inspection._stability import stability
 
-__all__ = ["competing_splits", "node_table", "oob_importance", "stability"]
+__all__ = [
+    "competing_splits",
+    "node_table",
+    "oob_importance",
+    "shap_values",
+    "stability",
+]
