@@ -65,7 +65,7 @@ def table_for(
     return Table.of(
         values,
         schema,
-        presort=2 * count_features(settings.max_features, len(schema)) > len(schema),
+        presort=3 * count_features(settings.max_features, len(schema)) > len(schema),
         max_depth=settings.max_depth,
         max_bins=settings.max_bins,
         sample=sample,

@@ -9,9 +9,9 @@ from skdtx._engine.structs import Ints
 RANK_SHIFT = 32
 INDEX_MASK = 2**RANK_SHIFT - 1
 MAX_DIGIT_BITS = 10
-N_BUCKETS = 2**MAX_DIGIT_BITS
+N_BUCKETS = 2 * 2**MAX_DIGIT_BITS  # for this digit and for the next
 
-_FEW_KEYS = 28  # up to here, comparing all pairs beats a radix sort
+_FEW_KEYS = 40  # up to here, comparing all pairs beats a radix sort
 
 
 @inlined
@@ -42,20 +42,26 @@ def sort_keys(source: Ints, target: Ints, n: int, top_rank: int, buckets: Ints) 
     n_passes = (rank_bits + most_bits - 1) // most_bits
     bits = (rank_bits + n_passes - 1) // n_passes
     mask, shift = (1 << bits) - 1, RANK_SHIFT
-    for _ in range(n_passes):
-        for digit in range(mask + 1):
-            buckets[digit] = 0
+    places, upcoming = buckets, buckets[N_BUCKETS // 2 :]
+    for digit in range(mask + 1):
+        upcoming[digit] = 0
+    if n_passes % 2:
         for i in range(n):
-            buckets[source[i] >> shift & mask] += 1
+            upcoming[source[i] >> shift & mask] += 1
+    else:  # start from the target, so as to end there
+        for i in range(n):
+            key = target[i] = source[i]
+            upcoming[key >> shift & mask] += 1
+        source, target = target, source
+    for to_come in range(n_passes - 1, -1, -1):
         before = 0
         for digit in range(mask + 1):
-            buckets[digit], before = before, before + buckets[digit]
+            places[digit], upcoming[digit], before = before, 0, before + upcoming[digit]
         for i in range(n):
             key = source[i]
             digit = key >> shift & mask
-            target[buckets[digit]] = key
-            buckets[digit] += 1
+            target[places[digit]] = key
+            places[digit] += 1
+            if to_come:
+                upcoming[key >> shift + bits & mask] += 1
         source, target, shift = target, source, shift + bits
-    if n_passes % 2 == 0:
-        for i in range(n):
-            target[i] = source[i]

@@ -22,7 +22,8 @@ from skdtx._engine.structs import (
     int64,
 )
 
-_BLOCK = 1024  # rows that go down a tree together
+_BLOCK = 1024  # rows that go down a tree together, if they are stored by column
+_BLOCK_OF_ROWS = 128  # or else: so that they stay in the cache
 _SHALLOW = 63  # nodes, up to which each split is best put to every row
 _FEW_ROWS = 32  # but not to so few
 _ROWS_A_THREAD = 2000  # with fewer, starting threads costs more than they save
@@ -160,12 +161,12 @@ def _route_of(tree: Tree) -> _Route:
 
 @entry
 def _route_dense(routing: _Routing, start: int, stop: int) -> None:
-    n_routed = 0
+    n_routed, block = 0, _BLOCK if routing.row_step == 1 else _BLOCK_OF_ROWS
     for t in range(routing.n_trees):
         tree = routing.trees[t]
-        for first in range(start, stop, _BLOCK):
+        for first in range(start, stop, block):
             n, values = (
-                min(_BLOCK, stop - first),
+                min(block, stop - first),
                 routing.values[first * routing.row_step :],
             )
             if tree.shallow and routing.row_step == 1 and n > _FEW_ROWS:

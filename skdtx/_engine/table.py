@@ -59,8 +59,8 @@ class Table:
     ) -> "Table":
         """Rank every column, or bin it by the quantiles of the sample's rows.
 
-        ``presort`` keeps many-valued columns in order, which pays if most columns are
-        tried at each node.
+        ``presort`` keeps many-valued columns in order, which pays if a node tries
+        over a third of the columns.
         """
         n_rows, columns = values.shape[0], StoredColumn.array(len(schema))
         columns["nominal"] = [column.kind == "nominal" for column in schema]

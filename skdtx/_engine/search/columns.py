@@ -119,19 +119,21 @@ def _sorted_keys(work: Workspace, column: StoredColumn, commonest: int) -> int:
         work.entries.row,
         work.spare,
     )
-    narrow, wide, n, any_bits, all_bits = work.table.narrow, work.table.wide, 0, 0, -1
-    offset, is_narrow = column.start, column.storage == NARROW
-    for position in range(start, stop):
-        cell = offset + rows[position]
+    narrow, wide, any_bits, all_bits = work.table.narrow, work.table.wide, 0, -1
+    offset, is_narrow, n = column.start, column.storage == NARROW, stop - start
+    for i in range(n):
+        cell = offset + rows[start + i]
         rank = int64(narrow[cell]) if is_narrow else int64(wide[cell])
-        found[n] = rank << RANK_SHIFT | position
-        n += rank != commonest
+        found[i] = rank << RANK_SHIFT | start + i
         any_bits, all_bits = any_bits | rank, all_bits & rank
     if any_bits == all_bits:
         return 0
-    if n < stop - start:
-        work.unit_entries = False
-        n = int(call(work.steps.merge_commonest, work, column, n))
+    if commonest >= 0:
+        n_others, work.unit_entries = 0, False
+        for i in range(n):
+            key = found[n_others] = found[i]
+            n_others += key >> RANK_SHIFT != commonest
+        n = int(call(work.steps.merge_commonest, work, column, n_others))
     sort_keys(found, work.keys, n, column.n_ranks - 1, work.buckets)
     return n
 

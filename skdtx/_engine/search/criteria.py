@@ -2,9 +2,9 @@
 
 import math
 
-from skdtx._engine.compiling import inlined, kernel
+from skdtx._engine.compiling import inlined
 from skdtx._engine.intrinsics import as_array, call
-from skdtx._engine.layout import NEGLIGIBLE, Workspace, spend
+from skdtx._engine.layout import NEGLIGIBLE, Workspace
 from skdtx._engine.structs import Floats
 
 WEIGHT, SUM, SQUARES = range(3)  # the sums of a numeric target
@@ -28,7 +28,7 @@ def add_entry(work: Workspace, position: int, sums: Floats) -> None:
         sums[SQUARES] += entries.squares[position] if entries.has_squares else 0.0
 
 
-@kernel
+@inlined
 def gain_of(work: Workspace, side: Floats) -> float:
     """Return the gain of a cut."""
     node, left, right, size = work.node, work.left, work.right, n_sums(work)
@@ -49,7 +49,6 @@ def gain_of(work: Workspace, side: Floats) -> float:
         moments_into(left, left_weight, centred, squares, node.mean)
         centred, squares = node.centred - centred, node.squares - squares
         moments_into(right, right_weight, centred, squares, node.mean)
-    spend(work, 10 * size)
     if right_weight <= NEGLIGIBLE * node.weight:
         return -math.inf
     first, second = as_array(left, size), as_array(right, size)

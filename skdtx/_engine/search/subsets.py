@@ -78,6 +78,7 @@ def best_subset(work: Workspace, keys: Ints, n_categories: int) -> float:
             gain = gain_of(work, side)
             if gain > best + work.node.tolerance:
                 best, winner = gain, subset
+    spend(work, size << n_categories + 2)
     return float(winner)
 
 

@@ -9,9 +9,9 @@ import math
 from skdtx._engine.compiling import entry, inlined
 from skdtx._engine.intrinsics import prefetch
 from skdtx._engine.keys import INDEX_MASK, is_cut
-from skdtx._engine.layout import NEGLIGIBLE, Workspace
+from skdtx._engine.layout import NEGLIGIBLE, Workspace, spend
 from skdtx._engine.search.criteria import add_entry, gain_of, n_sums
-from skdtx._engine.structs import Ints
+from skdtx._engine.structs import Ints, int64
 
 _AHEAD = 32  # keys; the targets of a million rows do not stay in the cache
 _CACHED = 30_000  # but those of so many do
@@ -27,6 +27,7 @@ def sweep_any(work: Workspace, keys: Ints, n: int, first: int, last: int) -> flo
         add_entry(work, keys[i] & INDEX_MASK, seen)
         if i >= first - 1 and is_cut(keys, i):
             gain = gain_of(work, seen)
+            spend(work, 10 * n_sums(work))
             if gain > best + work.node.tolerance:
                 best, work.n_left_keys = gain, i + 1
     return best
@@ -93,15 +94,20 @@ def _sweep_two_shares(work: Workspace, keys: Ints, first: int, last: int) -> flo
     """With two classes, Gini impurity is twice the variance of a 0/1 target."""
     weights, labels, second = work.entries.weight, work.entries.label, work.groups[1]
     total, unit, tolerance = work.node.weight, work.unit_entries, work.node.tolerance
-    label, boundary, share = second.label, second.start, second.weight / total
+    # Each class's deviation is looked up, as a branch on the class would be a coin toss.
+    deviations, share, boundary = work.running, second.weight / total, second.start
+    deviations[0 if unit else work.groups[0].label] = -share
+    deviations[1 if unit else second.label] = 1.0 - share
     best, to_beat, n_left = -math.inf, max(work.to_beat / (2.0 * total), -1.0), 0
     left = deviation = 0.0
     for i in range(last):
         position = keys[i] & INDEX_MASK
-        weight = 1.0 if unit else weights[position]
-        in_second = position >= boundary if unit else labels[position] == label
-        left += weight
-        deviation += weight * (in_second - share)
+        if unit:  # the second class's rows come second
+            left += 1.0
+            deviation += deviations[int64(position >= boundary)]
+        else:
+            left += weights[position]
+            deviation += weights[position] * deviations[labels[position]]
         if deviation * deviation > to_beat * (left * (total - left)) and is_cut(
             keys, i
         ):
