@@ -10,6 +10,7 @@ from skdtx._engine.layout import (
     TIE,
     Cut,
     GrownNode,
+    Origin,
     StoredColumn,
     Workspace,
     spend,
@@ -55,18 +56,24 @@ def open_node(work: Workspace) -> float:
     node.splittable = large and node.depth < rules.max_depth and not node.pure
 
     node.slot, node.subtracts = task.slot, task.subtracts
-    node.origin = node.sibling_origin = task.origin
-    node.origin_squares = task.origin_squares
-    node.counted = (
-        task.inherits and node.squares >= _LEAST_SQUARES * task.origin_squares
-    )
+    origin, parent = node.origin, task.origin
+    shift = (node.mean - parent.mean) + (node.mean_error - parent.mean_error)
+    node.counts_shift = node.parent_shift = shift
+    node.counted = task.inherits and node.squares >= _LEAST_SQUARES * parent.squares
     worth_it = node.splittable and n_rows >= rules.rows_to_count_all
     node.to_count = task.subtracts or (worth_it and not node.counted)
+    _set_origin(origin, parent.mean, parent.mean_error, parent.squares)
     if node.to_count:
-        node.counted, node.origin, node.origin_squares = True, node.mean, node.squares
+        node.counted, node.counts_shift = True, 0.0
+        _set_origin(origin, node.mean, node.mean_error, node.squares)
 
     _record_leaf(work)
     return 0.0
+
+
+@inlined
+def _set_origin(origin: Origin, mean: float, mean_error: float, squares: float) -> None:
+    origin.mean, origin.mean_error, origin.squares = mean, mean_error, squares
 
 
 @inlined
@@ -160,9 +167,10 @@ def _push_children(work: Workspace) -> None:
     node, rules = work.node, work.rules
     n_left, n_right = node.middle - node.start, node.stop - node.middle
     inherits = node.counted and rules.subtracts and node.slot + 1 < work.n_slots
+    inherits &= not work.entries.has_squares
     inherits &= node.depth + 1 < rules.max_depth
     inherits &= max(n_left, n_right) >= rules.rows_to_count_all
-    seed = node.seed
+    seed, origin = node.seed, node.origin
     for is_left in range(2):
         # A child's seed comes from its parent's alone, so pruning changes no draw.
         smaller, seed = (n_left <= n_right) == (is_left == 1), scramble(~seed)
@@ -172,5 +180,5 @@ def _push_children(work: Workspace) -> None:
         child.depth, child.seed = node.depth + 1, seed
         child.inherits, child.subtracts = inherits and not smaller, inherits and smaller
         child.slot = node.slot + child.subtracts
-        child.origin, child.origin_squares = node.origin, node.origin_squares
+        _set_origin(child.origin, origin.mean, origin.mean_error, origin.squares)
     work.n_tasks += 2

@@ -105,8 +105,7 @@ class Grower(threading.local):
         work.rules.update(
             weight_unit=weights.unit,
             lightest=weights.lightest,
-            subtracts=weights.total < _WIDEST_WEIGHTS * weights.lightest
-            and not work.entries.has_squares,
+            subtracts=weights.total < _WIDEST_WEIGHTS * weights.lightest,
         )
         return renewed
 

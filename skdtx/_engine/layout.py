@@ -160,6 +160,14 @@ class Entries(Struct):
     xlogx: Floats  # k log2(k), if all weights are small whole numbers
 
 
+class Origin(Struct):
+    """The node that some counts were added up in."""
+
+    mean: float  # what they are centred on
+    mean_error: float
+    squares: float
+
+
 class Task(Struct):
     """A node that waits on the stack."""
 
@@ -170,8 +178,7 @@ class Task(Struct):
     slot: int  # of `Workspace.counts`, for its own counts
     inherits: bool  # they are there already
     subtracts: bool  # they are to be taken from its parent's, in the slot before
-    origin: float  # the mean that its parent's counts are centred on
-    origin_squares: float  # and the sum of squares that they were added up with
+    origin: Origin  # of its parent's counts
 
 
 class Node(NodeEvidence):
@@ -191,6 +198,7 @@ class Node(NodeEvidence):
     tolerance: float
     value: float  # what it predicts, for a numeric target
     mean: float
+    mean_error: float  # what rounding took from it
     centred: float  # zero, but for rounding
     squares: float
     lowest: float  # deviations from the mean
@@ -199,9 +207,9 @@ class Node(NodeEvidence):
     counted: bool  # its slot holds the counts of all narrow columns
     to_count: bool
     subtracts: bool
-    sibling_origin: float
-    origin: float
-    origin_squares: float
+    origin: Origin  # of its counts
+    counts_shift: float  # how far its mean is from theirs
+    parent_shift: float  # and from that of its parent's counts
     middle: int  # where its right child starts
 
 

@@ -62,7 +62,8 @@ def describe_numbers(work: Workspace) -> float:
         highest = gap if gap > highest else highest
     noise = _centre(work)
     node.lowest, node.highest = lowest - node.mean, highest - node.mean
-    node.value = node.mean = origin + node.mean
+    node.value = origin + node.mean
+    node.mean, node.mean_error = node.value, node.mean - (node.value - origin)
     node.pure = lowest == highest or noise == 0.0
     calibrate_numbers(work, noise)
 

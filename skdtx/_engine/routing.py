@@ -70,6 +70,7 @@ class _Routing(Struct):
     rates: Floats  # one for each tree
     nodes: Int32s
     active: Int32s
+    children: Ints
     row: Floats  # room for a sparse row
 
 
@@ -131,7 +132,7 @@ def _run(
     def run(i: int) -> None:
         own = routing if n_threads == 1 else _Routing().copy_from(routing)
         start, stop = n_rows * i // n_threads, n_rows * (i + 1) // n_threads
-        own.allocate(nodes=_BLOCK, active=_BLOCK)
+        own.allocate(nodes=_BLOCK, active=_BLOCK, children=2)
         if dense:
             _route_dense(own, start, stop)
         else:
@@ -185,6 +186,7 @@ def _descend(routing: _Routing, tree: _Route, values: Floats, n: int) -> None:
     """Move a block of rows down a level at a time, so their memory reads overlap."""
     nodes, active, steps = routing.nodes, routing.active, tree.steps
     row_step, column_step = routing.row_step, routing.column_step
+    children = routing.children
     for i in range(n):
         nodes[i], active[i] = 0, i
     n_active = n if tree.n_nodes > 1 else 0
@@ -194,7 +196,9 @@ def _descend(routing: _Routing, tree: _Route, values: Floats, n: int) -> None:
             i = int64(active[k])
             node = int64(nodes[i])
             x = values[i * row_step + int64(steps[node].feature) * column_step]
-            node = _child(tree, steps[node], node, x)
+            # Looked up, as the compiler would make a branch of any sum: a coin toss.
+            children[0], children[1] = steps[node].right, node + 1
+            node = children[int64(_goes_left(tree, steps[node], node, x))]
             nodes[i], active[n_left] = node, i
             n_left += steps[node].right > 0
         n_active = n_left
@@ -228,11 +232,8 @@ def _route_sparse(routing: _Routing, start: int, stop: int) -> None:
             tree, node = routing.trees[t], 0
             while tree.steps[node].right > 0:
                 step = tree.steps[node]
-                x = cells[step.feature]
-                if x <= step.threshold:  # nearly always the same side, so a branch pays
-                    node += 1
-                else:
-                    node = _child(tree, step, node, x)
+                left = _goes_left(tree, step, node, cells[step.feature])
+                node = node + 1 if left else int64(step.right)
             routing.nodes[0] = node
             _deliver(routing, t, row, 1)
         for i in range(routing.row_start[row], routing.row_start[row + 1]):
@@ -242,7 +243,7 @@ def _route_sparse(routing: _Routing, start: int, stop: int) -> None:
 
 
 @inlined
-def _child(tree: _Route, step: _Step, node: int, x: float) -> int:
+def _goes_left(tree: _Route, step: _Step, node: int, x: float) -> bool:
     left = x <= step.threshold
     if math.isnan(x) or math.isnan(step.threshold):
         low, stop = tree.category_start[node], tree.category_start[node + 1]
@@ -255,8 +256,7 @@ def _child(tree: _Route, step: _Step, node: int, x: float) -> int:
         left = tree.missing_left[node] != 0 or (
             low < stop and tree.categories[low] == x
         )
-    right = int64(step.right)
-    return right - (right - node - 1) * int64(left)
+    return left
 
 
 @inlined

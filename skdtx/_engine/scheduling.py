@@ -126,9 +126,9 @@ def _grow_node(job: _Job, works: list[Workspace]) -> tuple[list[Piece], list[_Jo
     # Count the smaller child now, so that its sibling need not wait for it.
     _open(works)
     Piece.take(work)  # it will be recorded again
-    smaller, node = tasks[1], work.node
+    smaller, origin = tasks[1], work.node.origin
     smaller["inherits"], smaller["subtracts"] = True, False
-    smaller["origin"], smaller["origin_squares"] = node.origin, node.origin_squares
+    smaller["origin"] = origin.mean, origin.mean_error, origin.squares
     counts = work.counts[: 2 * work.slot_size].reshape(2, -1).copy()
     return [piece], list(map(_Job, tasks, counts))
 

@@ -18,7 +18,7 @@ def count_candidates(work: Workspace, keys: Ints, n: int, cut: Cut) -> None:
         work, keys, n, 0.0 if cut.nominal else work.rules.min_leaf
     )
     n_cuts = last - first + 1
-    if column.n_ranks < work.table.n_rows or n != work.node.stop - work.node.start:
+    if column.n_ranks < work.table.n_rows + work.table.sparse:  # zero has a rank there
         n_cuts = 0  # some of the keys may tie
         for i in range(first - 1, last):
             n_cuts += keys[i] >> RANK_SHIFT != keys[i + 1] >> RANK_SHIFT

@@ -5,14 +5,16 @@ In a sparse column that is zero. A dense one has it if it fills most of its cell
 
 from skdtx._engine.compiling import entry, inlined
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
-from skdtx._engine.layout import NEGLIGIBLE, StoredColumn, Workspace
+from skdtx._engine.layout import StoredColumn, Workspace
+
+_LEAST_SHARE = 1e-6
 
 
 @entry
 def merge_commonest(work: Workspace, column: StoredColumn, n_others: int) -> float:
     """To the other keys in ``spare``, add an entry for each class's commonest cells.
 
-    Return the number of all keys.
+    Return the number of all keys, or 0 if those cells are lost in the rounding.
     """
     node, entries, found, n = work.node, work.entries, work.spare, n_others
     n_rows, merged = work.left_counts, work.right_counts  # by label
@@ -35,8 +37,9 @@ def merge_commonest(work: Workspace, column: StoredColumn, n_others: int) -> flo
         start = stop
     for g in range(node.n_groups):
         group, position = work.groups[g], work.first_merged + g
-        least = NEGLIGIBLE * group.weight
-        entries.weight[position] = max(entries.weight[position], least)
+        lost = entries.weight[position] < _LEAST_SHARE * group.weight
+        if lost and n_rows[group.label] and not work.rules.subtracts:
+            return 0.0
         found[n] = column.commonest << RANK_SHIFT | position
         n += n_rows[group.label] > 0
     return float(n)

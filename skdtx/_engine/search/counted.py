@@ -71,7 +71,7 @@ def _subtract(work: Workspace, column: StoredColumn) -> None:
         own = work.counts[node.slot * work.slot_size + start :]
         parent = work.counts[(node.slot - 1) * work.slot_size + start :]
         # The first pair of a numeric target is its weight and its centred sum.
-        shift = 0.0 if block else node.mean - node.sibling_origin
+        shift = 0.0 if block else node.parent_shift
         for rank in range(column.n_ranks):
             weight = own[2 * rank]
             add_pair(parent, 2 * rank, -weight, -own[2 * rank + 1] - weight * shift)
@@ -83,7 +83,7 @@ def counted_keys(work: Workspace, column: StoredColumn) -> int:
     node, table = work.node, work.table
     if node.counted and column.storage == NARROW:
         counts = work.counts[node.slot * work.slot_size + 2 * column.first_rank :]
-        label_step, shift = 2 * table.n_narrow_ranks, node.mean - node.origin
+        label_step, shift = 2 * table.n_narrow_ranks, node.counts_shift
     else:
         counts, label_step, shift = work.column_counts, 2 * column.n_ranks, 0.0
         _count_one(work, column)

@@ -51,10 +51,10 @@ def gather_sparse(work: Workspace, j: int, with_zeros: int) -> float:
             inside = (node.start <= position) & (position < node.stop)
             n += inside & (key >> RANK_SHIFT != zero)
     if with_zeros and n:
-        if work.rules.needs_rows:
-            n = _list_zeros(work, column, n)
-        else:
-            n = int(call(work.steps.merge_commonest, work, column, n))
+        n_keys = 0
+        if not work.rules.needs_rows:
+            n_keys = int(call(work.steps.merge_commonest, work, column, n))
+        n = n_keys if n_keys else _list_zeros(work, column, n)
         sort_keys(found, work.keys, n, column.n_ranks - 1, work.buckets)
     return float(n)
 
