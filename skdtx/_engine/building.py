@@ -57,12 +57,12 @@ def open_node(work: Workspace) -> float:
 
     node.slot, node.subtracts = task.slot, task.subtracts
     origin, parent = node.origin, task.origin
-    shift = (node.mean - parent.mean) + (node.mean_error - parent.mean_error)
+    shift = (node.mean - parent.centre) + (node.mean_error - parent.centre_error)
     node.counts_shift = node.parent_shift = shift
     node.counted = task.inherits and node.squares >= _LEAST_SQUARES * parent.squares
     worth_it = node.splittable and n_rows >= rules.rows_to_count_all
     node.to_count = task.subtracts or (worth_it and not node.counted)
-    _set_origin(origin, parent.mean, parent.mean_error, parent.squares)
+    _set_origin(origin, parent.centre, parent.centre_error, parent.squares)
     if node.to_count:
         node.counted, node.counts_shift = True, 0.0
         _set_origin(origin, node.mean, node.mean_error, node.squares)
@@ -73,7 +73,7 @@ def open_node(work: Workspace) -> float:
 
 @inlined
 def _set_origin(origin: Origin, mean: float, mean_error: float, squares: float) -> None:
-    origin.mean, origin.mean_error, origin.squares = mean, mean_error, squares
+    origin.centre, origin.centre_error, origin.squares = mean, mean_error, squares
 
 
 @inlined
@@ -180,5 +180,5 @@ def _push_children(work: Workspace) -> None:
         child.depth, child.seed = node.depth + 1, seed
         child.inherits, child.subtracts = inherits and not smaller, inherits and smaller
         child.slot = node.slot + child.subtracts
-        _set_origin(child.origin, origin.mean, origin.mean_error, origin.squares)
+        _set_origin(child.origin, origin.centre, origin.centre_error, origin.squares)
     work.n_tasks += 2

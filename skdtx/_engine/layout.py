@@ -163,8 +163,8 @@ class Entries(Struct):
 class Origin(Struct):
     """The node that some counts were added up in."""
 
-    mean: float  # what they are centred on
-    mean_error: float
+    centre: float  # its mean, and that number's rounding error
+    centre_error: float
     squares: float
 
 
@@ -292,9 +292,8 @@ class Workspace(EvidenceBuffers):
 
     # The search of the node's columns.
     draws: Int32s  # the columns, in the order drawn
-    swaps: Int32s
     constant_in: Ints  # by column: the start and stop of a node where it is constant
-    stored_in: Ints  # the same, of a node that stores a cell of the sparse column
+    is_stored: Bytes  # whether the node has a cell of the sparse column, if listed
     n_tried: int
     cuts: Annotated[np.ndarray, Cut]
     n_cuts: int

@@ -208,7 +208,7 @@ def place_rows(work: Workspace, order: Ints, shuffle: bool, seed: Seed) -> None:
 def clear_scratch(work: Workspace) -> None:
     """Start a tree: forget what a thread has learned of the last one."""
     for j in range(work.table.n_columns):
-        work.draws[j], work.constant_in[j], work.stored_in[j] = j, 0, 0
+        work.draws[j], work.constant_in[j], work.is_stored[j] = j, 0, 0
 
 
 @entry

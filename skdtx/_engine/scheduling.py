@@ -128,7 +128,7 @@ def _grow_node(job: _Job, works: list[Workspace]) -> tuple[list[Piece], list[_Jo
     Piece.take(work)  # it will be recorded again
     smaller, origin = tasks[1], work.node.origin
     smaller["inherits"], smaller["subtracts"] = True, False
-    smaller["origin"] = origin.mean, origin.mean_error, origin.squares
+    smaller["origin"] = origin.centre, origin.centre_error, origin.squares
     counts = work.counts[: 2 * work.slot_size].reshape(2, -1).copy()
     return [piece], list(map(_Job, tasks, counts))
 

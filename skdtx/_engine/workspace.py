@@ -152,7 +152,6 @@ def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
         nodes=n_nodes,
         class_shares=4 * n_nodes + n_sums if work.rules.n_classes else 0,
         categories=n_categories and 4 * n_nodes + n_categories,
-        swaps=n_columns,
         cuts=n_columns,
         arrangement=n_categories and len(table.cells.lowest),
         keys=n_keys,
@@ -175,5 +174,5 @@ def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
         costs=n_rows * needs_rows,
         draws=n_columns,
         constant_in=n_columns,
-        stored_in=n_columns,
+        is_stored=n_columns,
     )

@@ -31,17 +31,17 @@ def search_columns(work: Workspace, first: int, stop: int) -> float:
     """Try a stretch of the columns, and keep in ``cuts`` each cut that might win."""
     node, rules, draws, seed = work.node, work.rules, work.draws, work.node.seed
     here, n_drawn = node.start << 32 | node.stop, 0
-    listed = work.table.sparse and call(work.steps.list_stored_columns, work) > 0.0
+    listed = work.table.sparse and call(work.steps.list_stored_columns, work, 1) > 0.0
     work.n_tried = work.n_cuts = 0
     work.to_beat = -math.inf
     for i in range(first, stop):
         if rules.shuffle:
             seed = scramble(seed)
             drawn = i + int64(seed % np.uint64(stop - i))
-            draws[i], draws[drawn], work.swaps[i] = draws[drawn], draws[i], drawn
+            draws[i], draws[drawn] = draws[drawn], draws[i]
             n_drawn += 1
         j = int64(draws[i])
-        if listed and work.stored_in[j] != here:
+        if listed and not work.is_stored[j]:
             continue
         known = work.constant_in[j]
         if known >> 32 <= node.start and node.stop <= known & INDEX_MASK:
@@ -53,8 +53,10 @@ def search_columns(work: Workspace, first: int, stop: int) -> float:
         else:
             work.constant_in[j] = here
     for i in range(n_drawn):  # so that the next node draws from the columns in order
-        drawn = work.swaps[i]
-        draws[i], draws[drawn] = i, drawn
+        j = int64(draws[i]) if draws[i] >= n_drawn else i
+        draws[i], draws[j] = i, j
+    if listed:
+        call(work.steps.list_stored_columns, work, 0)
     return 0.0
 
 

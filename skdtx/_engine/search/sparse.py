@@ -10,8 +10,8 @@ _STEPS_A_BISECTION = 16  # what finding one row in a column costs, in cells pass
 
 
 @entry
-def list_stored_columns(work: Workspace) -> float:
-    """In a node of few cells, note which columns have any. The rest are constant."""
+def list_stored_columns(work: Workspace, mark: int) -> float:
+    """In a node of few cells, mark which columns have any. The rest are constant."""
     node, table, rows = work.node, work.table, work.entries.row
     n_cells = 0
     for i in range(node.start, node.stop):
@@ -20,7 +20,7 @@ def list_stored_columns(work: Workspace) -> float:
             return 0.0
     for i in range(node.start, node.stop):
         for cell in range(table.row_start[rows[i]], table.row_start[rows[i] + 1]):
-            work.stored_in[table.row_columns[cell]] = node.start << 32 | node.stop
+            work.is_stored[table.row_columns[cell]] = mark
     return 1.0
 
 
