@@ -19,6 +19,7 @@ from skdtx.preprocessing._bins import Groups
 from skdtx.preprocessing._search import (
     SortedColumn,
     category_table,
+    counted,
     drop_missing,
     supported_tree,
     total_gain,
@@ -124,14 +125,15 @@ class CategoryCollapser(BaseBinner):
         sizes = np.bincount(levels, sample.repeats, unseen + 1)
         # Pooled without a look at the target, rare levels cost the test one level only.
         rare = (sizes == 0) | (sizes < (fewest if fewest > 1 else 0))
-        pooled = np.where(rare, unseen, np.arange(unseen + 1.0))
+        pooled = np.where(rare, unseen, np.arange(unseen + 1))
         group_of, gain, pchance = np.zeros(unseen + 1, dtype=np.intp), 0.0, np.nan
         if len(levels):
-            cells = SortedColumn(category_table(pooled[levels], unseen + 1), sample)
+            codes, sample = counted(pooled[levels], unseen + 1, sample)
+            cells = SortedColumn(category_table(codes, unseen + 1), sample)
             tree, pchance = supported_tree(
                 cells, rules, self.maxpchance, self.max_groups
             )
-            leaves = route(tree, pooled[:, np.newaxis])
+            leaves = route(tree, pooled[:, np.newaxis].astype(np.float64))
             if not sizes[rare].any():
                 leaves[rare] = _heaviest_leaf(tree)
             group_of = _leaf_ranks(tree, self._event)[leaves]

@@ -1,16 +1,14 @@
 """Merge neighbouring bins until the target only rises, or only falls, across them."""
 
-from dataclasses import replace
-
 import numpy as np
-from sklearn.isotonic import isotonic_regression
+from scipy.optimize import isotonic_regression
 
 from skdtx._core.column import Column
 from skdtx._core.sample import Sample
 from skdtx._engine import GrowthRules
 from skdtx._engine.stumps import column_table
 from skdtx.preprocessing._bins import log_odds
-from skdtx.preprocessing._search import Cuts, SortedColumn, supported_tree
+from skdtx.preprocessing._search import Cuts, SortedColumn, counted, supported_tree
 
 _MOST_MERGED = 256  # bins; choosing the best few of them takes quadratic time
 _SAME_MEAN = 1e-10  # of the range of the target
@@ -38,11 +36,14 @@ def monotone_cuts(
     signs = {"ascending": [1], "descending": [-1], "auto": [1, -1]}[trend]
     choices = [bins.best_few(bins.in_order(sign), max_bins) for sign in signs]
     edges = max(choices, key=lambda e: bins.worth(e[:-1], e[1:]).sum().round(10))
+    if len(edges) == 2:
+        return Cuts(pchance=pchance)
     if len(edges) == len(cuts.thresholds) + 2:
         return cuts
     # A cut that parted two small bins may say nothing of the merged ones around it.
-    merged = edges[1:].searchsorted(codes, "right").astype(np.float64)
-    retested = replace(column, table=column_table(merged, Column("bin")))
+    merged_bin = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+    merged, sample = counted(merged_bin[codes], len(edges) - 1, column.sample)
+    retested = SortedColumn(column_table(merged, Column("bin")), sample)
     kept = Cuts.of(supported_tree(retested, rules, maxpchance, None)[0], pchance)
     places = edges[kept.thresholds.astype(np.intp) + 1] - 1
     return kept._replace(thresholds=cuts.thresholds[places])
@@ -64,7 +65,7 @@ class _Neighbours:
         """Pool adjacent violators, which loses the least that any ordering can."""
         high, low, _ = self.sums
         means = sign * high / (high + low)
-        steps = np.diff(isotonic_regression(means, sample_weight=high + low))
+        steps = np.diff(isotonic_regression(means, weights=high + low).x)
         edges = np.flatnonzero(np.concatenate([[True], steps > _SAME_MEAN, [True]]))
         # An end bin of one class has an adjusted weight of evidence, which must follow.
         while self.classify:

@@ -67,6 +67,25 @@ def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample
     return values.take(rows), sample.take(rows)
 
 
+def counted(
+    codes: np.ndarray, n_codes: int, sample: Sample
+) -> tuple[np.ndarray, Sample]:
+    """Return codes as floats. Where that loses nothing, equal rows become repeats."""
+    if (
+        sample.classes is None
+        or sample.clusters is not None
+        or n_codes * len(sample.classes) > len(codes)
+        or not np.array_equal(sample.weight, sample.repeats)
+    ):
+        return codes.astype(np.float64), sample
+    counts = np.bincount(codes * len(sample.classes) + sample.y, sample.repeats)
+    cells = np.flatnonzero(counts)
+    codes, y = np.divmod(cells, len(sample.classes))
+    return codes.astype(np.float64), Sample(
+        y, counts[cells], counts[cells], sample.classes
+    )
+
+
 def with_bins_apart(
     gain: float,
     pchance: float,
@@ -85,8 +104,8 @@ def with_bins_apart(
         return gain, pchance
     rest, gains, pchances = np.ones(len(sample.y), dtype=bool), 0.0, [pchance]
     for mask in apart:
-        table = category_table(mask[rest].astype(np.float64), 2)
-        split = best_cut(table, sample.take(rest), GrowthRules(criterion))
+        sides, rows = counted(mask[rest], 2, sample.take(rest))
+        split = best_cut(category_table(sides, 2), rows, GrowthRules(criterion))
         if not np.isnan(split.pchance):
             gains += split.gain * sample.weight[rest].sum()
             pchances.append(split.pchance)

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._core.frames import as_array_or_frame, columns_of
 from skdtx._core.parameters import accepting_raw_input
 from skdtx._core.sample import Sample, read_sample
-from skdtx._core.schema import encode_columns
+from skdtx._core.schema import Schema, encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._core.state import VersionedEstimator
 from skdtx._model.bins import Binning, binnings_of
@@ -191,9 +191,12 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         self
             The fitted scorecard.
         """
-        for name in "logistic_regression_", "feature_names_in_":
-            vars(self).pop(name, None)  # a failed fit must not leave the old card
-        sample = self._read_sample(y, sample_weight, len(as_array_or_frame(X)))
+        vars(self).pop(
+            "logistic_regression_", None
+        )  # lest a failed fit keep the old one
+        values, schema = learn_columns(self, X, self.categorical_features)
+        sample = self._read_sample(y, sample_weight, len(values))
+        X = _with_text_coded(X, values, schema)
         shared = {name: getattr(self, name) for name in _FOR_BOTH}
         shared |= {"encode": "woe", "target_type": "binary"}
         cuts = {name: getattr(self, name) for name in _FOR_CUTS}
@@ -202,9 +205,6 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         for binner in self.discretizer_, self.collapser_:
             binner.fit(X, y, sample_weight, clusters=clusters)
         self.classes_ = self.discretizer_.classes_
-        self.n_features_in_ = self.discretizer_.n_features_in_
-        if hasattr(self.discretizer_, "feature_names_in_"):
-            self.feature_names_in_ = self.discretizer_.feature_names_in_
         labels = pd.Series(self.classes_).tolist()
         event = 1 if self.pos_label is None else labels.index(self.pos_label)
         self.pos_label_ = labels[event]
@@ -213,14 +213,15 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         # Relative weights must not decide, by their scale, how much the penalty counts.
         weight = sample.weight * (sample.size / sample.weight.sum())
         regression = LogisticRegression(C=self.C, solver="newton-cholesky")
-        self.logistic_regression_ = regression.fit(self._look_up(X), sample.y, weight)
+        woe = _look_up(self._binnings(), values, values.T)
+        self.logistic_regression_ = regression.fit(woe, sample.y, weight)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each row's log-odds of ``classes_[1]``, whichever is the event."""
         check_is_fitted(self)
         regression = self.logistic_regression_
-        return self._look_up(X) @ regression.coef_[0] + regression.intercept_[0]
+        return self._figures(X) @ regression.coef_[0] + regression.intercept_[0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each class in ``classes_``."""
@@ -327,7 +328,7 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         """
         check_is_fitted(self)
         check_scalar(n_reasons, "n_reasons", Integral, min_val=1)
-        lost = self._look_up(X, [own.max() - own for own in self._bin_points()])
+        lost = self._figures(X, [own.max() - own for own in self._bin_points()])
         order = np.argsort(-lost, axis=1, kind="stable")[:, :n_reasons]
         names = np.array([b.source.column.name for b in self._binnings()], dtype=object)
         return pd.DataFrame(
@@ -367,15 +368,37 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
             )
         ]
 
-    def _look_up(self, X: Any, by_bin: list[np.ndarray] | None = None) -> np.ndarray:
+    def _figures(self, X: Any, by_bin: list[np.ndarray] | None = None) -> np.ndarray:
         """Replace each cell by its bin's figure: by default, its weight of evidence."""
         binnings, data = self._binnings(), as_array_or_frame(X)
         schema = tuple(binning.source.column for binning in binnings)
         values = encode_columns(self, data if hasattr(X, "columns") else X, schema)
         cells = columns_of(pd.DataFrame(data, copy=False))
-        found = np.empty(values.shape, order="F")
-        for j, binning in enumerate(binnings):
-            figures = np.array(binning.outputs[0]) if by_bin is None else by_bin[j]
-            cases = binning.source.cases(values[:, j], cells[j])
-            found[:, j] = figures[binning.bin_of][cases]
-        return found
+        return _look_up(binnings, values, cells, by_bin)
+
+
+def _look_up(
+    binnings: list[Binning],
+    values: np.ndarray,
+    cells: Any,
+    by_bin: list[np.ndarray] | None = None,
+) -> np.ndarray:
+    """Return the figures of encoded rows. Their ``cells`` tell unseen from missing."""
+    found = np.empty(values.shape, order="F")
+    for j, binning in enumerate(binnings):
+        figures = np.array(binning.outputs[0]) if by_bin is None else by_bin[j]
+        cases = binning.source.cases(values[:, j], cells[j])
+        found[:, j] = figures[binning.bin_of][cases]
+    return found
+
+
+def _with_text_coded(X: Any, values: np.ndarray, schema: Schema) -> Any:
+    """Turn a frame's text into categories, which the binners read far more quickly."""
+    if not isinstance(X, pd.DataFrame):
+        return X
+    X = X.copy(deep=False)
+    for j, column in enumerate(schema):
+        if column.kind == "nominal" and set(map(type, column.levels)) == {str}:
+            codes = np.where(np.isnan(values[:, j]), -1, values[:, j]).astype(np.int32)
+            X.isetitem(j, pd.Categorical.from_codes(codes, list(column.levels)))
+    return X
