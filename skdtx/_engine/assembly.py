@@ -54,7 +54,7 @@ def _copy(records: np.ndarray) -> np.ndarray:
 
 
 def assemble(
-    pieces: list[Piece], schema: Schema, n_classes: int, textbook: bool
+    pieces: list[Piece], schema: Schema, n_classes: int, n_scores: int, textbook: bool
 ) -> Tree:
     """Join the pieces of a tree. The list is emptied, to save memory."""
     nodes, shares, categories = _joined(pieces)
@@ -63,12 +63,19 @@ def assemble(
         np.empty((len(_FLOATS), n)),
         np.empty((len(_INTEGERS), n), np.int32),
         np.empty((len(_FLAGS), n), np.uint8),
-        np.zeros((n, 1, n_classes or 1)),
+        np.zeros((n, 1, n_classes or n_scores)),
         np.empty(len(categories), np.int32),
     )
     room = np.empty(2 * max(n, len(categories)) + n + N_BUCKETS, np.int64)
     _write_nodes(
-        nodes, n, shares, categories, len(categories), n_classes or 1, room, *blocks
+        nodes,
+        n,
+        shares,
+        categories,
+        len(categories),
+        n_classes or n_scores,
+        room,
+        *blocks,
     )
     if textbook:
         splits, found = integers[0] != LEAF, floats[_FLOATS.index("log_pchance")]

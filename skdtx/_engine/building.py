@@ -47,12 +47,13 @@ def open_node(work: Workspace) -> float:
     task, node, rules = work.tasks[work.n_tasks], work.node, work.rules
     node.start, node.stop = task.start, task.stop
     node.depth, node.seed = task.depth, task.seed
+    node.lower, node.upper = task.lower, task.upper
     call(work.steps.describe, work)
     if rules.needs_rows:
         call(work.steps.describe_rows, work)
     n_rows = node.stop - node.start
     spend(work, 4 * n_rows + rules.n_classes + 100)
-    large = node.repeats >= rules.min_split
+    large = node.repeats >= rules.min_split and node.weight >= 2 * rules.min_leaf_weight
     node.splittable = large and node.depth < rules.max_depth and not node.pure
 
     node.slot, node.subtracts = task.slot, task.subtracts
@@ -80,17 +81,23 @@ def _set_origin(origin: Origin, mean: float, mean_error: float, squares: float) 
 def _record_leaf(work: Workspace) -> None:
     node, grown = work.node, work.nodes[work.n_nodes]
     grown.first_share, grown.first_category = work.n_class_shares, work.n_categories
-    grown.n_shares = node.n_groups if work.rules.n_classes else 0
-    for g in range(grown.n_shares):
-        group, part = work.groups[g], work.class_shares[work.n_class_shares + g]
-        part.label, part.share = group.label, group.weight / node.weight
+    grown.n_shares = node.n_groups if work.rules.n_classes else work.rules.n_scores
+    squares = 0.0 if work.rules.n_scores else node.squares
+    for k in range(grown.n_shares):
+        part = work.class_shares[work.n_class_shares + k]
+        if work.rules.n_classes:
+            part.label = work.groups[k].label
+            part.share = work.groups[k].weight / node.weight
+        else:
+            part.label, part.share = k, work.scores[k].mean
+            squares += work.scores[k].squares / grown.n_shares
     work.n_class_shares += grown.n_shares
     work.n_nodes += 1
     grown.start, grown.n_node_samples = node.start, node.stop - node.start
     grown.weighted_n_node_samples = node.weight * work.rules.weight_unit
     grown.effective_n_node_samples = node.effective_n
     grown.value, grown.impurity = node.value, node.impurity
-    grown.target_std = math.sqrt(node.squares / node.weight)
+    grown.target_std = math.sqrt(squares / node.weight)
     grown.feature, grown.threshold, grown.category_count = UNDEFINED, UNDEFINED, 0
     grown.log_pchance, grown.gain = math.nan, 0.0
     grown.missing_go_to_left = grown.saw_missing = False
@@ -101,7 +108,10 @@ def split_node(work: Workspace) -> float:
     """Split the node by its best cut, if that holds. Return 1 if keys must follow."""
     if not work.n_cuts:
         return 0.0
+    work.n_tried *= work.rules.n_tests
     log_pchance = call(work.steps.choose_cut, work)
+    if work.rules.lookahead:
+        log_pchance = call(work.steps.look_ahead, work, log_pchance)
     if log_pchance > work.rules.max_log_pchance:
         return 0.0
     node, cut, grown = work.node, work.cuts[work.winner], work.nodes[work.n_nodes - 1]
@@ -118,6 +128,8 @@ def split_node(work: Workspace) -> float:
         grown.threshold = _threshold(work, column, cut)
     partition_rows(work)
     _push_children(work)
+    if work.rules.monotonic and work.directions[cut.column]:
+        call(work.steps.bound_children, work, cut)
     deeper = node.depth + 1 < work.rules.max_depth and node.stop - node.start > 2
     return 1.0 if deeper and work.table.n_presorted else 0.0
 
@@ -167,7 +179,7 @@ def _push_children(work: Workspace) -> None:
     node, rules = work.node, work.rules
     n_left, n_right = node.middle - node.start, node.stop - node.middle
     inherits = node.counted and rules.subtracts and node.slot + 1 < work.n_slots
-    inherits &= not work.entries.has_squares
+    inherits &= not work.entries.has_squares and rules.n_scores < 2
     inherits &= node.depth + 1 < rules.max_depth
     inherits &= max(n_left, n_right) >= rules.rows_to_count_all
     seed, origin = node.seed, node.origin
@@ -178,6 +190,7 @@ def _push_children(work: Workspace) -> None:
         child.start = node.start if is_left else node.middle
         child.stop = node.middle if is_left else node.stop
         child.depth, child.seed = node.depth + 1, seed
+        child.lower, child.upper = node.lower, node.upper
         child.inherits, child.subtracts = inherits and not smaller, inherits and smaller
         child.slot = node.slot + child.subtracts
         _set_origin(child.origin, origin.centre, origin.centre_error, origin.squares)

@@ -34,6 +34,11 @@ def _absolute_error(statistics: np.ndarray) -> float:
     return math.sqrt(statistics[2])
 
 
+def _poisson(statistics: np.ndarray) -> float:
+    """Half the Poisson deviance, less a term that is the same for every split."""
+    return -statistics[1] * math.log(statistics[1]) if statistics[1] > 0.0 else 0.0
+
+
 def _gain_ratio(left: np.ndarray, right: np.ndarray) -> float:
     """Information gain, over the information in the sizes of the two sides."""
     n_left, n_right = left.sum(), right.sum()
@@ -63,7 +68,9 @@ ENTROPY = Criterion("entropy", _entropy)
 GINI = Criterion("gini", _gini)
 SQUARED_ERROR = Criterion("squared_error", _variance, task="regression")
 ABSOLUTE_ERROR = Criterion("absolute_error", _absolute_error, task="regression")
+POISSON = Criterion("poisson", _poisson, task="regression")
 BUILT_IN = (
+    POISSON,
     ENTROPY,
     GINI,
     SQUARED_ERROR,
@@ -73,11 +80,13 @@ BUILT_IN = (
     Criterion("chi2", _gini, gain=_chi2),
 )
 
-_CONCAVE = {c.impurity: c for c in (ENTROPY, GINI, SQUARED_ERROR, ABSOLUTE_ERROR)}
+_CONCAVE = {
+    c.impurity: c for c in (ENTROPY, GINI, SQUARED_ERROR, ABSOLUTE_ERROR, POISSON)
+}
 
 
 def as_concave(criterion: Criterion) -> Criterion | None:
-    """Return which of the four usual criteria this is, under whatever name.
+    """Return which of the usual criteria this is, under whatever name.
 
     They have sweeps of their own, and splitting a node never raises their cost.
     """

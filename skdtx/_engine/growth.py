@@ -10,7 +10,7 @@ from skdtx._core.threads import count_threads
 from skdtx._core.tree import Tree
 from skdtx._engine.assembly import assemble
 from skdtx._engine.criterion import blaming
-from skdtx._engine.layout import Workspace
+from skdtx._engine.layout import TIE, Workspace
 from skdtx._engine.nodes import clear_scratch, place_keys, place_rows
 from skdtx._engine.rules import GrowthRules
 from skdtx._engine.scheduling import grow_in_threads, grow_subtree, share_columns
@@ -56,15 +56,13 @@ class Grower(threading.local):
                 pieces = grow_subtree(work, copy=False)
             else:
                 pieces = grow_in_threads(self._works, self.table)
-        members, n_classes = (
-            work.entries.row[: work.n_present].copy(),
-            work.rules.n_classes,
-        )
+        members = work.entries.row[: work.n_present].copy()
+        n_classes, width = work.rules.n_classes, work.rules.n_scores or 1
         if self.table.single_use:  # free the largest buffers before the tree is made
             self.table.cells.keys = work.entries.keys = np.empty(0, dtype=np.int64)
             del self._works, self._order, work
         schema, textbook = self.table.schema, self.rules.textbook
-        return Growth(assemble(pieces, schema, n_classes, textbook), members)
+        return Growth(assemble(pieces, schema, n_classes, width, textbook), members)
 
     def load(self, sample: Sample, seed: int | None = None) -> Workspace:
         """Return a workspace whose one task is the root."""
@@ -105,6 +103,10 @@ class Grower(threading.local):
         work.rules.update(
             weight_unit=weights.unit,
             lightest=weights.lightest,
+            # A little less, so that just that weight passes whatever the rounding.
+            min_leaf_weight=self.rules.min_weight_fraction_leaf
+            * weights.total
+            * (1 - TIE),
             subtracts=weights.total < _WIDEST_WEIGHTS * weights.lightest,
         )
         return renewed
@@ -114,7 +116,8 @@ class Grower(threading.local):
             work.rows.label = labels = sample.y.astype(np.uint16)
             self._order = labels.argsort(kind="stable")
             return
-        work.rows.target = np.ascontiguousarray(sample.y, dtype=np.float64)
+        scores = np.ascontiguousarray(sample.y.T, dtype=np.float64).ravel()
+        work.rows.update(target=scores, scores=scores)
         if work.rules.needs_rows:
             self._order = sample.y.argsort()
         elif not len(self._order):

@@ -88,11 +88,19 @@ class Rules(Struct):
     max_features: int
     min_split: float
     min_leaf: float
+    min_leaf_weight: float
+    monotonic: bool
+    lookahead: bool
     max_log_pchance: float  # a node whose split is above it stays a leaf
     by_pchance: bool
     textbook: bool
     shuffle: bool
     n_classes: int  # 0 for a numeric target
+    n_scores: int  # 0 unless there are several, or they are counts
+    n_tests: int  # of each cut
+    score_scale: float  # what the scores' summed cost is multiplied by
+    by_deviance: bool
+    needs_events: bool  # on each side of a cut
     unit_weights: bool
     unit_repeats: bool
     lightest: float
@@ -111,6 +119,7 @@ class Steps(Struct):
 
     describe: Function
     describe_rows: Function  # what sums cannot give, if the criterion needs rows
+    describe_score: Function
     open_node: Function
     count_columns: Function
     search_columns: Function
@@ -119,6 +128,7 @@ class Steps(Struct):
     merge_commonest: Function
     search_subsets: Function
     best_subset: Function
+    forbid_cuts: Function
     sweep: Function
     impurity: Function
     gain: Function
@@ -126,7 +136,10 @@ class Steps(Struct):
     choose_cut: Function
     mark_sides: Function
     statistic: Function  # of the sides that are marked, with what only rows can tell
+    score_statistic: Function
+    look_ahead: Function
     split_node: Function
+    bound_children: Function
     partition_keys: Function
 
 
@@ -135,6 +148,7 @@ class Rows(Struct):
 
     label: UInt16s
     target: Floats
+    scores: Floats  # (n_scores, n_rows); `target` is one of its rows
     weight: Floats
     repeats: Floats
     position: Int32s  # -1 if absent; kept up to date only for a sparse table
@@ -175,6 +189,8 @@ class Task(Struct):
     stop: int
     depth: int
     seed: Seed
+    lower: float  # the bounds that monotonic constraints set
+    upper: float
     slot: int  # of `Workspace.counts`, for its own counts
     inherits: bool  # they are there already
     subtracts: bool  # they are to be taken from its parent's, in the slot before
@@ -188,6 +204,8 @@ class Node(NodeEvidence):
     stop: int
     depth: int
     seed: Seed
+    lower: float  # the bounds that monotonic constraints set
+    upper: float
     weight: float
     repeats: float
     effective_n: float
@@ -210,6 +228,7 @@ class Node(NodeEvidence):
     origin: Origin  # of its counts
     counts_shift: float  # how far its mean is from theirs
     parent_shift: float  # and from that of its parent's counts
+    score: int  # which of several is its numeric target just now
     middle: int  # where its right child starts
 
 
@@ -223,6 +242,15 @@ class Group(Struct):
     repeats: float
     scale: float  # observations for each unit of weight
     left: float  # the weight on the left of the cut at hand
+
+
+class Score(Struct):
+    """One of several scores, in the node at hand."""
+
+    mean: float
+    squares: float
+    spread: float
+    left: float  # its centred sum on the left of the cut at hand
 
 
 class Cut(CutEvidence):
@@ -262,7 +290,7 @@ class GrownNode(Struct):
 
 
 class ClassShare(Struct):
-    """A class's share of a finished node. Of many classes, a node has only a few."""
+    """A class's share of a finished node, if it has any; or a score's mean."""
 
     label: int
     share: float
@@ -278,6 +306,8 @@ class Workspace(EvidenceBuffers):
     entries: Entries
     node: Node
     groups: Annotated[np.ndarray, Group]
+    scores: Annotated[np.ndarray, Score]
+    directions: Ints  # by column: its monotonic constraint
 
     n_present: int  # rows
     tasks: Annotated[np.ndarray, Task]
@@ -299,11 +329,15 @@ class Workspace(EvidenceBuffers):
     n_cuts: int
     winner: int
     arrangement: Int32s  # by rank: a nominal column's categories, the left ones first
+    halved: Ints  # the columns that `lookahead` pairs
+    halves: Bytes
     to_beat: float  # a sweep may pass over gains up to this
 
     # The search of one column.
     keys: Ints
     spare: Ints
+    direction: int
+    allowed_keys: Ints
     spare_rows: Int32s
     buckets: Ints
     unit_entries: bool  # the keys are all of rows of weight 1

@@ -1,5 +1,7 @@
 """Kernels that add up a node's rows, and that share them between its children."""
 
+import math
+
 from skdtx._engine.compiling import entry, inlined, kernel, vectorized
 from skdtx._engine.evidence.classes import calibrate_classes
 from skdtx._engine.evidence.numbers import calibrate_numbers
@@ -200,6 +202,7 @@ def place_rows(work: Workspace, order: Ints, shuffle: bool, seed: Seed) -> None:
         n += present
     root = work.tasks[0]
     root.start, root.stop, root.depth, root.seed = 0, n, 0, seed
+    root.lower, root.upper = -math.inf, math.inf
     root.slot, root.inherits, root.subtracts = 0, False, False
     work.n_present, work.n_tasks, work.rules.shuffle = n, 1, shuffle
 

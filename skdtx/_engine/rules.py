@@ -1,14 +1,16 @@
 """How a tree grows, and the kernels that follow from that."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import Any
 
 from skdtx._core.sample import Sample
-from skdtx._engine import building, nodes
+from skdtx._engine import building, lookahead, monotone, nodes, scores
 from skdtx._engine.builtin_criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
     GINI,
+    POISSON,
     SQUARED_ERROR,
     as_concave,
 )
@@ -40,6 +42,10 @@ class GrowthRules:
     min_samples_split: float = 2
     min_samples_leaf: float = 1
     max_features: int | None = None
+    min_weight_fraction_leaf: float = 0.0
+    monotonic: tuple[int, ...] = ()  # by column: -1, 0 or 1
+    lookahead: bool = False
+    n_outputs: int = 1  # of classes, if their one-hot columns are the scores
 
 
 _ALWAYS = {
@@ -48,13 +54,10 @@ _ALWAYS = {
     "mark_sides": sides.mark_sides,
     "split_node": building.split_node,
 }
-_BY_TARGET = {
-    "classification": {"describe": nodes.describe_classes},
-    "regression": {"describe": nodes.describe_numbers},
-}
 _BY_CRITERION = {
     None: {"sweep": sweeps.sweep_any},
     ENTROPY: {"sweep": entropy.sweep_entropy},
+    POISSON: {},
     GINI: {"sweep": sweeps.sweep_gini},
     SQUARED_ERROR: {"sweep": sweeps.sweep_squared_error},
     ABSOLUTE_ERROR: {
@@ -63,12 +66,19 @@ _BY_CRITERION = {
     },
 }
 _BY_NEED = {
+    "classes": {"describe": nodes.describe_classes},
+    "numbers": {"describe": nodes.describe_numbers},
     "whole entropy": {"sweep": entropy.sweep_whole_entropy},
     "counting": {"count_columns": counted.count_columns},
     "presorted": {"partition_keys": nodes.partition_keys},
     "nominal": {"search_subsets": subsets.search_subsets},
     "enumeration": {"best_subset": subsets.best_subset},
     "commonest": {"merge_commonest": commonest.merge_commonest},
+    "monotonic": {
+        "forbid_cuts": monotone.forbid_cuts,
+        "bound_children": monotone.bound_children,
+    },
+    "lookahead": {"look_ahead": lookahead.look_ahead},
     "sparse": {
         "list_stored_columns": sparse.list_stored_columns,
         "gather_sparse": sparse.gather_sparse,
@@ -76,16 +86,39 @@ _BY_NEED = {
 }
 
 
-def steps_for(criterion: Criterion, sample: Sample, needs: tuple[str, ...]) -> Steps:
+def count_scores(criterion: Criterion, sample: Sample) -> int:
+    """Return the number of scores, if the target must be treated as ``scores`` does."""
+    usual = as_concave(criterion)
+    if usual is POISSON and sample.y.min() < 0:
+        raise ValueError(
+            "Criterion 'poisson' is for counts, but y has a negative value."
+        )
+    if sample.y.ndim == 1:
+        return int(usual is POISSON)
+    if usual in (None, ABSOLUTE_ERROR):
+        raise ValueError(
+            f"Criterion {criterion.name!r} takes one output. For several, use "
+            "'squared_error' or 'poisson', or for classes 'gini' or 'entropy'."
+        )
+    return sample.y.shape[1]
+
+
+def steps_for(criterion: Criterion, sample: Sample, needs: Iterable[str]) -> Steps:
     """Return the kernels of a fit. Only these are compiled, or loaded."""
-    steps = _engine_steps(criterion.task, as_concave(criterion), needs)
-    tests = evidence_steps(sample.classes is not None, sample)
-    return Steps().copy_from(steps).update(**tests, **compile_criterion(criterion))
-
-
-@lru_cache
-def _engine_steps(task: str, usual: Criterion | None, needs: tuple[str, ...]) -> Steps:
-    chosen = _ALWAYS | _BY_TARGET[task] | _BY_CRITERION[usual]
-    for need in needs:
+    classify = sample.classes is not None
+    chosen: dict[str, Any] = _ALWAYS | _BY_CRITERION[as_concave(criterion)]
+    chosen |= evidence_steps(classify, sample)
+    for need in "classes" if classify else "numbers", *needs:
         chosen |= _BY_NEED[need]
-    return Steps(**chosen)
+    if count_scores(criterion, sample):
+        criterion = SQUARED_ERROR  # of each score by itself
+        chosen |= {
+            "describe_score": chosen["describe"],
+            "describe": scores.describe_scores,
+        }
+        chosen["sweep"] = scores.sweep_scores
+        if sample.y.ndim > 1:
+            chosen["score_statistic"] = chosen["statistic"]
+            chosen["statistic"] = scores.scores_statistic
+            chosen["quick_statistic"] = scores.quick_scores_statistic
+    return Steps(**chosen, **compile_criterion(criterion))

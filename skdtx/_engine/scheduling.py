@@ -68,8 +68,12 @@ def grow_in_threads(works: list[Workspace], table: Table) -> list[Piece]:
     n_rows = jobs[0].size
     with table.stopping_threads():
         while jobs and jobs[-1].size > _MOST_ROWS * n_rows:
-            if works[0].rules.shuffle or len(pieces) == _MAX_SHARED_NODES:
-                break  # each draw of a column depends on those before it
+            if (
+                works[0].rules.shuffle
+                or works[0].rules.n_scores
+                or len(pieces) == _MAX_SHARED_NODES
+            ):
+                break  # draws of columns, and the sums of scores, are one thread's
             piece, children = _grow_node(jobs.pop(), works)
             pieces += piece
             jobs = sorted(jobs + children, key=lambda job: job.size)

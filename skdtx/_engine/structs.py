@@ -136,6 +136,18 @@ class Field:
         raise TypeError(f"A kernel needs a contiguous array of {self.element}.")
 
 
+class _Element(np.void):  # type: ignore[misc]
+    """An uncompiled kernel's element of a buffer of structs. Fields hide methods."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in super().__getattribute__("dtype").fields:
+            return self[name]
+        return super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+
 class Struct:
     """Fields that kernels read and write. They start as zeros and null pointers.
 
@@ -153,7 +165,7 @@ class Struct:
         cls._fields = fields = getattr(cls, "_fields", {}) | own
         cls._parts = {n: field.struct for n, field in fields.items() if field.struct}
         layout = np.dtype([(n, field.dtype) for n, field in fields.items()], align=True)
-        cls.dtype = np.dtype((np.record, layout)) if UNCOMPILED else layout
+        cls.dtype = np.dtype((_Element, layout)) if UNCOMPILED else layout
         members = [(name, field.c_type) for name, field in fields.items()]
         cls._c_type = type(cls.__name__, (ctypes.Structure,), {"_fields_": members})
         kinds = {name: field.numba_type for name, field in fields.items()}

@@ -8,6 +8,8 @@ from skdtx._core.sample import Sample
 from skdtx._engine.builtin_criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
+    GINI,
+    POISSON,
     SQUARED_ERROR,
     as_concave,
 )
@@ -15,7 +17,8 @@ from skdtx._engine.evidence.cramer import CHUNK
 from skdtx._engine.evidence.setup import add_evidence_buffers
 from skdtx._engine.keys import N_BUCKETS
 from skdtx._engine.layout import MAX_ENUMERATED, Workspace
-from skdtx._engine.rules import GrowthRules, steps_for
+from skdtx._engine.lookahead import MAX_PAIRED
+from skdtx._engine.rules import GrowthRules, count_scores, steps_for
 from skdtx._engine.search.entropy import BLOCK
 from skdtx._engine.table import Table
 from skdtx._engine.weights import WeightKind
@@ -36,19 +39,26 @@ def new_workspaces(
     work = Workspace(table=table.cells)
     n_classes = 0 if sample.classes is None else len(sample.classes)
     _set_rules(work, table, rules, n_classes, kind)
+    if n_scores := count_scores(rules.criterion, sample):
+        _set_score_rules(work, rules, n_scores)
     n_merged = _add_entries(work, table, rules, kind, n_threads)
     _plan_counting(work, table, rules)
+    limited = work.rules.min_leaf or rules.min_weight_fraction_leaf
     needs = {
-        "whole entropy": kind.whole and as_concave(rules.criterion) is ENTROPY,
+        "whole entropy": kind.whole
+        and n_classes
+        and as_concave(rules.criterion) is ENTROPY,
         "counting": work.n_slots,
         "presorted": table.cells.n_presorted,
         "nominal": table.most_categories,
         "enumeration": table.most_categories > 2
-        and (work.rules.n_classes > 2 or work.rules.min_leaf or not work.rules.concave),
+        and (n_classes > 2 or limited or not work.rules.concave),
+        "monotonic": work.rules.monotonic,
+        "lookahead": rules.lookahead,
         "commonest": table.cells.sparse or work.rules.merges_commonest,
         "sparse": table.cells.sparse,
     }
-    work.steps = steps_for(rules.criterion, sample, tuple(n for n in needs if needs[n]))
+    work.steps = steps_for(rules.criterion, sample, filter(needs.get, needs))
     works = [work, *(Workspace().copy_from(work) for _ in range(n_threads - 1))]
     for i, own in enumerate(works):
         own.first_merged = table.n_rows + i * n_merged
@@ -71,7 +81,10 @@ def _set_rules(
         max_log_pchance=math.inf if rules.textbook else limit,
         by_pchance=rules.by_pchance,
         textbook=rules.textbook,
+        monotonic=any(rules.monotonic),
+        lookahead=rules.lookahead,
         n_classes=n_classes,
+        n_tests=1,
         unit_weights=kind.unit_weights,
         unit_repeats=kind.unit_repeats,
         concave=usual is not None,
@@ -79,6 +92,25 @@ def _set_rules(
         gain_is_statistic=usual is ENTROPY or usual is SQUARED_ERROR,
         needs_rows=usual is ABSOLUTE_ERROR,
         merges_commonest=table.is_mostly_one_value and usual is not ABSOLUTE_ERROR,
+    )
+    if rules.monotonic:
+        work.directions = np.array(rules.monotonic, dtype=np.int64)
+
+
+def _set_score_rules(work: Workspace, rules: GrowthRules, n_scores: int) -> None:
+    usual = as_concave(rules.criterion)
+    classes = usual in (ENTROPY, GINI)
+    scale = 1.0 / (rules.n_outputs if classes else n_scores)
+    work.rules.update(
+        n_scores=n_scores,
+        # The two columns of a two-class output are one test.
+        n_tests=rules.n_outputs
+        if classes and n_scores == 2 * rules.n_outputs
+        else n_scores,
+        score_scale=scale / math.log(2.0) if usual is ENTROPY else scale,
+        by_deviance=usual in (ENTROPY, POISSON),
+        needs_events=usual is POISSON,
+        gain_is_statistic=False,
     )
 
 
@@ -90,6 +122,7 @@ def _add_entries(
     names = ["weight"]
     if not n_classes:
         names += ["centred"] if work.rules.concave else ["centred", "squares"]
+    n_more = max(work.rules.n_scores - 1, 0)  # the other scores follow the first
     if not kind.repeats_are_weights:
         names.append("repeats")
     if not (work.rules.needs_rows or table.cells.sparse):
@@ -97,8 +130,8 @@ def _add_entries(
     n_merged = max(int(work.max_cells), n_classes) + 1
     capacity = n_rows + n_threads * n_merged
 
-    statistics = np.empty((len(names), capacity))
-    named = dict(zip(names, statistics, strict=True))
+    statistics = np.empty((len(names) + n_more, capacity))
+    named = dict(zip(names, [*statistics[:2], *statistics[2 + n_more :]], strict=True))
     named.setdefault("repeats", named["weight"])
     for name in {"weight", "repeats"}.intersection(names):
         named[name][:n_rows] = 1.0
@@ -106,7 +139,7 @@ def _add_entries(
     if not n_classes:
         named["deviation"] = named["centred"] if plain else np.empty(n_rows)
     entries.update(
-        n_statistics=len(names),
+        n_statistics=len(statistics),
         capacity=capacity,
         statistics=statistics.ravel(),
         has_squares="squares" in names,
@@ -143,16 +176,23 @@ def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
         len(table.schema),
         table.most_categories,
     )
-    n_sums = max(int(work.rules.n_classes), 3) + 1
+    n_sums = max(work.rules.n_classes, work.rules.n_scores, 3) + 1
+    n_paired = min(n_columns, MAX_PAIRED) * work.rules.lookahead
     n_keys, needs_rows = max(n_rows + n_merged, n_columns), int(work.rules.needs_rows)
     n_nodes = min(2 * n_rows, 2 << min(int(work.rules.max_depth), 30), NODES_A_CALL)
     work.update(max_nodes=n_nodes).allocate(
         groups=n_sums,
+        scores=work.rules.n_scores,
         tasks=_MAX_TASKS,
         nodes=n_nodes,
-        class_shares=4 * n_nodes + n_sums if work.rules.n_classes else 0,
+        class_shares=4 * n_nodes + n_sums
+        if work.rules.n_classes or work.rules.n_scores
+        else 0,
         categories=n_categories and 4 * n_nodes + n_categories,
-        cuts=n_columns,
+        cuts=n_columns + 1,
+        halved=n_paired,
+        halves=n_paired * n_rows,
+        allowed_keys=n_keys * work.rules.monotonic,
         arrangement=n_categories and len(table.cells.lowest),
         keys=n_keys,
         spare=n_keys,

@@ -73,6 +73,7 @@ def _try_column(work: Workspace, j: int) -> bool:
     cut = work.cuts[work.n_cuts]
     cut.column, cut.nominal, cut.gain, cut.tested = j, column.nominal, -math.inf, False
     cut.has_missing = keys[n - 1] >> RANK_SHIFT == column.n_values
+    work.direction = work.directions[j] if rules.monotonic else 0
     if column.nominal:
         call(work.steps.search_subsets, work, keys, n, cut)
     else:

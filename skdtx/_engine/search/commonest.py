@@ -23,6 +23,8 @@ def merge_commonest(work: Workspace, column: StoredColumn, n_others: int) -> flo
         n_rows[group.label], merged[group.label] = group.stop - group.start, position
         entries.label[position], entries.repeats[position] = group.label, group.repeats
         entries.weight[position] = group.weight
+        for s in range(1, 1 + work.rules.n_scores):
+            entries.statistics[s * entries.capacity + position] = 0.0
         if not work.rules.n_classes:
             entries.centred[position] = node.centred
         if entries.has_squares:

@@ -14,10 +14,9 @@ from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, is_cut, sort_keys
 from skdtx._engine.layout import MAX_ENUMERATED, Cut, Workspace, spend
 from skdtx._engine.search.criteria import add_entry, gain_of, n_sums
 from skdtx._engine.search.thresholds import sweep_allowed
-from skdtx._engine.structs import Ints
+from skdtx._engine.structs import Floats, Ints, int64
 
-_MAX_ENUMERATED_BY_ROWS = 7  # if the criterion needs rows, each subset costs a sweep
-_BY_MEAN = -1  # an arrangement; the others are by the share of a label
+_MAX_ENUMERATED_BY_SWEEPS = 7  # for medians and several scores, a subset costs a sweep
 _STEPS = 2**29  # rates are rounded to these, so that equal ones sort by code
 
 
@@ -31,13 +30,16 @@ def search_subsets(work: Workspace, keys: Ints, n: int, cut: Cut) -> float:
         n_categories += is_cut(keys, i)
     starts[n_categories] = n
 
-    start, stop = (0, node.n_groups) if rules.n_classes else (_BY_MEAN, 0)
-    if rules.needs_rows:
-        enumerated = n_categories <= _MAX_ENUMERATED_BY_ROWS
-        start, stop = (1, 1 << n_categories - 1) if enumerated else (_BY_MEAN, 1)
+    unlimited = rules.min_leaf == 0 and rules.min_leaf_weight == 0
+    theorem = rules.concave and unlimited and max(node.n_groups - 1, rules.n_scores) < 2
+    if rules.needs_rows or (rules.n_scores and not theorem):
+        enumerated = n_categories <= _MAX_ENUMERATED_BY_SWEEPS
+        start, stop = -max(rules.n_scores, 1), int64(rules.needs_rows)
+        if enumerated:
+            start, stop = 1, 1 << n_categories - 1
     else:
-        theorem = rules.concave and node.n_groups <= 2 and rules.min_leaf == 0
         enumerated = n_categories <= MAX_ENUMERATED and not theorem
+        start, stop = (0, node.n_groups) if rules.n_classes else (-1, 0)
         if enumerated and n_categories > 2:
             start = int(call(work.steps.best_subset, work, keys, n_categories))
         elif enumerated:
@@ -74,12 +76,22 @@ def best_subset(work: Workspace, keys: Ints, n_categories: int) -> float:
             if subset >> category & 1:
                 for k in range(size + 1):
                     side[k] += work.category_sums[category * (size + 1) + k]
-        if min(side[size], work.node.repeats - side[size]) >= work.rules.min_leaf:
+        if _is_large_enough(work, side, size):
             gain = gain_of(work, side)
             if gain > best + work.node.tolerance:
                 best, winner = gain, subset
     spend(work, size << n_categories + 2)
     return float(winner)
+
+
+@inlined
+def _is_large_enough(work: Workspace, side: Floats, size: int) -> bool:
+    node, rules, weight = work.node, work.rules, 0.0
+    for k in range(max(rules.n_classes, 1)):
+        weight += side[k]
+    heavy = min(weight, node.weight - weight) >= rules.min_leaf_weight
+    heavy |= rules.min_leaf_weight == 0  # whatever the rounding
+    return heavy and min(side[size], node.repeats - side[size]) >= rules.min_leaf
 
 
 @inlined
@@ -105,16 +117,20 @@ def _arrange(
 
 @inlined
 def _rate(work: Workspace, keys: Ints, start: int, stop: int, choice: int) -> int:
+    """Return a category's share of a class or, if ``choice`` < 0, a score's mean."""
     entries, weight, amount = work.entries, 0.0, 0.0
     label = work.groups[choice].label if work.rules.n_classes else choice
+    centred = entries.statistics[max(-choice, 0) * entries.capacity :]
     for i in range(start, stop):
         position = keys[i] & INDEX_MASK
         weight += entries.weight[position]
-        if choice == _BY_MEAN:
-            amount += entries.centred[position]
+        if choice < 0:
+            amount += centred[position]
         else:
             amount += entries.weight[position] * (entries.label[position] == label)
-    if choice == _BY_MEAN:
+    if choice < 0 and work.rules.n_scores:
+        amount /= max(work.scores[-1 - choice].spread, 1e-300)
+    elif choice < 0:
         amount /= work.node.highest - work.node.lowest
     return int((min(max(amount / weight, -1.0), 1.0) + 1.0) * _STEPS + 0.5)
 

@@ -94,7 +94,7 @@ def _sweep_two_shares(work: Workspace, keys: Ints, first: int, last: int) -> flo
     """With two classes, Gini impurity is twice the variance of a 0/1 target."""
     weights, labels, second = work.entries.weight, work.entries.label, work.groups[1]
     total, unit, tolerance = work.node.weight, work.unit_entries, work.node.tolerance
-    # Each class's deviation is looked up, as a branch on the class would be a coin toss.
+    # Each class's deviation is looked up, as a branch here would be a coin toss.
     deviations, share, boundary = work.running, second.weight / total, second.start
     deviations[0 if unit else work.groups[0].label] = -share
     deviations[1 if unit else second.label] = 1.0 - share

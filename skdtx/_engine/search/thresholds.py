@@ -6,7 +6,7 @@ from skdtx._engine.compiling import inlined, kernel
 from skdtx._engine.intrinsics import call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
 from skdtx._engine.layout import Cut, Workspace
-from skdtx._engine.structs import Ints
+from skdtx._engine.structs import Floats, Ints
 
 
 @inlined
@@ -34,11 +34,24 @@ def search_thresholds(work: Workspace, keys: Ints, n: int, cut: Cut) -> None:
 @kernel
 def sweep_allowed(work: Workspace, keys: Ints, n: int, at_least: int) -> float:
     """Return the best gain of the cuts that leave enough on each side."""
-    first, last = allowed_cuts(work, keys, n, work.rules.min_leaf)
+    first, last = allowed_range(work, keys, n)
     first = max(first, at_least)
     if first > last:
         return -math.inf
+    if work.direction:
+        call(work.steps.forbid_cuts, work, keys, n)
+        keys = work.allowed_keys
     return call(work.steps.sweep, work, keys, n, first, last)
+
+
+@inlined
+def allowed_range(work: Workspace, keys: Ints, n: int) -> tuple[int, int]:
+    """Return the fewest and most keys that may go left, by size and by weight."""
+    first, last = allowed_cuts(work, keys, n, work.rules.min_leaf)
+    if work.rules.min_leaf_weight:
+        low, high = _leaving(work.entries.weight, keys, n, work.rules.min_leaf_weight)
+        first, last = max(first, low), min(last, high)
+    return first, last
 
 
 @inlined
@@ -46,11 +59,16 @@ def allowed_cuts(
     work: Workspace, keys: Ints, n: int, min_leaf: float
 ) -> tuple[int, int]:
     """Return the fewest and most keys that may go left, given the smallest leaf."""
-    repeats, first, last, left, right = work.entries.repeats, 0, n, 0.0, 0.0
-    while left < min_leaf and first < n:
-        left += repeats[keys[first] & INDEX_MASK]
+    return _leaving(work.entries.repeats, keys, n, min_leaf)
+
+
+@inlined
+def _leaving(sizes: Floats, keys: Ints, n: int, least: float) -> tuple[int, int]:
+    first, last, left, right = 0, n, 0.0, 0.0
+    while left < least and first < n:
+        left += sizes[keys[first] & INDEX_MASK]
         first += 1
-    while right < min_leaf and last > 0:
+    while right < least and last > 0:
         last -= 1
-        right += repeats[keys[last] & INDEX_MASK]
+        right += sizes[keys[last] & INDEX_MASK]
     return max(first, 1), min(last, n - 1)
