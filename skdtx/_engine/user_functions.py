@@ -38,7 +38,8 @@ def signature_of(n_arrays: int) -> Any:
 
 def compile_function(function: Callable[..., float], n_arrays: int) -> Compiled:
     """Compile a function, or a ``partial`` of one, that is given so many arrays."""
-    given, keywords = (), {}
+    given: tuple[Any, ...] = ()
+    keywords: dict[str, Any] = {}
     while isinstance(function, partial):
         given, keywords = function.args + given, function.keywords | keywords
         function = function.func
@@ -106,7 +107,7 @@ class _Reader:
             self.helpers.append(function)
         return record
 
-    def value(self, value: Any, names: tuple[str, ...] = ()) -> Hashable:
+    def value(self, value: Any, names: tuple[str, ...] = ()) -> Any:
         """Record a value. Of a module, only the attributes in ``names`` can matter."""
         if is_jitted(value):
             return self.function(value)

@@ -23,6 +23,8 @@ from skdtx.inspection._rows import dense_columns, encode, read_as_fitted
 _UNHINDERED = {
     "max_depth": 1,
     "max_features": None,
+    "max_leaf_nodes": None,
+    "min_impurity_decrease": 0.0,
     "min_samples_split": 2,
     "pruner": None,
     "class_weight": None,

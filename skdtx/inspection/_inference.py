@@ -4,12 +4,14 @@ A *unit* is what is independent of the rest: a cluster, or else an observation.
 Variances are sandwich estimates over the units, corrected for each unit's leverage.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from skdtx._core.sample import Sample
+
+Sides = tuple[Any, Any]  # slices of the rows
 
 
 class Mean(NamedTuple):
@@ -63,7 +65,7 @@ def split_p_value(sample: Sample, n_left: int) -> float:
     return float(np.maximum(plain, _wald(scores, sample, sides)))
 
 
-def _pearson(scores: np.ndarray, sample: Sample, sides: tuple[slice, slice]) -> float:
+def _pearson(scores: np.ndarray, sample: Sample, sides: Sides) -> float:
     """Pearson's test, with the covariance and sizes that unequal weights call for."""
     share = sample.weight / sample.weight.sum()
     residuals, squares = scores - share @ scores, share**2 / sample.repeats
@@ -74,7 +76,7 @@ def _pearson(scores: np.ndarray, sample: Sample, sides: tuple[slice, slice]) -> 
     return float(special.chdtrc(scores.shape[1], statistic))
 
 
-def _wald(scores: np.ndarray, sample: Sample, sides: tuple[slice, slice]) -> float:
+def _wald(scores: np.ndarray, sample: Sample, sides: Sides) -> float:
     """Welch's test, or Hotelling's for several scores. Clusters may span both sides."""
     left, right = (Mean.of(scores[side], sample.take(side)) for side in sides)
     if min(left.n_units, right.n_units) < 1 + 1e-9:

@@ -124,7 +124,7 @@ def _lift(rate: np.ndarray, overall: np.ndarray) -> np.ndarray:
 
 def _of_training(fitted: FittedTree, confidence: float) -> Columns:
     tree, rated = fitted.tree, _rated(fitted)
-    rate = tree.observed_value[np.arange(tree.node_count), 0, rated]
+    rate = fitted.observed
     low, high = training_interval(fitted, rate, confidence)
     return {
         "n_samples": tree.n_node_samples.astype(np.int64),
@@ -145,7 +145,7 @@ def _of_rows(
     # In the order of their leaves, the rows of each node are one stretch.
     order = np.flatnonzero(weights)[leaves[weights > 0].argsort(kind="stable")]
     starts, stops = leaves[order].searchsorted(
-        [range(tree.node_count), tree.subtree_end]
+        [np.arange(tree.node_count), tree.subtree_end]
     )
     totals = tree.subtree_sums(np.bincount(leaves, weights, tree.node_count)).clip(0)
     columns = {
@@ -157,7 +157,8 @@ def _of_rows(
         return columns | dict.fromkeys(_OF_THE_TARGET, np.nan)
     sample = read_as_fitted(fitted.estimator, y, weight, clusters, len(leaves))
     sample = sample.take(order)
-    nodes = [sample.take(rows) for rows in map(slice, starts, stops)]
+    stretches: Any = map(slice, starts, stops)  # slices take views, and copy no row
+    nodes = [sample.take(rows) for rows in stretches]
     columns["p_value"] = _p_values(tree, nodes)
     return columns | _rates(nodes, _rated(fitted), confidence)
 

@@ -87,3 +87,15 @@ def test_a_node_that_is_not_there_or_not_reached():
         competing_splits(model, [[0], [1]], [0, 1], node=3)
     with pytest.raises(ValueError, match="No row of X reaches node 2"):
         competing_splits(model, [[0], [0]], [0, 1], node=2)
+
+
+@pytest.mark.parametrize(
+    "limit", [{"max_depth": 1}, {"max_leaf_nodes": 2}, {"min_impurity_decrease": 0.2}]
+)
+def test_a_leaf_that_a_limit_made_shows_the_split_that_it_could_have(limit, loans):
+    X, y, _ = loans()
+    model = PChanceTreeClassifier(**limit).fit(X, y)
+    assert model.get_n_leaves() == 2
+    table = competing_splits(model, X, y, node=1)
+    assert table["rule"].notna().all()
+    assert table.loc["town", "pchance"] < model.maxpchance
