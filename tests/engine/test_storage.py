@@ -98,3 +98,25 @@ def test_estimators_ignore_n_jobs(model, max_bins, threaded):
     with parallel_config(prefer="processes"):
         two = configured(model, max_bins=max_bins, n_jobs=2).fit(X, y)
     assert_allclose(answers(two, X), answers(one, X), atol=1e-9)
+
+
+def test_a_sparse_column_without_a_zero_counts_its_ties(assert_same_tree):
+    X, y = np.c_[[1, 2, 3, 4, 5, 6, 7, 8, 9, 9]], [0, 0, 0, 1, 0, 1, 1, 1, 1, 1]
+    dense, stored = (
+        skdtx.PChanceTreeClassifier(maxpchance=1.0).fit(rows, y).tree_
+        for rows in (X, sparse.csr_array(X))
+    )
+    assert_same_tree(stored, dense)
+
+
+@pytest.mark.parametrize("offset", [1e9, 1e15])
+def test_inherited_counts_lose_no_digits_to_an_offset(offset):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 6, (3000, 4))
+    y = np.rint(X[:, 0] + 2 * rng.normal(size=3000))  # so that the sum is exact
+    near, far = (
+        skdtx.PChanceTreeRegressor(maxpchance=1.0, max_depth=6).fit(X, target).tree_
+        for target in (y, y + offset)
+    )
+    assert_array_equal(far.feature, near.feature)
+    assert_allclose(far.gain, near.gain, atol=1e-11)
