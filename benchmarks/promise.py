@@ -6,9 +6,8 @@ import zlib
 import numpy as np
 import pandas as pd
 from _common import show
+from _roots import RUNS_A_TABLE, Root, stump
 from joblib import Parallel, delayed
-
-from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 
 
 def with_class_share(share):
@@ -37,6 +36,7 @@ COLUMNS = {
     ),
     "5 levels": lambda rng, shape: rng.integers(5, size=shape),
     "50 levels": lambda rng, shape: rng.integers(50, size=shape),
+    "uneven levels": lambda rng, shape: np.minimum(rng.zipf(1.4, size=shape), 300),
     "unique text": lambda rng, shape: pd.DataFrame(
         np.char.add("id", rng.random(shape).argsort(axis=0).astype(str))
     ),
@@ -61,32 +61,31 @@ def settings():
     for weights in list(WEIGHTS)[1:]:
         for rows in 40, 1000:
             yield rows, 10, "continuous", weights
+    yield 500, 5, "50 levels", "uneven"
 
 
-def split_rate(rows, columns, kind, weights, target, runs):
+def split_rate(setting, target, runs):
     """Return the percentage of runs in which the root splits."""
-    options = {"max_depth": 1}
-    if kind.endswith("levels"):
-        options["categorical_features"] = list(range(columns))
-    if target in CLASSES:
-        class_weight = "balanced" if weights == "balanced" else None
-        model = PChanceTreeClassifier(class_weight=class_weight, **options)
-    elif weights == "balanced":
-        return np.nan
-    else:
-        model = PChanceTreeRegressor(**options)
-    seed = zlib.crc32(repr((rows, columns, kind, weights, target)).encode())
-    rng, splits = np.random.default_rng(seed), 0
-    for _ in range(runs):
-        X = COLUMNS[kind](rng, (rows, columns))
+    rows, columns, kind, weights = setting
+    model = stump(target in CLASSES, nominal=kind.endswith("levels"), n_columns=columns)
+    if weights == "balanced":
+        if target in NUMBERS:
+            return np.nan
+        model.set_params(class_weight="balanced")
+    rng = np.random.default_rng(zlib.crc32(repr((*setting, target)).encode()))
+    splits = 0
+    for run in range(runs):
+        if run % RUNS_A_TABLE == 0:
+            X = COLUMNS[kind](rng, (rows, columns))
+            root = Root(model, X)
         y = (CLASSES | NUMBERS)[target](rng, rows)
-        splits += model.fit(X, y, WEIGHTS[weights](rng, X, rows)).get_n_leaves() > 1
+        splits += root.splits(y, WEIGHTS[weights](rng, X, rows))
     return 100 * splits / runs
 
 
 def row(setting, runs):
     names = "rows", "columns", "kind", "weights"
-    rates = {target: split_rate(*setting, target, runs) for target in CLASSES | NUMBERS}
+    rates = {target: split_rate(setting, target, runs) for target in CLASSES | NUMBERS}
     return dict(zip(names, setting, strict=True)) | rates
 
 

@@ -27,7 +27,15 @@ GUIDES = {
     "skdtx.plotting": ["plotting"],
     "skdtx.testing": ["plugins"],
 }
-BENCHMARKS = ["trees", "preprocessing", "scorecard", "ensembles", "xgboost", "search"]
+BENCHMARKS = [
+    "evidence",
+    "trees",
+    "preprocessing",
+    "scorecard",
+    "ensembles",
+    "xgboost",
+    "search",
+]
 OKABE_ITO = "#0072B2 #E69F00 #009E73 #CC79A7 #56B4E9 #D55E00 #000000 #F0E442"
 # What the docstrings that we inherit from scikit-learn refer to.
 SCIKIT_LEARN_PAGES = {

@@ -28,8 +28,12 @@ NUMBERS = {
 COLUMNS = {
     "continuous": lambda rng, shape: rng.normal(size=shape),
     "tied": lambda rng, shape: rng.integers(4, size=shape),
+    "binary": lambda rng, shape: rng.integers(2, size=shape),
     "missing": lambda rng, shape: np.where(
         rng.random(shape) < 0.3, np.nan, rng.normal(size=shape)
+    ),
+    "10 levels": lambda rng, shape: pd.DataFrame(
+        rng.integers(10, size=shape), dtype="category"
     ),
     "50 levels": lambda rng, shape: pd.DataFrame(
         rng.integers(50, size=shape), dtype="category"
@@ -38,14 +42,19 @@ COLUMNS = {
         np.char.add("id", rng.random(shape).argsort(axis=0).astype(str))
     ),
 }
+WEIGHTS = {
+    "uneven": lambda rng, X, y: rng.lognormal(size=len(y)),
+    "by column": lambda rng, X, y: np.exp(1.5 * X[:, 0]),
+    "by target": lambda rng, X, y: 0.1 + y**2,
+}
 
 
-def count_splits(target, kind, shape, uneven=False, **options):
+def count_splits(target, kind, shape, weights=None, runs=RUNS, **options):
     tree = PChanceTreeClassifier if target in CLASSES else PChanceTreeRegressor
     model, rng, splits = tree(max_depth=1, **options), np.random.default_rng(0), 0
-    for _ in range(RUNS):
+    for _ in range(runs):
         X, y = COLUMNS[kind](rng, shape), (CLASSES | NUMBERS)[target](rng, shape[0])
-        weight = rng.lognormal(size=len(y)) if uneven else None
+        weight = weights and WEIGHTS[weights](rng, X, y)
         splits += model.fit(X, y, weight).get_n_leaves() > 1
     return splits
 
@@ -67,7 +76,48 @@ def test_any_column(kind):
 
 @pytest.mark.parametrize("target", ["balanced", "log-normal"])
 def test_uneven_weights(target):
-    assert count_splits(target, "continuous", (200, 5), uneven=True) <= MOST
+    assert count_splits(target, "continuous", (200, 5), "uneven") <= MOST
+
+
+def test_weights_that_follow_a_column():
+    assert count_splits("balanced", "continuous", (200, 1), "by column") <= MOST
+
+
+def test_weights_that_follow_the_target():
+    assert count_splits("normal", "binary", (500, 5), "by target") <= MOST
+
+
+@pytest.mark.parametrize("target", ["balanced", "normal"])
+def test_many_categories_use_their_level(target):
+    assert FEWEST <= count_splits(target, "50 levels", (300, 1)) <= MOST
+
+
+def test_rare_rows_in_categories_of_their_own_do_not_make_the_rest_alike():
+    assert count_splits("5% class", "50 levels", (40, 1)) <= MOST
+
+
+@pytest.mark.parametrize("target", ["balanced", "10 classes", "normal"])
+def test_a_column_of_ids_gets_no_credit(target):
+    assert count_splits(target, "unique text", (60, 1), runs=10, maxpchance=0.5) == 0
+
+
+def test_a_small_effect_of_many_categories_is_found():
+    rng, found = np.random.default_rng(0), 0
+    model = PChanceTreeClassifier(max_depth=1, categorical_features=list(range(5)))
+    for _ in range(60):
+        X = rng.integers(50, size=(1000, 5))
+        y = rng.random(1000) < 0.4 + 0.2 * (X[:, 0] % 2)
+        found += model.fit(X, y).tree_.feature[0] == 0
+    assert found >= 0.6 * 60
+
+
+def test_a_small_effect_on_a_skewed_target_is_found():
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(RUNS):
+        X = rng.normal(size=(1000, 10))
+        y = rng.lognormal(0.3 * (X[:, 0] > 0))
+        found += PChanceTreeRegressor(max_depth=1).fit(X, y).tree_.feature[0] == 0
+    assert found >= 0.56 * RUNS
 
 
 def test_class_weights():

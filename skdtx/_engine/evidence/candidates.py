@@ -1,13 +1,11 @@
 """How many cuts a column offered, and where: the search that the test allows for."""
 
 from skdtx._engine.compiling import inlined, kernel
-from skdtx._engine.evidence.layout import MAX_LISTED
+from skdtx._engine.evidence.layout import MANY_CATEGORIES, MAX_LISTED
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, is_cut
 from skdtx._engine.layout import Cut, Workspace
 from skdtx._engine.search.thresholds import allowed_cuts
 from skdtx._engine.structs import Ints
-
-_MAX_LISTED_CATEGORIES = 16
 
 
 @kernel
@@ -24,7 +22,7 @@ def count_candidates(work: Workspace, keys: Ints, n: int, cut: Cut) -> None:
             n_cuts += keys[i] >> RANK_SHIFT != keys[i + 1] >> RANK_SHIFT
     cut.n_cuts = n_cuts
     if cut.nominal:
-        cut.listed = 1 < n_cuts < _MAX_LISTED_CATEGORIES
+        cut.listed = 1 < n_cuts < MANY_CATEGORIES
     else:
         cut.listed = 1 < n_cuts <= MAX_LISTED and n_cuts < repeats - 1
     if cut.listed:

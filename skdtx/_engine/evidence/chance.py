@@ -6,6 +6,8 @@ from skdtx._engine.compiling import inlined, kernel
 from skdtx._engine.layout import Cut, Node
 from skdtx._engine.structs import Floats
 
+_LEAST_SHARE = 1e-12  # nearer 0 or 1, a share's log odds are lost to rounding
+
 
 @kernel
 def log_chi2_tail(statistic: float, dof: float) -> float:
@@ -29,31 +31,53 @@ def log_chi2_tail(statistic: float, dof: float) -> float:
     return log_front - math.log(x + 1.0 - a + fraction)
 
 
+@inlined
+def as_log_bound(log_tail: float) -> float:
+    """Return the log of ``-log(1 - tail)``, the bound whose pchance is that tail."""
+    if log_tail > -30.0:
+        return math.log(-math.log1p(-min(math.exp(log_tail), 1.0 - 1e-15)))
+    return log_tail
+
+
 @kernel
 def log_bound(log_floor: float, node: Node, cut: Cut, shares: Floats) -> float:
     """Return the log of how many of a column's cuts would do this well by chance.
 
-    ``1 - exp(-bound)`` is then the column's pchance. One cut's tail is taken as
-    ``-log(1 - tail)``, so that a column with a single cut gets just that tail.
-    ``shares`` are the cut's listed ones.
+    ``1 - exp(-bound)`` is then the column's pchance. ``shares`` are the cut's listed
+    ones.
     """
     log_tail = max(log_chi2_tail(cut.statistic - node.shift, node.dof), log_floor)
-    if log_tail > -30.0:
-        log_tail = math.log(-math.log1p(-min(math.exp(log_tail), 1.0 - 1e-15)))
+    log_tail = as_log_bound(log_tail)
     if cut.n_cuts <= 1:
         return log_tail
     lowest = node.dof + 2.0 * math.sqrt(node.dof)  # below it the bound is not monotone
     level, n_cuts = max(cut.statistic - node.shift, lowest), 0.0
-    if cut.nominal:  # Bonferroni, over the 2**n_cuts - 1 ways to part n_cuts + 1 levels
-        subsets = cut.n_cuts * math.log(2.0) + math.log1p(-(0.5**cut.n_cuts))
+    if cut.nominal:  # Bonferroni
+        subsets = _log_subsets(cut)
         peaks = max(subsets + _log_share_of_peaks(level, node.dof, cut, shares), 0.0)
         return max(log_tail + peaks, log_floor + subsets)
-    n_shares = 1 if node.rarest == node.commonest else 2
-    for i in range(n_shares):
-        share = node.commonest if i else node.rarest
-        least = _least_side(level + node.shift, share, node.n_observed)
-        n_cuts += _independent_cuts(level, node.dof, least, cut, shares) / n_shares
+    sides, counted = _least_sides(level + node.shift, node), 0.0
+    for i in range(2):
+        if i == 0 or sides[1] != sides[0]:
+            counted = _independent_cuts(level, node.dof, sides[i], cut, shares)
+        n_cuts += counted / 2.0
     return log_tail + math.log(n_cuts * (2.0 if cut.has_missing else 1.0))
+
+
+@inlined
+def _log_subsets(cut: Cut) -> float:
+    """Return the log of the number of ways to part a column's categories in two."""
+    return cut.n_cuts * math.log(2.0) + math.log1p(-(0.5**cut.n_cuts))
+
+
+@inlined
+def log_forgiven(cut: Cut) -> float:
+    """Return the most that the test of a whole table may take off its subset's bound.
+
+    The subset still pays for the cuts along one order of the categories. So a column
+    cannot win on a table of which its cut shows little.
+    """
+    return _log_subsets(cut) - math.log(cut.n_cuts)
 
 
 @inlined
@@ -75,12 +99,29 @@ def _log_share_of_peaks(level: float, dof: float, cut: Cut, shares: Floats) -> f
 
 
 @inlined
-def _least_side(statistic: float, share: float, n: float) -> float:
+def _least_sides(statistic: float, node: Node) -> tuple[float, float]:
+    """Return the share of rows that a side needs for a statistic, in each direction.
+
+    Cuts nearer the ends cannot do as well, so they are not counted (Tarone, 1990). At
+    best, a side holds only the highest score or the lowest; or else only one class.
+    """
+    n = node.n_observed
+    if node.score_squares:
+        explained = -math.expm1(-statistic / max(n - 2.5, 0.5))
+        # Halved, as scores are discrete: the chi-square tail understates a pure side.
+        needed = explained * node.score_squares / node.weight / 2.0
+        high, low = node.highest_score**2, node.lowest_score**2
+        return needed / (needed + high), needed / (needed + low)
+    rare = _least_pure_side(statistic, node.rarest, n)
+    return rare, _least_pure_side(statistic, node.commonest, n)
+
+
+@inlined
+def _least_pure_side(statistic: float, share: float, n: float) -> float:
     """Return the share of rows that a side, all of one class, needs for a statistic.
 
-    Cuts nearer the ends cannot do as well, so they are not counted (Tarone, 1990). The
-    side's statistic is at most the parabola that has its slope at 0 and meets it where
-    the side holds the whole class. With a numeric target, ``n`` is 0: all cuts count.
+    The side's statistic is at most the parabola that has its slope at 0 and meets it
+    where the side holds the whole class.
     """
     if n == 0.0 or share >= 1.0:
         return 0.0
@@ -99,7 +140,7 @@ def _independent_cuts(
     full. A step of ``d`` in the log odds of the left share counts ``u d / (2 + u d)``:
     Siegmund's rate for small steps, and Bonferroni's 1 for large ones.
     """
-    u = (level - dof + 1.0) ** 2 / level
+    u, least = (level - dof + 1.0) ** 2 / level, max(least, _LEAST_SHARE)
     steps = (
         _listed_steps(u, least, cut, shares)
         if cut.listed
@@ -129,7 +170,7 @@ def _even_steps(u: float, least: float, cut: Cut) -> float:
     """Sum in closed form, taking the cuts to be evenly spread."""
     low = max(cut.first_share, least) - 0.5
     high = max(min(cut.last_share, 1.0 - least) - 0.5, low)
-    step = (cut.last_share - cut.first_share) / (cut.n_cuts - 1)
+    step = max(cut.last_share - cut.first_share, 0.0) / (cut.n_cuts - 1)
     radius = math.sqrt(0.25 + u * step / 2.0)
     span = (radius + high) * (radius - low) / ((radius - high) * (radius + low))
     return u / (4.0 * radius) * math.log(span) if high > low else 0.0

@@ -1,4 +1,4 @@
-"""How surprising a child's mean is, judged by the node's own distribution of targets.
+"""How surprising a child's mean is, judged by the node's own distribution of scores.
 
 The mean of ``n`` draws reaches ``m`` with a chance of about ``exp(-n I(m))``, where
 ``I`` is Cramér's rate function. Unlike normal theory, that holds for skewed targets.
@@ -10,6 +10,7 @@ import numpy as np
 
 from skdtx._engine.compiling import inlined, vectorized
 from skdtx._engine.evidence.layout import KNOTS
+from skdtx._engine.evidence.scores import score
 from skdtx._engine.exponential import exp_below_zero
 from skdtx._engine.intrinsics import add_pair
 from skdtx._engine.layout import Workspace
@@ -25,7 +26,7 @@ HISTOGRAM_SIZE = _SUMS * (1 + _COPIES) + CHUNK
 
 @inlined
 def make_histogram(work: Workspace) -> None:
-    """Reduce a node's deviations to a few points, so that a rate costs no pass.
+    """Reduce a node's scores to a few points, so that a rate costs no pass.
 
     Knots are dense near the mean. Sharing a row between the knots beside it keeps
     the mean and can only spread the distribution, so it errs on the side of caution.
@@ -55,7 +56,7 @@ def make_histogram(work: Workspace) -> None:
         side, step = (low, -2 * knot) if knot < 0 else (high, 2 * knot)
         weight = side[step] if abs(knot) < KNOTS else 0.0
         weight += side[step - 1] if knot else low[0]
-        reach = node.highest if knot > 0 else node.lowest
+        reach = node.highest_score if knot > 0 else node.lowest_score
         points[n] = reach * (knot * knot / KNOTS**2)
         points[N_POINTS + n] = weight
         n += weight > 0.0
@@ -72,11 +73,12 @@ def _place(
 ) -> None:
     """Find each row's cell between two knots, and the outer knot's share of it."""
     node = work.node
-    up = KNOTS**2 / node.highest if node.highest > 0.0 else 0.0
-    down = KNOTS**2 / node.lowest if node.lowest < 0.0 else 0.0
+    up = KNOTS**2 / node.highest_score if node.highest_score > 0.0 else 0.0
+    down = KNOTS**2 / node.lowest_score if node.lowest_score < 0.0 else 0.0
     for i in range(size):
-        above = deviation[i] > 0.0
-        place = deviation[i] * (up if above else down)
+        value = score(node, deviation[i])
+        above = value > 0.0
+        place = value * (up if above else down)
         place = float(KNOTS**2) if place > KNOTS**2 - 1e-9 else place
         knot = np.floor(math.sqrt(place))
         knot = KNOTS - 1.0 if knot > KNOTS - 1.0 else knot

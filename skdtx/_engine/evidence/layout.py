@@ -1,9 +1,14 @@
 """The fields that the test adds to a node, a cut and a workspace."""
 
-from skdtx._engine.structs import Floats, Int32s, Struct
+from typing import Annotated
+
+import numpy as np
+
+from skdtx._engine.structs import Floats, Function, Int32s, Struct
 
 MAX_LISTED = 32  # cuts of a column, up to which the test can look at each
-KNOTS = 32  # on each side of the mean, in the histogram of a node's numeric targets
+MANY_CATEGORIES = 16  # a column with more in a node also has its whole table tested
+KNOTS = 16  # on each side of the mean, in the histogram of a node's numeric targets
 
 
 class NodeEvidence(Struct):
@@ -15,7 +20,12 @@ class NodeEvidence(Struct):
     rarest: float  # the shares of two classes
     commonest: float
     statistic_per_gain: float  # 0 if the statistic is no multiple of the gain
-    n_points: int  # in the histogram of its targets; 0 until that is made
+    clip: float  # a row's score is its deviation, clipped to this, less `clipped_mean`
+    clipped_mean: float
+    score_squares: float
+    lowest_score: float
+    highest_score: float
+    n_points: int  # in the histogram of its scores; 0 until that is made
 
 
 class CutEvidence(Struct):
@@ -36,10 +46,31 @@ class CutEvidence(Struct):
     right_noise: float
 
 
+class Powers(Struct):
+    """Sums of numbers, of their squares and of their cubes."""
+
+    first: float
+    second: float
+    third: float
+
+
+class CategorySums(Struct):
+    """A category's rows so far, in the test of a whole table. Zero between tests."""
+
+    group: int  # of the latest row
+    size: float  # the sum of squared weights
+    size_pairs: float  # and of the products of two of them
+    same: Powers  # of the weighted scores in that group
+    other: Powers  # and in the groups before it
+    pairs: Powers  # of the products of two rows' weighted scores
+
+
 class EvidenceBuffers(Struct):
     """One thread's room for tests."""
 
     shares: Floats  # (n_columns, MAX_LISTED)
     histogram: Floats  # of a numeric target
+    table_bound: Function  # set only if a column has many categories
+    by_category: Annotated[np.ndarray, CategorySums]
     cluster: Int32s  # by row number
     n_clusters: int  # 0 if rows are independent

@@ -4,25 +4,32 @@ import math
 
 from skdtx._engine.compiling import entry, inlined, vectorized
 from skdtx._engine.evidence import cramer
+from skdtx._engine.evidence.scores import describe_scores, score
 from skdtx._engine.evidence.sizes import weigh_sides
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
 from skdtx._engine.layout import NEGLIGIBLE, Cut, Workspace
 from skdtx._engine.search.sides import is_left, side_rule
 from skdtx._engine.structs import Ints
 
+_MOST_FROM_CLIPPING = 2.0  # so that the quick statistic still rules columns out
+
 
 @inlined
 def calibrate_numbers(work: Workspace, noise: float) -> None:
     """Work out the node's evidence, given the variance of its weighted sum."""
     node = work.node
+    if node.pure or node.depth >= work.rules.max_depth:
+        return
+    noise = describe_scores(work, noise)
     # Heavy rows that also lie far out leave less evidence than Kish's size says.
-    work.groups[0].scale = min(node.effective_n / node.weight, node.squares / noise)
+    scale = min(node.effective_n / node.weight, node.score_squares / noise)
+    work.groups[0].scale, node.n_observed = scale, scale * node.weight
     node.dof, node.n_points = 1.0, 0
 
 
 @entry
 def quick_number_statistic(work: Workspace, keys: Ints, n: int, cut: Cut) -> float:
-    """Return Student's statistic, from the gain if that will do."""
+    """Return the most that a cut's statistic can be, from the gain if that will do."""
     between = cut.gain
     if not work.rules.gain_is_statistic:
         rule = side_rule(work, work.table.columns[cut.column], cut)
@@ -32,7 +39,7 @@ def quick_number_statistic(work: Workspace, keys: Ints, n: int, cut: Cut) -> flo
                 weight += work.entries.weight[keys[i] & INDEX_MASK]
                 centred += work.entries.centred[keys[i] & INDEX_MASK]
         between = _between(work, weight, centred)
-    return _student(work, _explained(work, between))
+    return _ceiling(work, _explained(between, work.node.squares))
 
 
 @entry
@@ -40,30 +47,42 @@ def number_statistic(work: Workspace, cut: Cut) -> float:
     """Return the statistic of the sides in ``goes_left``."""
     node = work.node
     weigh_sides(work, cut)
-    centred = _left_sum(work)
-    cut.textbook = _explained(work, _between(work, cut.left_weight, centred))
+    centred, scores = _left_sums(work)
+    cut.textbook = _explained(_between(work, cut.left_weight, centred), node.squares)
+    explained = _explained(_between(work, cut.left_weight, scores), node.score_squares)
     if node.n_points == 0:
         cramer.make_histogram(work)
-    points, variance = work.histogram, node.squares / node.weight
-    shift, rates = centred * work.groups[0].scale, 0.0
+    points, variance = work.histogram, node.score_squares / node.weight
+    shift, rates = scores * work.groups[0].scale, 0.0
     for side in range(2):
         size, total = (cut.n_right, -shift) if side else (cut.n_left, shift)
         rates += size * cramer.rate(total / size, variance, points, node.n_points)
-    return min(_student(work, cut.textbook), 2.0 * rates)
+    return min(_student(work, explained), 2.0 * rates, _ceiling(work, cut.textbook))
 
 
 @vectorized
-def _left_sum(work: Workspace) -> float:
-    goes_left, centred, total = work.entries.goes_left, work.entries.centred, 0.0
-    for i in range(work.node.start, work.node.stop):
-        total += float(goes_left[i]) * centred[i]
-    return total
+def _left_sums(work: Workspace) -> tuple[float, float]:
+    """Return the left side's weighted sums of deviations and of scores."""
+    node, entries, centred, scores = work.node, work.entries, 0.0, 0.0
+    goes_left, weights, deviation = entries.goes_left, entries.weight, entries.deviation
+    for i in range(node.start, node.stop):
+        weight = float(goes_left[i]) * weights[i]
+        centred += weight * deviation[i]
+        scores += weight * score(node, deviation[i])
+    return centred, scores
+
+
+@inlined
+def _ceiling(work: Workspace, explained: float) -> float:
+    """Return the most that scores may make of a cut, given what its means explain."""
+    factor = min(work.node.squares / work.node.score_squares, _MOST_FROM_CLIPPING)
+    return factor * _student(work, explained)
 
 
 @inlined
 def _student(work: Workspace, explained: float) -> float:
     """Return Wallace's normal approximation to Student's t, squared."""
-    n = max(work.node.weight * work.groups[0].scale - 2.5, 0.5)
+    n = max(work.node.n_observed - 2.5, 0.5)
     return -n * math.log1p(-explained)
 
 
@@ -75,7 +94,7 @@ def _between(work: Workspace, left: float, centred: float) -> float:
 
 
 @inlined
-def _explained(work: Workspace, between: float) -> float:
-    """Return the share of the target's variance that a cut explains."""
+def _explained(between: float, squares: float) -> float:
+    """Return the share of a sum of squares that a cut explains."""
     # The cap lies well above rounding error, so that perfect cuts tie.
-    return min(between / work.node.squares, 1.0 - 1e-12)
+    return min(between / squares, 1.0 - 1e-12)

@@ -8,8 +8,13 @@ then still win, or back the winner, are tested in full.
 import math
 
 from skdtx._engine.compiling import entry, inlined, kernel
-from skdtx._engine.evidence.chance import log_bound, log_one_arrangement, log_pchance
-from skdtx._engine.evidence.layout import MAX_LISTED
+from skdtx._engine.evidence.chance import (
+    log_bound,
+    log_forgiven,
+    log_one_arrangement,
+    log_pchance,
+)
+from skdtx._engine.evidence.layout import MANY_CATEGORIES, MAX_LISTED
 from skdtx._engine.intrinsics import call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, sort_keys
 from skdtx._engine.layout import Cut, Workspace, spend
@@ -63,12 +68,21 @@ def finish_test(work: Workspace, cut: Cut) -> float:
     # Weights far below one observation can make any of these vanish or overflow.
     if min(n_left, n_right) > 0.0 and math.isfinite(noise + statistic):
         cut.log_bound = _log_bound(work, cut, log_one_arrangement(n_left, n_right))
+        if _has_many_categories(cut):
+            cut.log_bound = call(work.table_bound, work, cut)
     return cut.log_bound
 
 
 @inlined
 def _log_bound(work: Workspace, cut: Cut, log_floor: float) -> float:
-    return log_bound(log_floor, work.node, cut, work.shares[cut.column * MAX_LISTED :])
+    """Return the cut's log bound, or the least that the test of its table can leave."""
+    bound = log_bound(log_floor, work.node, cut, work.shares[cut.column * MAX_LISTED :])
+    return bound - log_forgiven(cut) if _has_many_categories(cut) else bound
+
+
+@inlined
+def _has_many_categories(cut: Cut) -> bool:
+    return cut.nominal and cut.n_cuts >= MANY_CATEGORIES
 
 
 @inlined

@@ -4,9 +4,9 @@ import numpy as np
 
 from skdtx._core.sample import Sample
 from skdtx._engine.compiling import Compiled
-from skdtx._engine.evidence import classes, numbers, selection
+from skdtx._engine.evidence import categories, classes, numbers, selection
 from skdtx._engine.evidence.cramer import HISTOGRAM_SIZE
-from skdtx._engine.evidence.layout import MAX_LISTED
+from skdtx._engine.evidence.layout import MANY_CATEGORIES, MAX_LISTED, CategorySums
 from skdtx._engine.layout import Workspace
 
 # What the search of a column writes, and threads that share a node must so share.
@@ -30,5 +30,8 @@ def add_evidence_buffers(work: Workspace, sample: Sample) -> None:
     """Give a thread its room. It serves all samples of these rows and clusters."""
     work.allocate(shares=int(work.table.n_columns) * MAX_LISTED)
     work.histogram = np.zeros(HISTOGRAM_SIZE)
+    if (n_categories := len(work.is_left)) > MANY_CATEGORIES:
+        work.by_category = CategorySums.array(n_categories)
+        work.table_bound = categories.table_bound
     if sample.clusters is not None:
         work.update(cluster=sample.clusters, n_clusters=sample.clusters.max() + 1)
