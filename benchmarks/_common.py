@@ -2,6 +2,7 @@
 
 import argparse
 import time
+import tracemalloc
 from pathlib import Path
 
 import pandas as pd
@@ -38,14 +39,23 @@ def synthetic(task, n_rows=100_000, **options):
     return make_regression(n_rows, 20, noise=10.0, **shape)
 
 
-def seconds(work, repeats=3):
-    """Return the best wall-clock time of several calls."""
+def seconds(work, repeats=3, clock=time.perf_counter):
+    """Return the best time of several calls."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
+
+
+def peak_bytes(work):
+    """Return the most memory that a call holds. Kernels allocate none of their own."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def show(rows):

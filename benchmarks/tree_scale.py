@@ -4,9 +4,8 @@ import os
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 
-from _common import seconds, show, synthetic
+from _common import peak_bytes, seconds, show, synthetic
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 
@@ -26,10 +25,7 @@ def scaling(name, task, model):
         for _ in range(4)
     ]
     base, took = map(min, zip(*turns, strict=True))
-    tracemalloc.start()  # NumPy reports to it, and kernels allocate nothing
-    model.fit(*large)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: model.fit(*large))
     return {
         "model": name,
         "seconds at 1,000,000": took,

@@ -43,7 +43,7 @@ class Grower(threading.local):
         self._works: list[Workspace] = []
         self._kind: Any = None
         self._last: Any = Sample(*[np.empty(0)] * 3)
-        self._order = np.arange(0)
+        self._order = np.empty(0, dtype=np.int32)
 
     def grow(self, sample: Sample, seed: int | None = None) -> Growth:
         """Grow a tree from the rows of positive weight.
@@ -101,6 +101,7 @@ class Grower(threading.local):
         work.entries.xlogx = xlogx
         work.rows.update(weight=weights.weight, repeats=weights.repeats)
         work.rules.update(
+            all_present=weights.kind.unit_weights and weights.total == len(sample.y),
             weight_unit=weights.unit,
             lightest=weights.lightest,
             # A little less, so that just that weight passes whatever the rounding.
@@ -114,14 +115,14 @@ class Grower(threading.local):
     def _load_target(self, work: Workspace, sample: Sample) -> None:
         if sample.classes is not None:
             work.rows.label = labels = sample.y.astype(np.uint16)
-            self._order = labels.argsort(kind="stable")
+            self._order = labels.argsort(kind="stable").astype(np.int32)
             return
         scores = np.ascontiguousarray(sample.y.T, dtype=np.float64).ravel()
         work.rows.update(target=scores, scores=scores)
         if work.rules.needs_rows:
-            self._order = sample.y.argsort()
+            self._order = sample.y.argsort().astype(np.int32)
         elif not len(self._order):
-            self._order = np.arange(len(sample.y))
+            self._order = np.arange(len(sample.y), dtype=np.int32)
 
 
 def _same_rows(sample: Sample, last: Sample) -> bool:

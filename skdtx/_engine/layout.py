@@ -101,6 +101,7 @@ class Rules(Struct):
     score_scale: float  # what the scores' summed cost is multiplied by
     by_deviance: bool
     needs_events: bool  # on each side of a cut
+    all_present: bool
     unit_weights: bool
     unit_repeats: bool
     lightest: float
@@ -151,7 +152,7 @@ class Rows(Struct):
     scores: Floats  # (n_scores, n_rows); `target` is one of its rows
     weight: Floats
     repeats: Floats
-    position: Int32s  # -1 if absent; kept up to date only for a sparse table
+    position: Int32s  # -1 if absent; at the root for keys, and always if sparse
 
 
 class Entries(Struct):

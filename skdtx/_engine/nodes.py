@@ -9,7 +9,7 @@ from skdtx._engine.intrinsics import as_array, call
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
 from skdtx._engine.layout import PRESORTED, TIE, Group, Workspace, spend
 from skdtx._engine.search.criteria import checked, moments_into
-from skdtx._engine.structs import Ints, Seed, int64
+from skdtx._engine.structs import Int32s, Seed, int64
 
 
 @entry
@@ -187,18 +187,16 @@ def partition_keys(work: Workspace, first: int, stop: int) -> float:
 
 
 @entry
-def place_rows(work: Workspace, order: Ints, shuffle: bool, seed: Seed) -> None:
+def place_rows(work: Workspace, order: Int32s, shuffle: bool, seed: Seed) -> None:
     """Start a tree: put the rows that are present in order, and stack the root."""
-    weight, rows, position, n = (
-        work.rows.weight,
-        work.entries.row,
-        work.rows.position,
-        0,
-    )
+    weight, rows, position = work.rows.weight, work.entries.row, work.rows.position
+    n, has_keys = 0, work.table.n_presorted > 0 or work.table.sparse
     for i in range(work.table.n_rows):
         row = order[i]
-        present = int64(weight[row] > 0.0)
-        rows[n], position[row] = row, n | present - 1
+        present = 1 if work.rules.all_present else int64(weight[row] > 0.0)
+        if has_keys:
+            position[row] = n | present - 1
+        rows[n] = row
         n += present
     root = work.tasks[0]
     root.start, root.stop, root.depth, root.seed = 0, n, 0, seed

@@ -41,6 +41,7 @@ class Ranker(Struct):
     merge_into_bins: Function
     row_sizes: Floats  # what each row counts towards quantiles; 0 if it is absent
     total_size: float
+    unit_sizes: bool
     stored_sizes: Floats  # the same, for the cells of a sparse column
     run_sizes: Floats
     stored_values: Floats  # of a sparse table, beside its keys
@@ -143,13 +144,13 @@ def _rank(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) -> None:
         else:
             n_missing += 1
             keys[n - n_missing] = i
-    keeps_values = column.first_rank >= 0
-    most = ranker.max_bins if ranker.max_bins and not column.nominal else n
+    n_kept = ranker.max_bins if ranker.max_bins and not column.nominal else n
+    n_kept *= column.first_rank >= 0  # ranks whose values are stored
     while start < n_known:
         stop, low, high = start + 1, math.inf, -math.inf
         while stop < n_known and not is_cut(keys, stop - 1):
             stop += 1
-        if stop - start > 1 or keeps_values:  # a needless read would miss the cache
+        if stop - start > 1 or rank < n_kept:  # a needless read would miss the cache
             for i in range(start, stop):
                 value = values[keys[i] & INDEX_MASK]
                 low, high = min(low, value), max(high, value)
@@ -166,7 +167,7 @@ def _rank(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) -> None:
             continue
         for i in range(start, stop):
             keys[i] = rank << RANK_SHIFT | keys[i] & INDEX_MASK
-        if keeps_values and rank < most:
+        if rank < n_kept:
             ranker.table.lowest[column.first_rank + rank] = low
             ranker.table.highest[column.first_rank + rank] = low
         start, rank = stop, rank + 1
@@ -184,41 +185,53 @@ def merge_into_bins(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) ->
     """
     table, run_sizes, n_runs = ranker.table, ranker.run_sizes, column.n_values
     _measure_runs(ranker, keys, n, column)
-    cap, remaining, filled, goal = math.inf, 0.0, 0.0, 0.0
-    runs_left, bins_left, latest, run = 0, ranker.max_bins, -1, -1
-    for _ in range(_MAX_CAPPINGS):  # the cap falls to the size of an even bin
-        remaining, runs_left, last_cap = 0.0, 0, cap
-        for rank in range(n_runs):
-            remaining += min(run_sizes[rank], cap)
-            runs_left += run_sizes[rank] > 0.0
-        cap = remaining / ranker.max_bins
-        if cap > 0.99 * last_cap or runs_left <= ranker.max_bins:
-            cap = last_cap
-            break
+    cap, remaining, runs_left = _cap_sizes(run_sizes, n_runs, ranker.max_bins)
+    values, filled, goal = ranker.values, 0.0, 0.0
+    bins_left, latest, run = ranker.max_bins, -1, -1
+    lowest, highest = (
+        table.lowest[column.first_rank :],
+        table.highest[column.first_rank :],
+    )
+    last = 0  # the index of the highest value so far
     for i in range(n):
         rank, index = keys[i] >> RANK_SHIFT, keys[i] & INDEX_MASK
         if run < rank < n_runs and run_sizes[rank] > 0.0:
-            run, size, value = rank, min(run_sizes[rank], cap), ranker.values[index]
+            run, size = rank, min(run_sizes[rank], cap)
             full = max(filled + size / 2.0, size) >= goal * (1.0 - TIE)
             if bins_left and (full or runs_left <= bins_left):
+                highest[max(latest, 0)], lowest[latest + 1] = (
+                    values[last],
+                    values[index],
+                )
                 latest, goal, filled = latest + 1, remaining / bins_left, 0.0
-                table.lowest[column.first_rank + latest] = value
                 bins_left -= 1
-            table.highest[column.first_rank + latest] = value
-            filled, remaining, runs_left = (
-                filled + size,
-                remaining - size,
-                runs_left - 1,
-            )
+            filled, remaining = filled + size, remaining - size
+            runs_left, last = runs_left - 1, index
         keys[i] = max(latest, 0) + (rank == n_runs) << RANK_SHIFT | index
-    column.n_values = max(latest, 0) + 1
+    highest[max(latest, 0)], column.n_values = values[last], max(latest, 0) + 1
     column.n_ranks += column.n_values - n_runs
     return 0.0
 
 
 @inlined
+def _cap_sizes(sizes: Floats, n: int, n_bins: int) -> tuple[float, float, int]:
+    """Return an even bin's size, the sum of sizes capped at it, and their count."""
+    cap, total, n_present = math.inf, 0.0, 0
+    for _ in range(_MAX_CAPPINGS):
+        total, largest, n_present = 0.0, 0.0, 0
+        for i in range(n):
+            total, largest = total + min(sizes[i], cap), max(largest, sizes[i])
+            n_present += sizes[i] > 0.0
+        if total / n_bins > 0.99 * min(cap, largest) or n_present <= n_bins:
+            break
+        cap = total / n_bins
+    return cap, total, n_present
+
+
+@inlined
 def _measure_runs(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) -> None:
     sizes, run_sizes = ranker.row_sizes, ranker.run_sizes
+    unit = ranker.unit_sizes and column.storage != SPARSE
     if column.storage == SPARSE:
         sizes, zeros = ranker.stored_sizes, ranker.total_size
         for i in range(n - 1):
@@ -228,7 +241,8 @@ def _measure_runs(ranker: Ranker, keys: Ints, n: int, column: StoredColumn) -> N
     for rank in range(column.n_ranks):
         run_sizes[rank] = 0.0
     for i in range(n):
-        run_sizes[keys[i] >> RANK_SHIFT] += sizes[keys[i] & INDEX_MASK]
+        size = 1.0 if unit else sizes[keys[i] & INDEX_MASK]
+        run_sizes[keys[i] >> RANK_SHIFT] += size
 
 
 @inlined

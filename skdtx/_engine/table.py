@@ -73,7 +73,10 @@ class Table:
             if sample is not None:
                 sizes = sample.repeats * (sample.weight > 0)
             ranker.update(
-                row_sizes=sizes, total_size=sizes.sum(), merge_into_bins=merge_into_bins
+                row_sizes=sizes,
+                total_size=sizes.sum(),
+                unit_sizes=(sizes == 1).all(),
+                merge_into_bins=merge_into_bins,
             )
         if sparse.issparse(values):
             _place_sparse(values, cells, ranker)
