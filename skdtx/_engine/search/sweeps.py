@@ -48,12 +48,11 @@ def sweep_squared_error(
         position = keys[i] & INDEX_MASK
         left += 1.0 if unit else weights[position]
         deviation += centred[position]
-        if deviation * deviation > to_beat * (left * (total - left)) and is_cut(
-            keys, i
-        ):
+        square = deviation * deviation
+        if square > to_beat * (left * (total - left)) and is_cut(keys, i):
             balance = left * max(total - left, NEGLIGIBLE * total)
-            if deviation * deviation > to_beat * balance and i >= first - 1:
-                best, n_left = total * deviation * deviation / balance, i + 1
+            if square > to_beat * balance and i >= first - 1:
+                best, n_left = total * square / balance, i + 1
                 to_beat = (best + tolerance) / total
     work.n_left_keys = n_left
     return best
@@ -108,12 +107,11 @@ def _sweep_two_shares(work: Workspace, keys: Ints, first: int, last: int) -> flo
         else:
             left += weights[position]
             deviation += weights[position] * deviations[labels[position]]
-        if deviation * deviation > to_beat * (left * (total - left)) and is_cut(
-            keys, i
-        ):
+        square = deviation * deviation
+        if square > to_beat * (left * (total - left)) and is_cut(keys, i):
             balance = left * max(total - left, NEGLIGIBLE * total)
-            if deviation * deviation > to_beat * balance and i >= first - 1:
-                best, n_left = 2.0 * total * deviation * deviation / balance, i + 1
+            if square > to_beat * balance and i >= first - 1:
+                best, n_left = 2.0 * total * square / balance, i + 1
                 to_beat = (best + tolerance) / (2.0 * total)
     work.n_left_keys = n_left
     return best
