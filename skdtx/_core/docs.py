@@ -22,8 +22,19 @@ SIZES = """min_samples_split : int or float, default=2
         The fewest rows that a node needs to be split. A float is a share of all rows.
     min_samples_leaf : int or float, default=1
         The fewest rows in a leaf. A float is a share of all rows.
+    min_weight_fraction_leaf : float, default=0.0
+        The least share of a tree's total weight in a leaf.
     max_leaf_nodes : int, default=None
         The most leaves. Splits are taken in order of their gain, and ``maxpchance``
         then prunes that tree, so fewer may be left.
     min_impurity_decrease : float, default=0.0
         The least that a split must lower the whole tree's weighted mean impurity."""
+
+MONOTONIC = """monotonic_cst : array-like of int or dict, default=None
+        For each column, or by column name: 1 if predictions may only rise with it, -1
+        if they may only fall, and 0 if they are free. With two classes it is about the
+        probability of the second. More classes, or several outputs, are refused."""
+
+LOOKAHEAD = """lookahead : bool, default=False
+        Whether to test pairs of columns where none is significant alone, within the
+        same ``maxpchance``. It finds an interaction such as XOR, and takes longer."""

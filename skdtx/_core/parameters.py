@@ -15,6 +15,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "pchance_test": [StrOptions({"corrected", "textbook"})],
     "prune_direction": [StrOptions({"top_down", "bottom_up"})],
     "select_by": [StrOptions({"pchance", "criterion", "auto"})],
+    "lookahead": ["boolean"],
     "shrinkage": [Interval(Real, 0.0, None, closed="left")],
     "criterion": [str, callable, HasMethods(["impurity"])],
     "pruner": [str, HasMethods(["select"]), None],
@@ -22,6 +23,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "max_depth": [Interval(Integral, 1, None, closed="left"), None],
     "min_samples_split": [Interval(Integral, 2, None, closed="left"), _FRACTION],
     "min_samples_leaf": [Interval(Integral, 1, None, closed="left"), _FRACTION],
+    "min_weight_fraction_leaf": [Interval(Real, 0.0, 0.5, closed="both")],
     "max_leaf_nodes": [Interval(Integral, 2, None, closed="left"), None],
     "min_impurity_decrease": [Interval(Real, 0.0, None, closed="left")],
     "max_features": [
@@ -31,6 +33,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
         None,
     ],
     "max_bins": [Interval(Integral, 2, None, closed="left"), None],
+    "monotonic_cst": ["array-like", dict, None],
     "class_weight": [dict, StrOptions({"balanced"}), None],
     "weight_kind": [StrOptions({"auto", "frequency", "importance"})],
     "random_state": ["random_state"],

@@ -79,9 +79,10 @@ class Tree(VersionedRecord):
         The criterion's gain of the split, for each unit of the node's weight; 0 at a
         leaf. For a tree that came without it, the decrease in impurity.
     value : ndarray of shape (node_count, 1, n_classes or 1)
-        What a node predicts, after any shrinkage: class shares, or a number.
+        What a node predicts, after any shrinkage and ``monotonic_cst``: class shares,
+        or a number.
     observed_value : ndarray of shape (node_count, 1, n_classes or 1)
-        The same before shrinkage: the weighted shares, mean or median of its rows.
+        The same before both: the weighted shares, mean or median of its rows.
     before_shrinkage : ndarray or None
         Holds ``observed_value`` if that differs from ``value``.
     impurity : ndarray

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from skdtx._core.holdout import held_out_of
+from skdtx._core.monotonic import read_directions, require_one_score
 from skdtx._core.parameters import count_features, count_rows
 from skdtx._core.pruner import (
     PruningRows,
@@ -98,6 +99,12 @@ class TreeFitter:
         shuffle: bool = False,
         n_jobs: int | None = 1,
     ) -> None:
+        if settings.lookahead and settings.pchance_test == "textbook":
+            raise ValueError(
+                "lookahead needs pchance_test='corrected': the textbook test does not "
+                "allow for the search among pairs of columns."
+            )
+        self.monotonic = read_directions(settings.monotonic_cst, table.schema)
         max_features = count_features(settings.max_features, len(table.schema))
         task: Any = "classification" if is_classifier(settings) else "regression"
         rules = GrowthRules(
@@ -109,6 +116,9 @@ class TreeFitter:
             min_samples_split=count_rows(settings.min_samples_split, n_rows),
             min_samples_leaf=count_rows(settings.min_samples_leaf, n_rows),
             max_features=max_features,
+            min_weight_fraction_leaf=float(settings.min_weight_fraction_leaf),
+            lookahead=bool(settings.lookahead),
+            monotonic=self.monotonic,
         )
         self._settings, self._table, self._highest = settings, table, highest
         self._grower = Grower(table, rules, n_jobs)
@@ -117,10 +127,12 @@ class TreeFitter:
     def grow(self, sample: Sample, random_state: Any) -> FullTree:
         """Return the tree before pruning."""
         settings = self._settings
+        if self.monotonic:
+            require_one_score(sample)
+        finish = settings.prune_direction, settings.shrinkage, self.monotonic
         sample = sample.class_weighted(getattr(settings, "class_weight", None))
         if settings.pruner is None:
-            growth = self._grow(sample, random_state)
-            return FullTree(growth, settings.prune_direction, settings.shrinkage)
+            return FullTree(self._grow(sample, random_state), *finish)
 
         pruner = resolve_pruner(settings.pruner)
         held = held_out_of(
@@ -130,9 +142,7 @@ class TreeFitter:
         judged = held if held.any() else sample.weight > 0
         leaves = route(growth.tree, self._table.values)[judged]
         rows = PruningRows(leaves, sample.y[judged], sample.weight[judged])
-        return FullTree(
-            growth, settings.prune_direction, settings.shrinkage, pruner, rows
-        )
+        return FullTree(growth, *finish, pruner, rows)
 
     def fit(self, sample: Sample, random_state: Any) -> Growth:
         """Return the tree, pruned at ``highest``."""

@@ -9,6 +9,13 @@ from skdtx._core.pruner import Pruner, PruningRows, selected_nodes, survival_lev
 from skdtx._core.shrinkage import shrink
 from skdtx._core.tree import Tree
 from skdtx._engine.growth import Growth
+from skdtx._engine.monotone import make_monotone
+
+
+def with_final_values(tree: Tree, shrinkage: float, monotonic: tuple[int, ...]) -> Tree:
+    """Shrink a pruned tree's values, then clip them: shrinkage can break their order."""
+    tree = shrink(tree, shrinkage)
+    return make_monotone(tree, monotonic) if monotonic else tree
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,7 @@ class FullTree:
     growth: Growth
     direction: str
     shrinkage: float
+    monotonic: tuple[int, ...] = ()
     pruner: Pruner | None = None
     rows: PruningRows | None = None
 
@@ -44,12 +52,17 @@ class FullTree:
 
     def pruned_at(self, maxpchance: float) -> Tree:
         """Return the tree that a fit with this ``maxpchance`` gives."""
+        tree = self.observed_at(maxpchance)
+        return with_final_values(tree, self.shrinkage, self.monotonic)
+
+    def observed_at(self, maxpchance: float) -> Tree:
+        """Return that tree with the values of its rows, neither shrunken nor clipped."""
         # Usually nothing is left to cut, as growth stops where pruning would.
         if self.pruner is None and (
             maxpchance == 1.0 or 0.0 < maxpchance >= np.fmax.reduce(self.tree.pchance)
         ):
-            return shrink(self.tree, self.shrinkage)
-        return shrink(self.tree.collapse(self.collapsed_at(maxpchance)), self.shrinkage)
+            return self.tree
+        return self.tree.collapse(self.collapsed_at(maxpchance))
 
     def path(self) -> tuple[np.ndarray, np.ndarray]:
         """Return 0 and each ``maxpchance`` that changes the tree, and its leaves."""

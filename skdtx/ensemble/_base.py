@@ -30,10 +30,12 @@ TREE_CONSTRAINTS = constraints(
     "max_depth",
     "min_samples_split",
     "min_samples_leaf",
+    "min_weight_fraction_leaf",
     "max_leaf_nodes",
     "min_impurity_decrease",
     "max_features",
     "max_bins",
+    "monotonic_cst",
     "categorical_features",
     "weight_kind",
 )

@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from skdtx._core.docs import CLASSES, MAX_BINS, REGRESSION_CRITERION, SHRINKAGE, SIZES
+from skdtx._core.docs import (
+    CLASSES,
+    MAX_BINS,
+    MONOTONIC,
+    REGRESSION_CRITERION,
+    SHRINKAGE,
+    SIZES,
+)
 from skdtx._core.out_of_bag import likeliest
 from skdtx._core.scoring import LabelCheckingClassifier
 from skdtx._core.sklearn_private import StrOptions
@@ -21,6 +28,7 @@ _PARAMETERS = f"""maxpchance : float, default=1.0
         The most splits on a path.
     {SIZES}
     {MAX_BINS}
+    {MONOTONIC}
     bootstrap : bool, default=True
         Whether each tree draws its rows, by weight and with replacement, or takes them
         all. A row that is drawn twice weighs double, but is no more evidence.
@@ -101,9 +109,11 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         max_bins: int | None = None,
+        monotonic_cst: Any = None,
         bootstrap: bool = True,
         max_samples: float | None = None,
         oob_score: Any = False,
@@ -126,9 +136,11 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
         self.min_impurity_decrease = min_impurity_decrease
         self.max_bins = max_bins
+        self.monotonic_cst = monotonic_cst
         self.bootstrap = bootstrap
         self.max_samples = max_samples
         self.oob_score = oob_score
@@ -233,9 +245,11 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         max_bins: int | None = None,
+        monotonic_cst: Any = None,
         bootstrap: bool = True,
         max_samples: float | None = None,
         oob_score: Any = False,
@@ -257,9 +271,11 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
         self.min_impurity_decrease = min_impurity_decrease
         self.max_bins = max_bins
+        self.monotonic_cst = monotonic_cst
         self.bootstrap = bootstrap
         self.max_samples = max_samples
         self.oob_score = oob_score

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 from sklearn.base import RegressorMixin
 
-from skdtx._core.docs import CLASSES, MAX_BINS, SIZES
+from skdtx._core.docs import CLASSES, LOOKAHEAD, MAX_BINS, MONOTONIC, SIZES
 from skdtx._core.sklearn_private import Interval, StrOptions
 from skdtx.ensemble import _docs
 from skdtx.ensemble._boosting import BoostedClassifier
@@ -27,12 +27,14 @@ _PARAMETERS = f"""n_estimators : int, default=100
         Splits whose pchance is above it are deleted. Below 1, boosting also stops by
         itself once no split of the residuals is significant.
     {_docs.TEST}
+    {LOOKAHEAD}
     max_depth : int or None, default=3
         The most splits on a path.
     {SIZES}
     max_features : int, float, {{"sqrt", "log2"}}, default=None
         How many columns, drawn at random, each node tries. By default all.
     {MAX_BINS}
+    {MONOTONIC}
     {_docs.STOPPING}
     tol : float, default=1e-4
         The fall in held-out loss that an improvement must exceed, as a share of that
@@ -102,13 +104,16 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "auto",
+        lookahead: bool = False,
         max_depth: int | None = 3,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
+        monotonic_cst: Any = None,
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.1,
         tol: float = 1e-4,
@@ -127,13 +132,16 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.lookahead = lookahead
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
         self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
+        self.monotonic_cst = monotonic_cst
         self.n_iter_no_change = n_iter_no_change
         self.validation_fraction = validation_fraction
         self.tol = tol
@@ -202,13 +210,16 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "auto",
+        lookahead: bool = False,
         max_depth: int | None = 3,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
+        monotonic_cst: Any = None,
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.1,
         tol: float = 1e-4,
@@ -228,13 +239,16 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.lookahead = lookahead
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
         self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
+        self.monotonic_cst = monotonic_cst
         self.n_iter_no_change = n_iter_no_change
         self.validation_fraction = validation_fraction
         self.tol = tol

@@ -12,6 +12,8 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from skdtx._core.monotonic import read_directions, require_one_score
+from skdtx._core.parameters import constraints
 from skdtx._core.progress import reporting
 from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._core.tree import Tree
@@ -40,6 +42,7 @@ class BaseResidualBooster(BaseBooster):
     learning_rate: Any
     subsample: float
     maxpchance: float
+    lookahead: bool
     warm_start: bool
     baseline_: np.ndarray
     learning_rates_: np.ndarray
@@ -49,6 +52,7 @@ class BaseResidualBooster(BaseBooster):
     _parameter_constraints = {
         **BaseBooster._parameter_constraints,
         **TREE_CONSTRAINTS,
+        **constraints("lookahead"),
         "learning_rate": [
             Interval(Real, 0.0, None, closed="left"),
             "array-like",
@@ -129,7 +133,9 @@ class BaseResidualBooster(BaseBooster):
     def _set_up(self, rows: Rows) -> tuple[RoundGrower, Scores, Scores | None]:
         """Return the grower, and the scores of the training and the held-out rows."""
         random = check_random_state(self.random_state)
-        settings = self._tree_settings(rows.sample.size)
+        settings = self._tree_settings(rows.sample.size) | {"lookahead": self.lookahead}
+        if read_directions(settings["monotonic_cst"], self._schema):
+            require_one_score(rows.sample)
         rows, held = self._split(rows, random)
         if not self.__sklearn_is_fitted__():
             self.baseline_ = self._loss().baseline(rows.sample)

@@ -13,6 +13,7 @@ from skdtx._core.threads import count_threads, in_threads
 from skdtx._core.tree import Tree
 from skdtx._engine import Growth, add_predictions
 from skdtx._engine.fitting import TreeFitter
+from skdtx._engine.monotone import make_monotone
 from skdtx.ensemble._base import Rows
 from skdtx.ensemble._loss_kernels import leaves_of, move_scores
 from skdtx.ensemble._losses import Loss
@@ -74,7 +75,6 @@ class RoundGrower:
         large = self._table.n_rows * len(self._table.schema) >= _CELLS_FOR_THREADS
         self._round_threads = n_threads if several and large else 1
         self._tree_threads = 1 if several else n_threads
-        self._residuals = list(training.residuals)
         self._residuals = list(training.residuals)
         self._usual = self._settings = settings
         self._fitter = self._new_fitter(settings)
@@ -141,8 +141,12 @@ class RoundGrower:
             fitted = Sample(
                 residuals, drawn.weight, drawn.repeats, None, drawn.clusters
             )
-            growth = fitter.fit(fitted, self._seeds[k])
+            full = fitter.grow(fitted, self._seeds[k])
+            tree = full.observed_at(self._booster.maxpchance)
+            growth = Growth(tree, full.growth.members)
             tree = loss.with_steps(growth, fitted, training.y, scores, rate)
+            if fitter.monotonic:
+                tree = make_monotone(_with_inner_steps(tree), fitter.monotonic)
             return Growth(tree, growth.members)
 
         if self._round_threads == 1:
@@ -155,6 +159,13 @@ class RoundGrower:
         return self._booster.maxpchance < 1 and all(
             found_nothing(t.tree) for t in trees
         )
+
+
+def _with_inner_steps(tree: Tree) -> Tree:
+    """Give each split the weighted mean of its leaves' steps, to take bounds from."""
+    steps, weight = tree.value[:, 0, 0], tree.weighted_n_node_samples
+    means = tree.subtree_sums(steps * weight * tree.is_leaf) / weight
+    return replace(tree, value=np.where(tree.is_leaf, steps, means).reshape(-1, 1, 1))
 
 
 def _subsample(sample: Sample, share: float, random: np.random.RandomState) -> Sample:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._core.column import Column
 from skdtx._core.foreign import from_sklearn_tree, to_sklearn_tree
 from skdtx._core.frames import default_names
+from skdtx._core.monotonic import read_directions
 from skdtx._core.out_of_bag import OTHER_ROWS, fills_leaves, member_samples
 from skdtx._core.parameters import CONSTRAINTS, constraints, count_features, count_rows
 from skdtx._core.pruner import (
@@ -27,6 +28,7 @@ from skdtx._core.shrinkage import shrink
 from skdtx._core.sklearn_private import SklearnTree, validate_params
 from skdtx._core.tree import Tree
 from skdtx._engine import replay, route
+from skdtx._engine.full_tree import with_final_values
 from skdtx._engine.table import Table
 
 # scikit-learn's tree has no place for the values before shrinkage, so its estimator
@@ -64,7 +66,7 @@ def prune(
     ----------
     estimator : estimator
         A fitted skdtx or scikit-learn tree, random forest or extra-trees forest, with a
-        single output. It is left as it is.
+        single output. It is left as it is. Its ``monotonic_cst`` holds in the copy.
     X : array-like or DataFrame of shape (n_samples, n_features)
         Its training rows, in their order.
     y : array-like of shape (n_samples,)
@@ -233,7 +235,8 @@ def _tested_tree(
 
 
 def _give_tree(member: Any, tree: Tree, shrinkage: float) -> None:
-    tree = shrink(tree, shrinkage)
+    monotonic = read_directions(getattr(member, "monotonic_cst", None), tree.schema)
+    tree = with_final_values(tree, shrinkage, monotonic)
     if isinstance(member.tree_, Tree):
         member.tree_ = tree
         return

@@ -30,6 +30,7 @@ class BaseTree(VersionedEstimator):
     pchance_test: str
     prune_direction: str
     select_by: str
+    lookahead: bool
     shrinkage: float
     criterion: Any
     pruner: Any
@@ -37,10 +38,12 @@ class BaseTree(VersionedEstimator):
     max_depth: int | None
     min_samples_split: float
     min_samples_leaf: float
+    min_weight_fraction_leaf: float
     max_leaf_nodes: int | None
     min_impurity_decrease: float
     max_features: Any
     max_bins: int | None
+    monotonic_cst: Any
     weight_kind: str
     random_state: Any
     n_jobs: int | None
@@ -49,6 +52,7 @@ class BaseTree(VersionedEstimator):
         "pchance_test",
         "prune_direction",
         "select_by",
+        "lookahead",
         "shrinkage",
         "criterion",
         "pruner",
@@ -56,10 +60,12 @@ class BaseTree(VersionedEstimator):
         "max_depth",
         "min_samples_split",
         "min_samples_leaf",
+        "min_weight_fraction_leaf",
         "max_leaf_nodes",
         "min_impurity_decrease",
         "max_features",
         "max_bins",
+        "monotonic_cst",
         "weight_kind",
         "random_state",
         "n_jobs",

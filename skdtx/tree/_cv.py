@@ -275,6 +275,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "pchance",
+        lookahead: bool = False,
         shrinkage: float = 0.0,
         criterion: Any = "entropy",
         pruner: Any = None,
@@ -282,10 +283,12 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
+        monotonic_cst: Any = None,
         class_weight: Any = None,
         weight_kind: str = "auto",
         random_state: Any = None,
@@ -298,6 +301,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.lookahead = lookahead
         self.shrinkage = shrinkage
         self.criterion = criterion
         self.pruner = pruner
@@ -305,10 +309,12 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
         self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
+        self.monotonic_cst = monotonic_cst
         self.class_weight = class_weight
         self.weight_kind = weight_kind
         self.random_state = random_state
@@ -351,6 +357,7 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         pchance_test: str = "corrected",
         prune_direction: str = "top_down",
         select_by: str = "pchance",
+        lookahead: bool = False,
         shrinkage: float = 0.0,
         criterion: Any = "squared_error",
         pruner: Any = None,
@@ -358,10 +365,12 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
         min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
+        monotonic_cst: Any = None,
         weight_kind: str = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -373,6 +382,7 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         self.pchance_test = pchance_test
         self.prune_direction = prune_direction
         self.select_by = select_by
+        self.lookahead = lookahead
         self.shrinkage = shrinkage
         self.criterion = criterion
         self.pruner = pruner
@@ -380,10 +390,12 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
         self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
+        self.monotonic_cst = monotonic_cst
         self.weight_kind = weight_kind
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -1,6 +1,6 @@
 """The parts of the trees' docstrings that they share."""
 
-from skdtx._core.docs import MAX_BINS, SHRINKAGE, SIZES
+from skdtx._core.docs import LOOKAHEAD, MAX_BINS, MONOTONIC, SHRINKAGE, SIZES
 
 MAXPCHANCE = """maxpchance : float, default=0.05
         Splits whose pchance is above it are deleted; 1.0 keeps all. With the corrected
@@ -31,6 +31,7 @@ TEST = f"""pchance_test : {{"corrected", "textbook"}}, default="corrected"
         pchance, so that none wins by having many values; or by score, as in CART,
         which is quicker. ``"auto"`` goes by score, unless a column has more categories
         than 10 and than the square root of the rows.
+    {LOOKAHEAD}
     {SHRINKAGE}"""
 
 CLASSIFICATION_CRITERION = """criterion : str or Criterion, default="entropy"
@@ -47,7 +48,8 @@ GROWTH = f"""pruner : str or Pruner, default=None
     {SIZES}
     max_features : int, float, {"sqrt", "log2"}, default=None
         How many columns, drawn at random, each node tries. By default all.
-    {MAX_BINS}"""
+    {MAX_BINS}
+    {MONOTONIC}"""
 
 CLASS_WEIGHT = """class_weight : dict or "balanced", default=None
         Weights of the classes. They steer the tree, and add no evidence."""
