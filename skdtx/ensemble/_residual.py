@@ -9,6 +9,7 @@ from scipy import special
 from sklearn.base import RegressorMixin
 
 from skdtx._core.docs import CLASSES, LOOKAHEAD, MAX_BINS, MONOTONIC, SIZES
+from skdtx._core.parameters import constraints
 from skdtx._core.sklearn_private import Interval, StrOptions
 from skdtx.ensemble import _docs
 from skdtx.ensemble._boosting import BoostedClassifier
@@ -71,6 +72,9 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         The loss to lower. Each leaf takes a Newton step, which moves a score by 10 at
         most, so that a rare class cannot make the fit diverge.
     {_PARAMETERS}
+    class_weight : dict or "balanced", default=None
+        Weights of the classes, in the held-out loss too. They multiply
+        ``sample_weight``, and add no evidence.
     {_docs.RUNNING}
 
     Attributes
@@ -91,6 +95,7 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
     _parameter_constraints = {
         **BaseResidualBooster._parameter_constraints,
         "loss": [StrOptions({"log_loss"})],
+        **constraints("class_weight"),
     }
 
     def __init__(
@@ -120,6 +125,7 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         warm_start: bool = False,
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
+        class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -148,6 +154,7 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
         self.warm_start = warm_start
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
+        self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

@@ -136,7 +136,8 @@ class BaseResidualBooster(BaseBooster):
         settings = self._tree_settings(rows.sample.size) | {"lookahead": self.lookahead}
         if read_directions(settings["monotonic_cst"], self._schema):
             require_one_score(rows.sample)
-        rows, held = self._split(rows, random)
+        sample = rows.sample.class_weighted(getattr(self, "class_weight", None))
+        rows, held = self._split(rows._replace(sample=sample), random)
         if not self.__sklearn_is_fitted__():
             self.baseline_ = self._loss().baseline(rows.sample)
             self.n_trees_per_iteration_ = len(self.baseline_)

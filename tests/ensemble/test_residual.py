@@ -12,6 +12,7 @@ from sklearn.metrics import (
     mean_pinball_loss,
     mean_squared_error,
 )
+from sklearn.utils import compute_sample_weight
 
 from skdtx.ensemble import ResidualBoostClassifier as Classifier
 from skdtx.ensemble import ResidualBoostRegressor as Regressor
@@ -199,6 +200,14 @@ def test_the_quantile_loss_moves_each_leaf_to_its_quantile(alpha, weight):
     assert loss < 1.1 * mean_pinball_loss(Y, guess, alpha=alpha, sample_weight=weight)
 
 
+@pytest.mark.parametrize("class_weight", ["balanced", {0: 3.5}])
+def test_class_weights_multiply_the_rows_weights(class_weight):
+    y = np.digitize(Y, [9, 18])
+    ours = Classifier(class_weight=class_weight, **NO_TIES).fit(X, y)
+    weighted = Classifier(**NO_TIES).fit(X, y, compute_sample_weight(class_weight, y))
+    assert_allclose(ours.predict_proba(X), weighted.predict_proba(X))
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_apply_gives_each_members_leaves(n_classes):
     y = np.digitize(Y, [12, 18][: n_classes - 1])
@@ -217,7 +226,7 @@ def test_apply_gives_each_members_leaves(n_classes):
     [
         Regressor(subsample=0.5, max_features=2, learning_rate=lambda k: 1 / (k + 2)),
         Regressor(loss="huber", n_iter_no_change=2, learning_rate=0.9),
-        Classifier(subsample=0.7, n_iter_no_change=20),
+        Classifier(subsample=0.7, n_iter_no_change=20, class_weight="balanced"),
     ],
 )
 def test_a_warm_start_gives_the_model_of_one_fit(model):
