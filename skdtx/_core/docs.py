@@ -1,7 +1,14 @@
 """The parts of docstrings that trees and ensembles share."""
 
+from collections.abc import Callable
+from inspect import getdoc
+from typing import Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
 REGRESSION_CRITERION = """criterion : str or Criterion, default="squared_error"
-        ``"squared_error"``, ``"absolute_error"`` (leaves hold medians) or a plugin."""
+        ``"squared_error"``, ``"absolute_error"`` (leaves hold medians), ``"poisson"``
+        (for counts; see ``exposure`` in ``fit``) or a plugin."""
 
 CLASSES = """classes_ : ndarray of shape (n_classes,)
         The sorted labels.
@@ -38,3 +45,19 @@ MONOTONIC = """monotonic_cst : array-like of int or dict, default=None
 LOOKAHEAD = """lookahead : bool, default=False
         Whether to test pairs of columns where none is significant alone, within the
         same ``maxpchance``. It finds an interaction such as XOR, and takes longer."""
+
+_EXPOSURE = """exposure : array-like of shape (n_samples,), default=None
+    For a Poisson model: the time, or other amount, in which each row's ``y``
+    events were counted. Predictions are then rates. It adds no evidence.
+"""
+
+
+def with_exposure(fit: Callable[..., Any]) -> Callable[[F], F]:
+    """Give a regressor's ``fit`` the docstring of another, plus ``exposure``."""
+
+    def document(method: F) -> F:
+        ending = "\nReturns\n"
+        method.__doc__ = (getdoc(fit) or "").replace(ending, _EXPOSURE + ending)
+        return method
+
+    return document

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
+from skdtx._core.counts import as_rates
 from skdtx._core.holdout import held_out_of
 from skdtx._core.monotonic import read_directions, require_one_score
 from skdtx._core.parameters import count_features, count_rows
@@ -35,6 +36,7 @@ def read_training_rows(
     y: Any,
     sample_weight: Any,
     clusters: Any = None,
+    exposure: Any = None,
     *,
     single_use: bool,
 ) -> tuple[Table, Sample]:
@@ -50,6 +52,7 @@ def read_training_rows(
         weight_kind=settings.weight_kind,
         clusters=clusters,
     )
+    sample = as_rates(settings, sample, exposure)
     table = table_for(settings, values, schema, sample, settings.n_jobs, single_use)
     return table, sample
 

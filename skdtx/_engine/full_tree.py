@@ -13,7 +13,7 @@ from skdtx._engine.monotone import make_monotone
 
 
 def with_final_values(tree: Tree, shrinkage: float, monotonic: tuple[int, ...]) -> Tree:
-    """Shrink a pruned tree's values, then clip them: shrinkage can break their order."""
+    """Shrink a pruned tree's values, then clip them, as shrinkage may reorder them."""
     tree = shrink(tree, shrinkage)
     return make_monotone(tree, monotonic) if monotonic else tree
 
@@ -56,7 +56,7 @@ class FullTree:
         return with_final_values(tree, self.shrinkage, self.monotonic)
 
     def observed_at(self, maxpchance: float) -> Tree:
-        """Return that tree with the values of its rows, neither shrunken nor clipped."""
+        """Return that tree with its rows' values, neither shrunken nor clipped."""
         # Usually nothing is left to cut, as growth stops where pruning would.
         if self.pruner is None and (
             maxpchance == 1.0 or 0.0 < maxpchance >= np.fmax.reduce(self.tree.pchance)

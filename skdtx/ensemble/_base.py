@@ -11,6 +11,7 @@ from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skdtx._core.counts import as_rates
 from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns, learn_columns
@@ -89,7 +90,13 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
         return True  # even if unfitted, when there is no length
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any, clusters: Any, settings: Any
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        clusters: Any,
+        settings: Any,
+        exposure: Any = None,
     ) -> Rows:
         """Start afresh, reading by the parameters that ``settings`` has."""
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -104,13 +111,20 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
             weight_kind=getattr(settings, "weight_kind", None),
             clusters=clusters,
         )
+        sample = as_rates(self, sample, exposure)
         self._schema: Schema = schema
         if sample.classes is not None:
             self.classes_, self.n_classes_ = sample.classes, len(sample.classes)
         return Rows(values, sample, np.arange(len(sample.y)))
 
     def _read_more(
-        self: Any, X: Any, y: Any, sample_weight: Any, clusters: Any, members: str
+        self: Any,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        clusters: Any,
+        members: str,
+        exposure: Any,
     ) -> Rows:
         """Read rows for a warm start, by the columns and classes of the first fit."""
         if self.n_estimators < len(self):
@@ -127,7 +141,9 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
             weight_kind=self.weight_kind,
             clusters=clusters,
         )
-        sample = sample.coded_by(getattr(self, "classes_", None))
+        sample = as_rates(self, sample, exposure).coded_by(
+            getattr(self, "classes_", None)
+        )
         if self.n_estimators == len(self):
             warn(
                 f"warm_start keeps all {len(self)} {members}, so this fit grows none. "

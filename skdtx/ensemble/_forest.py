@@ -1,8 +1,9 @@
 """The forest estimators."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
 from skdtx._core.docs import (
@@ -12,10 +13,11 @@ from skdtx._core.docs import (
     REGRESSION_CRITERION,
     SHRINKAGE,
     SIZES,
+    with_exposure,
 )
 from skdtx._core.out_of_bag import likeliest
 from skdtx._core.scoring import LabelCheckingClassifier
-from skdtx._core.sklearn_private import StrOptions
+from skdtx._core.sklearn_private import StrOptions, fit_context
 from skdtx.ensemble import _docs
 from skdtx.ensemble._forest_base import BaseForest
 from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
@@ -285,6 +287,19 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @fit_context(prefer_skip_nested_validation=True)
+    @with_exposure(BaseForest.fit)
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        return self._fit(X, y, sample_weight, clusters, exposure)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the mean of the trees' predictions.

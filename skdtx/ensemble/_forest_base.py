@@ -93,13 +93,18 @@ class BaseForest(BaseEnsemble):
         self
             The fitted forest.
         """
+        return self._fit(X, y, sample_weight, clusters, None)
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, clusters: Any, exposure: Any
+    ) -> Self:
         self._check_bootstrap()
         if self.warm_start and self.__sklearn_is_fitted__():
-            rows = self._read_more(X, y, sample_weight, clusters, "trees")
+            rows = self._read_more(X, y, sample_weight, clusters, "trees", exposure)
             members, bags = list(self.estimators_), self._bags
             known = self._check_warm_start(rows)
         else:
-            rows = self._read(X, y, sample_weight, clusters, self)
+            rows = self._read(X, y, sample_weight, clusters, self, exposure)
             members, bags, known = [], [], set()
         bags = bags + self._new_bags(rows.sample)[len(bags) :]
 

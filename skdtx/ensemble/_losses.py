@@ -4,9 +4,11 @@ Scores have a row for each tree of a round, and a column for each row of the tab
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 
+from skdtx._core.counts import poisson_deviance
 from skdtx._core.sample import Sample
 from skdtx._core.tree import Tree
 from skdtx._engine import Growth
@@ -69,6 +71,53 @@ class SquaredError(Loss):
         return kernels.squared_residuals(
             y, weight, scores[0, rows], residuals[0, rows], len(y)
         )
+
+
+class PoissonLoss(Loss):
+    """Half the Poisson deviance. The score is the logarithm of the rate."""
+
+    def baseline(self, sample: Sample) -> np.ndarray:
+        if not (rate := np.average(sample.y, weights=sample.weight)):
+            raise ValueError(
+                "Every event is in the held-out rows. Set n_iter_no_change=None."
+            )
+        return np.log([rate])
+
+    def fill_residuals(
+        self,
+        y: np.ndarray,
+        weight: np.ndarray,
+        scores: np.ndarray,
+        residuals: np.ndarray,
+        rows: slice,
+    ) -> float:
+        expected = np.exp(scores[0, rows])
+        residuals[0, rows] = y[rows] - expected
+        return float((weight[rows] * poisson_deviance(y[rows], expected)).sum() / 2)
+
+    def with_steps(
+        self,
+        growth: Growth,
+        fitted: Sample,
+        y: np.ndarray,
+        scores: np.ndarray,
+        rate: float,
+    ) -> Tree:
+        """Step by the ratio of a leaf's observed events to its expected ones.
+
+        The best step is its logarithm, which is infinite in a leaf without events.
+        Newton's, the ratio less 1, overshoots upwards. Each leaf takes the shorter.
+        """
+        tree, rows = growth
+        sizes, weight = tree.n_node_samples[tree.is_leaf], fitted.weight[rows]
+        observed, expected = (
+            np.add.reduceat(weight * rates, sizes.cumsum() - sizes)
+            for rates in (y[rows], np.exp(scores[rows]))
+        )
+        ratio = np.divide(observed, expected, np.ones(len(sizes)), where=expected > 0)
+        value = tree.value.copy()
+        value[tree.is_leaf, 0, 0] = np.log(ratio.clip(min=1)) + ratio.clip(max=1) - 1
+        return replace(tree, value=value)
 
 
 class LogLoss(Loss):

@@ -2,18 +2,26 @@
 
 from collections.abc import Iterator
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import RegressorMixin
 
-from skdtx._core.docs import CLASSES, LOOKAHEAD, MAX_BINS, MONOTONIC, SIZES
+from skdtx._core.docs import (
+    CLASSES,
+    LOOKAHEAD,
+    MAX_BINS,
+    MONOTONIC,
+    SIZES,
+    with_exposure,
+)
 from skdtx._core.parameters import constraints
-from skdtx._core.sklearn_private import Interval, StrOptions
+from skdtx._core.sklearn_private import Interval, StrOptions, fit_context
 from skdtx.ensemble import _docs
 from skdtx.ensemble._boosting import BoostedClassifier
-from skdtx.ensemble._losses import LogLoss, Loss, SquaredError
+from skdtx.ensemble._losses import LogLoss, Loss, PoissonLoss, SquaredError
 from skdtx.ensemble._residual_base import BaseResidualBooster
 from skdtx.ensemble._robust_losses import AbsoluteError, HuberLoss, QuantileLoss
 
@@ -180,6 +188,8 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         The loss to lower. ``"squared_error"`` predicts means. ``"absolute_error"``
         predicts medians, and shrugs off outliers. ``"huber"`` is squared for small
         errors and absolute for large ones. ``"quantile"`` predicts a quantile.
+        ``"poisson"`` is for counts (see ``exposure`` in ``fit``); the rounds then add
+        up to the logarithm of the rate.
     alpha : float, default=0.9
         The quantile to predict; for ``"huber"``, the share of errors that are small.
     {_PARAMETERS}
@@ -201,7 +211,11 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
 
     _parameter_constraints = {
         **BaseResidualBooster._parameter_constraints,
-        "loss": [StrOptions({"squared_error", "absolute_error", "huber", "quantile"})],
+        "loss": [
+            StrOptions(
+                {"squared_error", "absolute_error", "huber", "quantile", "poisson"}
+            )
+        ],
         "alpha": [Interval(Real, 0.0, 1.0, closed="neither")],
     }
 
@@ -269,10 +283,25 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
     def _loss(self) -> Loss:
         if self.loss in ("huber", "quantile"):
             return (HuberLoss if self.loss == "huber" else QuantileLoss)(self.alpha)
+        if self.loss == "poisson":
+            return PoissonLoss()
         return SquaredError() if self.loss == "squared_error" else AbsoluteError()
 
+    @fit_context(prefer_skip_nested_validation=True)
+    @with_exposure(BaseResidualBooster.fit)
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        return self._fit(X, y, sample_weight, clusters, exposure)
+
     def predict(self, X: Any) -> np.ndarray:
-        """Return the baseline plus every round's step.
+        """Return the baseline plus every round's step; for counts, its exponential.
 
         Parameters
         ----------
@@ -284,7 +313,7 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         ndarray of shape (n_samples,)
             The predictions.
         """
-        return self._total(X)[:, 0]
+        return self._predictions(self._total(X))
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """Yield :meth:`predict` as it stood after each round.
@@ -299,5 +328,7 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         ndarray of shape (n_samples,)
             The predictions.
         """
-        for total in self._stages(X):
-            yield total[:, 0].copy()
+        yield from map(self._predictions, self._stages(X))
+
+    def _predictions(self, total: np.ndarray) -> np.ndarray:
+        return np.exp(total[:, 0]) if self.loss == "poisson" else total[:, 0].copy()

@@ -94,12 +94,18 @@ class BaseResidualBooster(BaseBooster):
         self
             The fitted booster.
         """
+        return self._fit(X, y, sample_weight, clusters, None)
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, clusters: Any, exposure: Any
+    ) -> Self:
         if self.warm_start and self.__sklearn_is_fitted__():
-            rows = self._read_more(X, y, sample_weight, clusters, "rounds")
+            rows = self._read_more(X, y, sample_weight, clusters, "rounds", exposure)
             kept = self.estimators_.tolist(), self.learning_rates_, self.train_score_
             rounds = list(map(_Round, *kept))
         else:
-            rows, rounds = self._read(X, y, sample_weight, clusters, self), []
+            rows = self._read(X, y, sample_weight, clusters, self, exposure)
+            rounds = []
         grower, training, judging = self._set_up(rows)
         tol = self.tol * judging.mean_loss if judging else 0.0
         patience = Patience(self.n_iter_no_change, tol)

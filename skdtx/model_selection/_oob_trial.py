@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing
 
+from skdtx._core.counts import rates_of
 from skdtx._core.out_of_bag import oob_attributes
 from skdtx._core.sample import read_weights
 from skdtx._core.scoring import knowing_classes
@@ -69,7 +70,20 @@ class Trial:
         weight = read_weights(
             self.fit_params.get("sample_weight", weight), len(outcome.means)
         )
-        vars(forest).update(oob_attributes(forest, outcome.means, self._target, weight))
+        y, weight = self._as_predicted(self._target, weight)
+        vars(forest).update(oob_attributes(forest, outcome.means, y, weight))
+
+    @cached_property
+    def _exposure(self) -> Any:
+        name = forest_in(self.estimator)[1] + "exposure"
+        return self.fit_params.get("exposure", self.fit_params.get(name))
+
+    def _as_predicted(self, y: Any, weight: Any) -> tuple[Any, Any]:
+        """Turn counts into the rates that the forest predicts, weighted by exposure."""
+        if self._exposure is None:
+            return y, weight
+        exposure = np.asarray(self._exposure, dtype=np.float64)
+        return rates_of(self._target, exposure), read_weights(weight, len(y)) * exposure
 
     @cached_property
     def _target(self) -> np.ndarray:
@@ -109,14 +123,18 @@ class Trial:
 
     def _call(self, model: Any, rows: np.ndarray) -> Any:
         """Ask the scorer about some rows."""
-        n_rows = len(self._target)
+        n_rows, given = len(self._target), dict(self.score_params)
+        y = self._target if isinstance(self.y, np.ndarray) else self.y
+        if self._exposure is not None and "exposure" not in given:
+            y, given["sample_weight"] = self._as_predicted(
+                y, given.get("sample_weight")
+            )
         params = {
             name: _safe_indexing(value, rows)
             if np.shape(value)[:1] == (n_rows,)
             else value
-            for name, value in self.score_params.items()
+            for name, value in given.items()
         }
-        y = self._target if isinstance(self.y, np.ndarray) else self.y
         X, y = _safe_indexing(self.X, rows), _safe_indexing(y, rows)
         scorer = self.scorer
         if is_classifier(model):  # a rare class may be in every tree's bag

@@ -10,6 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.column import Column
+from skdtx._core.counts import as_rates
 from skdtx._core.foreign import from_sklearn_tree, to_sklearn_tree
 from skdtx._core.frames import default_names
 from skdtx._core.monotonic import read_directions
@@ -57,6 +58,7 @@ def prune(
     pruner: Any = None,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
+    exposure: ArrayLike | None = None,
     X_val: Any = None,
     y_val: ArrayLike | None = None,
 ) -> Any:
@@ -88,10 +90,12 @@ def prune(
     clusters : array-like of shape (n_samples,), default=None
         A label for each row; rows that share one are not independent. If given, the
         splits are tested again with them.
+    exposure : array-like of shape (n_samples,), default=None
+        The exposure that a Poisson model was fitted with.
     X_val : array-like or DataFrame, default=None
         Rows that the estimator has not seen, for a pruner that judges by held-out rows.
     y_val : array-like, default=None
-        Their target.
+        Their target; for a model that was fitted with ``exposure``, their rates.
 
     Returns
     -------
@@ -113,6 +117,7 @@ def prune(
     members, schema = _members(pruned)
     values = _read_values(pruned, members[0], X, schema)
     sample = _read_sample(pruned, y, sample_weight, values.shape[0], clusters)
+    sample = as_rates(pruned, sample, exposure)
     max_bins = getattr(members[0], "max_bins", None)
     table = Table.of(values, schema, max_bins=max_bins, sample=sample)
     direction = prune_direction or vars(members[0]).get("prune_direction", "top_down")

@@ -140,6 +140,7 @@ class BaseTree(VersionedEstimator):
         sample_weight: ArrayLike | None = None,
         *,
         clusters: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
     ) -> Bunch:
         """Find every ``maxpchance`` at which the tree changes, without fitting it.
 
@@ -153,6 +154,8 @@ class BaseTree(VersionedEstimator):
             Their weights.
         clusters : array-like of shape (n_samples,), default=None
             Their clusters, as in ``fit``.
+        exposure : array-like of shape (n_samples,), default=None
+            Their exposure, with ``criterion="poisson"``.
 
         Returns
         -------
@@ -162,16 +165,25 @@ class BaseTree(VersionedEstimator):
         """
         model = clone(self)
         model._validate_params()
-        table, sample = model._read(X, y, sample_weight, clusters, single_use=True)
+        table, sample = model._read(
+            X, y, sample_weight, clusters, exposure, single_use=True
+        )
         maxpchances, n_leaves = model._grow(table, sample, 1.0).path()
         return Bunch(maxpchances=maxpchances, n_leaves=n_leaves)
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any, clusters: Any, *, single_use: bool
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        clusters: Any,
+        exposure: Any,
+        *,
+        single_use: bool,
     ) -> tuple[Table, Sample]:
         self.__dict__.pop("tree_", None)  # a failed fit must not leave the old tree
         return read_training_rows(
-            self, X, y, sample_weight, clusters, single_use=single_use
+            self, X, y, sample_weight, clusters, exposure, single_use=single_use
         )
 
     def _grow(self, table: Table, sample: Sample, highest: float) -> FullTree:
@@ -250,7 +262,7 @@ class TreeRegressorMixin(RegressorMixin, BaseTree):
         Returns
         -------
         ndarray of shape (n_samples,)
-            The leaf's mean target, or its median under absolute error.
+            The leaf's mean target or rate, or its median under absolute error.
         """
         leaves = self.apply(X)
         return self.tree_.prediction[leaves]

@@ -15,7 +15,8 @@ from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
+from skdtx._core.counts import models_counts, poisson_deviance
+from skdtx._core.docs import CLASSES, REGRESSION_CRITERION, with_exposure
 from skdtx._core.folds import cluster_folds
 from skdtx._core.parameters import constraints
 from skdtx._core.sample import Sample
@@ -82,8 +83,21 @@ class _SearchedTree(BaseTree):
         self
             The fitted tree.
         """
+        return self._fit(X, y, sample_weight, groups, clusters, None)
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        clusters: Any,
+        exposure: Any,
+    ) -> Self:
         grid = self._grid()
-        table, sample = self._read(X, y, sample_weight, clusters, single_use=False)
+        table, sample = self._read(
+            X, y, sample_weight, clusters, exposure, single_use=False
+        )
         if np.ptp(sample.weight[sample.weight > 0]) and not self._scores_weights():
             warn("scoring takes no sample_weight, so the folds are scored without it.")
 
@@ -197,11 +211,13 @@ class _SearchedTree(BaseTree):
     def _default_score(
         self, y: np.ndarray, guess: np.ndarray, weight: np.ndarray
     ) -> float:
-        """Return accuracy or R². A scorer's checks would outlast the growing."""
+        """Return accuracy, R² or D². A scorer's checks would outlast the growing."""
         if is_classifier(self):
             return float(np.average(y == guess, weights=weight))
         if len(y) < 2:
             return np.nan
+        if models_counts(self):
+            return _deviance_explained(y, guess, weight)
         error = np.average((y - guess) ** 2, weights=weight)
         variance = np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
         return float(1.0 - error / variance if variance else error == 0)
@@ -213,7 +229,8 @@ class _SearchedTree(BaseTree):
         if not len(scored):
             raise ValueError(
                 "No fold could be scored: each one gave NaN, or had no rows. R² needs "
-                "two rows a fold; with fewer, set scoring='neg_mean_squared_error'."
+                "two rows a fold, and D² an event; with fewer, set "
+                "scoring='neg_mean_squared_error'."
             )
         mean, std = scored.mean(axis=0), scored.std(axis=0)
         margin = 1e-12 * abs(mean.max())
@@ -230,6 +247,15 @@ class _SearchedTree(BaseTree):
             "rank_test_score": rankdata(-mean, method="min").astype(np.int32),
             "mean_n_leaves": n_leaves.mean(axis=0),
         }
+
+
+def _deviance_explained(y: np.ndarray, rate: np.ndarray, weight: np.ndarray) -> float:
+    """Return D²; NaN if the test rows or the training rows have no events."""
+    deviance = weight @ poisson_deviance(y, rate)
+    null = weight @ poisson_deviance(y, weight @ y / weight.sum())
+    if not (np.all(null > 0) and np.isfinite(deviance).all()):
+        return np.nan
+    return float(np.mean(1.0 - deviance / null))
 
 
 class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
@@ -399,3 +425,17 @@ class PChanceTreeRegressorCV(TreeRegressorMixin, _SearchedTree):
         self.weight_kind = weight_kind
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    @fit_context(prefer_skip_nested_validation=True)
+    @with_exposure(_SearchedTree.fit)
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        return self._fit(X, y, sample_weight, groups, clusters, exposure)

@@ -15,7 +15,7 @@ SEARCH = """maxpchances : array-like of float, default=None
         With ``clusters``, None or a number shuffles whole clusters into the folds.
     scoring : str or callable, default=None
         The score to maximise. By default accuracy, in which ``class_weight`` counts,
-        or R² in regression.
+        or R² in regression, or D² of the deviance with ``criterion="poisson"``.
     one_se : bool, default=False
         Take the smallest value whose score is within one standard error of the best."""
 

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from skdtx._core.docs import CLASSES, REGRESSION_CRITERION
+from skdtx._core.docs import CLASSES, REGRESSION_CRITERION, with_exposure
 from skdtx._core.parameters import constraints
 from skdtx._core.sklearn_private import fit_context
 from skdtx.tree import _docs
@@ -47,7 +47,14 @@ class _GivenTree(BaseTree):
         self
             The fitted tree.
         """
-        table, sample = self._read(X, y, sample_weight, clusters, single_use=True)
+        return self._fit(X, y, sample_weight, clusters, None)
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, clusters: Any, exposure: Any
+    ) -> Self:
+        table, sample = self._read(
+            X, y, sample_weight, clusters, exposure, single_use=True
+        )
         self._fit_at(table, sample, self.maxpchance)
         return self
 
@@ -205,3 +212,16 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         self.weight_kind = weight_kind
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    @fit_context(prefer_skip_nested_validation=True)
+    @with_exposure(_GivenTree.fit)
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        return self._fit(X, y, sample_weight, clusters, exposure)
