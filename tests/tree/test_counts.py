@@ -105,7 +105,7 @@ def test_a_search_routes_exposure_to_the_tree():
 
 @pytest.mark.parametrize("scoring", [None, "neg_mean_poisson_deviance"])
 def test_the_out_of_bag_search_scores_rates(scoring):
-    search = skdtx.OOBGridSearch(FOREST, {"n_estimators": [30]}, scoring=scoring)
+    search = skdtx.OOBGridSearch(FOREST, {"n_estimators": [60]}, scoring=scoring)
     counted = clone(search).fit(X, Y, exposure=YEARS)
     weighted = search.fit(X, Y / YEARS, sample_weight=YEARS)
     assert counted.best_score_ == pytest.approx(weighted.best_score_)

@@ -127,7 +127,8 @@ def test_columns_may_be_named_and_categories_ordered(form):
     model = PChanceTreeRegressor(
         maxpchance=1.0, monotonic_cst=form({"grade": 1, "dose": 1})
     )
-    assert_allclose(model.fit(FRAME, y).predict(FRAME), np.repeat([0, 3.5, 3.5], 4))
+    X = FRAME.drop(columns="town")
+    assert_allclose(model.fit(X, y).predict(X), np.repeat([0, 3.5, 3.5], 4))
 
 
 @pytest.mark.parametrize(
