@@ -214,5 +214,5 @@ def _binned_name(step: Any, feature: str | int) -> str | None:
     names = getattr(step, "feature_names_in_", default_names(step.n_features_in_))
     binned = set(step.summary()["feature"])
     by_place = isinstance(feature, Integral) and feature in range(len(names))
-    candidates = [str(feature), *([names[feature]] if by_place else [])]
+    candidates = [str(feature), *([names[int(feature)]] if by_place else [])]
     return next((name for name in candidates if name in binned), None)

@@ -234,7 +234,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         tallies = self._tallies if X is None else self._tally(X, y, sample_weight)
         parts = []
         for j, tally in tallies.items():
-            figures = {}
+            figures: _summary.Figures = {}
             if X is None or y is not None:
                 figures |= _summary.target_figures(tally, self.classes_, self._event)
             if X is not None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skdtx._core.cells import python_values
 from skdtx._core.column import Column
 from skdtx._core.schema import Schema
 
@@ -46,7 +47,7 @@ def read_specials(column: Column, specials: Any) -> tuple[Column, np.ndarray]:
     if column.kind == "nominal":  # a code that fit never met may still come later
         cells = pd.Series(_as_list(specials), dtype=object)
         new = cells[np.isnan(_encode(column, specials, fault))].dropna().unique()
-        column = replace(column, levels=(*column.levels, *new))
+        column = replace(column, levels=(*column.levels, *python_values(new)))
     encoded = pd.unique(_encode(column, specials, fault))
     if not np.isfinite(encoded).all():
         raise ValueError(

@@ -191,9 +191,7 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         self
             The fitted scorecard.
         """
-        vars(self).pop(
-            "logistic_regression_", None
-        )  # lest a failed fit keep the old one
+        self.__dict__.pop("logistic_regression_", None)  # in case this fit fails
         values, schema = learn_columns(self, X, self.categorical_features)
         sample = self._read_sample(y, sample_weight, len(values))
         X = _with_text_coded(X, values, schema)
@@ -204,7 +202,7 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         self.collapser_ = CategoryCollapser(**shared, max_groups=self.max_bins)
         for binner in self.discretizer_, self.collapser_:
             binner.fit(X, y, sample_weight, clusters=clusters)
-        self.classes_ = self.discretizer_.classes_
+        self.classes_: Any = self.discretizer_.classes_
         labels = pd.Series(self.classes_).tolist()
         event = 1 if self.pos_label is None else labels.index(self.pos_label)
         self.pos_label_ = labels[event]
@@ -331,8 +329,11 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         lost = self._figures(X, [own.max() - own for own in self._bin_points()])
         order = np.argsort(-lost, axis=1, kind="stable")[:, :n_reasons]
         names = np.array([b.source.column.name for b in self._binnings()], dtype=object)
+        reasons = names[order]
+        reasons[np.take_along_axis(lost, order, axis=1) == 0] = None
         return pd.DataFrame(
-            np.where(np.take_along_axis(lost, order, axis=1) > 0, names[order], None),
+            reasons,
+            dtype=object,
             index=X.index if isinstance(X, pd.DataFrame) else None,
             columns=[f"reason_{k + 1}" for k in range(order.shape[1])],
         )
@@ -341,7 +342,7 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         sample = read_sample(
             y, sample_weight, n_rows, classify=True, weight_kind=self.weight_kind
         )
-        if (n_classes := np.size(sample.classes)) != 2:
+        if (n_classes := np.size(np.asarray(sample.classes))) != 2:
             raise ValueError(
                 "Only binary classification is supported. A scorecard needs an event "
                 f"and a non-event, but y has {n_classes} class(es)."

@@ -1,6 +1,8 @@
 """Weight of evidence, special values, monotone bins and later samples."""
 
+import pickle
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,6 +70,21 @@ def test_bins_of_one_class_or_no_rows_have_a_finite_weight_of_the_right_sign():
     woe = model.transform([[0], [1], [2], [3], [4], [np.nan]]).ravel()
     odds = np.array([99, 300.5 / 0.5, 689 / 6, 0.5 / 4.5, 99, 99])
     assert_allclose(woe, np.log(odds / 99), atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["CategoryCollapser", "PChanceDiscretizer"])
+def test_a_released_pickle_gives_weights_of_evidence(name):
+    path = Path(__file__).parents[1] / "export" / "stored" / f"{name}.v1.pickle"
+    summary = pickle.loads(path.read_bytes()).summary()
+    assert_allclose(summary["events"], summary["count"] * summary["target_rate"])
+    events, others = summary["events"], summary["count"] - summary["events"]
+    mixed = (events > 0) & (others > 0)
+    totals = [
+        part.groupby(summary["feature"]).transform("sum") for part in (others, events)
+    ]
+    expected = np.log((others / totals[0] / events * totals[1])[mixed])
+    assert mixed.any()
+    assert_allclose(summary["woe"][mixed], expected, atol=1e-12)
 
 
 def test_groups_are_numbered_by_the_rate_of_the_event():
