@@ -32,7 +32,8 @@ def monotone_cuts(
     if tree.node_count == 1:
         return cuts
     codes = cuts.thresholds.searchsorted(column.table.values[:, 0])
-    bins = _Neighbours(codes, column.sample)
+    codes, sample = counted(codes, len(cuts.thresholds) + 1, column.sample)
+    bins = _Neighbours(codes.astype(np.intp), sample)
     signs = {"ascending": [1], "descending": [-1], "auto": [1, -1]}[trend]
     choices = [bins.best_few(bins.in_order(sign), max_bins) for sign in signs]
     edges = max(choices, key=lambda e: bins.worth(e[:-1], e[1:]).sum().round(10))
@@ -41,8 +42,7 @@ def monotone_cuts(
     if len(edges) == len(cuts.thresholds) + 2:
         return cuts
     # A cut that parted two small bins may say nothing of the merged ones around it.
-    merged_bin = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
-    merged, sample = counted(merged_bin[codes], len(edges) - 1, column.sample)
+    merged = edges[1:].searchsorted(codes, "right").astype(np.float64)
     retested = SortedColumn(column_table(merged, Column("bin")), sample)
     kept = Cuts.of(supported_tree(retested, rules, maxpchance, None)[0], pchance)
     places = edges[kept.thresholds.astype(np.intp) + 1] - 1

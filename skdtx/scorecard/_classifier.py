@@ -16,11 +16,12 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._core.frames import as_array_or_frame, columns_of
 from skdtx._core.parameters import accepting_raw_input
 from skdtx._core.sample import Sample, read_sample
-from skdtx._core.schema import Schema, encode_columns, learn_columns
+from skdtx._core.schema import encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval, fit_context
 from skdtx._core.state import VersionedEstimator
 from skdtx._model.bins import Binning, binnings_of
 from skdtx.preprocessing import CategoryCollapser, PChanceDiscretizer
+from skdtx.scorecard import _rows
 
 _POSITIVE = Interval(Real, 0, None, closed="neither")
 _FOR_BOTH = (
@@ -194,7 +195,7 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         self.__dict__.pop("logistic_regression_", None)  # in case this fit fails
         values, schema = learn_columns(self, X, self.categorical_features)
         sample = self._read_sample(y, sample_weight, len(values))
-        X = _with_text_coded(X, values, schema)
+        X = _rows.with_text_coded(X, values, schema)
         shared = {name: getattr(self, name) for name in _FOR_BOTH}
         shared |= {"encode": "woe", "target_type": "binary"}
         cuts = {name: getattr(self, name) for name in _FOR_CUTS}
@@ -208,18 +209,15 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         self.pos_label_ = labels[event]
         self.factor_ = self.pdo / math.log(2)
         self.offset_ = self.base_points - self.factor_ * math.log(self.base_odds)
-        # Relative weights must not decide, by their scale, how much the penalty counts.
-        weight = sample.weight * (sample.size / sample.weight.sum())
-        regression = LogisticRegression(C=self.C, solver="newton-cholesky")
-        woe = _look_up(self._binnings(), values, values.T)
-        self.logistic_regression_ = regression.fit(woe, sample.y, weight)
+        self.logistic_regression_ = self._regress(values, sample)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each row's log-odds of ``classes_[1]``, whichever is the event."""
         check_is_fitted(self)
         regression = self.logistic_regression_
-        return self._figures(X) @ regression.coef_[0] + regression.intercept_[0]
+        woe = _rows.look_up(self._bin_woes(), self._place(X))
+        return woe @ regression.coef_[0] + regression.intercept_[0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each row's probability of each class in ``classes_``."""
@@ -326,7 +324,8 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         """
         check_is_fitted(self)
         check_scalar(n_reasons, "n_reasons", Integral, min_val=1)
-        lost = self._figures(X, [own.max() - own for own in self._bin_points()])
+        losses = [own.max() - own for own in self._bin_points()]
+        lost = _rows.look_up(losses, self._place(X))
         order = np.argsort(-lost, axis=1, kind="stable")[:, :n_reasons]
         names = np.array([b.source.column.name for b in self._binnings()], dtype=object)
         reasons = names[order]
@@ -349,6 +348,14 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
             )
         return sample
 
+    def _regress(self, values: np.ndarray, sample: Sample) -> LogisticRegression:
+        # Relative weights must not decide, by their scale, how much the penalty counts.
+        weight = sample.weight * (sample.size / sample.weight.sum())
+        binned = _rows.place(self._binnings(), values, values.T)
+        binned, y, weight = _rows.distinct_rows(binned, sample.y, weight)
+        regression = LogisticRegression(C=self.C, solver="newton-cholesky")
+        return regression.fit(_rows.look_up(self._bin_woes(), binned), y, weight)
+
     def _binnings(self) -> list[Binning]:
         cut, grouped = binnings_of(self.discretizer_), binnings_of(self.collapser_)
         binnings = (cut or {}) | (grouped or {})
@@ -362,44 +369,14 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
     def _bin_points(self) -> list[np.ndarray]:
         regression, scale = self.logistic_regression_, self._points_per_log_odds()
         base = (self.offset_ + scale * regression.intercept_[0]) / self.n_features_in_
-        return [
-            base + scale * slope * np.array(binning.outputs[0])
-            for slope, binning in zip(
-                regression.coef_[0], self._binnings(), strict=True
-            )
-        ]
+        slopes = zip(regression.coef_[0], self._bin_woes(), strict=True)
+        return [base + scale * slope * woe for slope, woe in slopes]
 
-    def _figures(self, X: Any, by_bin: list[np.ndarray] | None = None) -> np.ndarray:
-        """Replace each cell by its bin's figure: by default, its weight of evidence."""
+    def _bin_woes(self) -> list[np.ndarray]:
+        return [np.array(binning.outputs[0]) for binning in self._binnings()]
+
+    def _place(self, X: Any) -> _rows.Binned:
         binnings, data = self._binnings(), as_array_or_frame(X)
         schema = tuple(binning.source.column for binning in binnings)
         values = encode_columns(self, data if hasattr(X, "columns") else X, schema)
-        cells = columns_of(pd.DataFrame(data, copy=False))
-        return _look_up(binnings, values, cells, by_bin)
-
-
-def _look_up(
-    binnings: list[Binning],
-    values: np.ndarray,
-    cells: Any,
-    by_bin: list[np.ndarray] | None = None,
-) -> np.ndarray:
-    """Return the figures of encoded rows. Their ``cells`` tell unseen from missing."""
-    found = np.empty(values.shape, order="F")
-    for j, binning in enumerate(binnings):
-        figures = np.array(binning.outputs[0]) if by_bin is None else by_bin[j]
-        cases = binning.source.cases(values[:, j], cells[j])
-        found[:, j] = figures[binning.bin_of][cases]
-    return found
-
-
-def _with_text_coded(X: Any, values: np.ndarray, schema: Schema) -> Any:
-    """Turn a frame's text into categories, which the binners read far more quickly."""
-    if not isinstance(X, pd.DataFrame):
-        return X
-    X = X.copy(deep=False)
-    for j, column in enumerate(schema):
-        if column.kind == "nominal" and set(map(type, column.levels)) == {str}:
-            codes = np.where(np.isnan(values[:, j]), -1, values[:, j]).astype(np.int32)
-            X.isetitem(j, pd.Categorical.from_codes(codes, list(column.levels)))
-    return X
+        return _rows.place(binnings, values, columns_of(pd.DataFrame(data, copy=False)))

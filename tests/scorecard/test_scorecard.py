@@ -83,6 +83,17 @@ def test_it_is_logistic_regression_on_its_transformers_output(card, later):
     assert_allclose(card.predict_proba(later), own)
 
 
+def test_rows_that_differ_only_in_the_first_of_many_columns_are_kept_apart():
+    rng = np.random.default_rng(0)
+    first, rest = rng.integers(2, size=(2, 400))
+    X = np.column_stack([first, *[rest] * 70])
+    y = rng.random(400) < 0.2 + 0.4 * first + 0.2 * rest
+    card = ScorecardClassifier().fit(X, y)
+    woe = card.discretizer_.transform(X)
+    expected = LogisticRegression(tol=1e-10).fit(woe, y).predict_proba(woe)
+    assert_allclose(card.predict_proba(X), expected, atol=1e-3)
+
+
 def test_the_table_is_in_column_order_and_points_fall_as_the_rate_rises(card):
     table = card.table()
     assert list(table["feature"].unique()) == list(card.feature_names_in_)
