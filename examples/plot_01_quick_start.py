@@ -32,8 +32,10 @@ X.head()
 # %%
 # Tune ``maxpchance``
 # -------------------
-# A split's *pchance* is the chance of finding so good a split if the columns said
-# nothing about the target. Splits whose pchance is above ``maxpchance`` are deleted.
+# A split's *pchance* is a p-value: the chance of finding so good a split if the columns
+# were unrelated to the target. Splits whose pchance is above ``maxpchance`` are
+# deleted. ``shrinkage`` pulls each leaf's probabilities towards those of the nodes
+# above it, so that a leaf of five penguins does not claim to be certain.
 #
 # The tree is a scikit-learn estimator, so it goes in a pipeline and a search. Here the
 # first step drops the year of the survey, and hands the rest on as a DataFrame.
@@ -41,7 +43,8 @@ X.head()
 columns = make_column_transformer(
     ("drop", ["year"]), remainder="passthrough", verbose_feature_names_out=False
 ).set_output(transform="pandas")
-pipeline = Pipeline([("columns", columns), ("tree", PChanceTreeClassifier())])
+tree = PChanceTreeClassifier(shrinkage=4)
+pipeline = Pipeline([("columns", columns), ("tree", tree)])
 
 search = GridSearchCV(pipeline, {"tree__maxpchance": [1e-6, 1e-4, 0.01, 0.05]})
 search.fit(X_train, y_train)
@@ -51,7 +54,7 @@ print(f"test accuracy: {search.score(X_test, y_test):.3f}")
 # %%
 # Read the tree
 # -------------
-# It speaks in the table's own names and values, and each split shows its pchance.
+# The picture uses the table's own names and values, and each split shows its pchance.
 
 TreeDisplay.from_estimator(search)
 plt.show()

@@ -2,8 +2,8 @@
 Working out information gain by hand
 ====================================
 
-A tree asks first the question that tells most about the target. We work that out on
-Quinlan's Play Tennis table, and then for the numeric columns of Fisher's irises.
+A tree first asks the question that tells it most about the target. We find that
+question by hand in Quinlan's Play Tennis table, and then in Fisher's irises.
 """
 
 # %%
@@ -33,7 +33,7 @@ print(f"H(play) = {before:.3f} bits")
 # %%
 # Information gain
 # ----------------
-# Knowing the outlook leaves less doubt, and on overcast days none.
+# Once we know the outlook there is less doubt, and on overcast days there is none.
 
 counts = pd.crosstab(X["outlook"], y)
 branches = counts.assign(
@@ -42,7 +42,8 @@ branches = counts.assign(
 branches.round(3)
 
 # %%
-# The gain is the entropy before, less the mean entropy of the branches.
+# The gain is the entropy before the split, minus the weighted mean entropy of the
+# branches.
 
 after = (branches["share"] * branches["entropy"]).sum()
 print(f"gain = {before:.5f} - {after:.5f} = {before - after:.5f} bits")
@@ -70,8 +71,8 @@ X, y = iris.data, iris.target_names[iris.target]
 best_thresholds(X, y)[["threshold", "gain"]].round(3)
 
 # %%
-# The two petal columns tie, as each parts setosa from the rest without an error. The
-# gain curve has a second, lower peak between the other two species.
+# The two petal columns tie, because each separates setosa from the rest without an
+# error. The gain curve has a second, lower peak between the other two species.
 
 ThresholdDisplay.from_data(X, y, "petal length (cm)")
 plt.show()

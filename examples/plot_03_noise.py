@@ -39,8 +39,8 @@ for name, parameters in {
 # %%
 # How often is noise split?
 # -------------------------
-# An honest test splits noise at most ``maxpchance`` of the time, so its curve is on
-# or under the diagonal, give or take the luck of the draw. We take the pchance of the
+# A valid test splits a share of at most ``maxpchance`` of such tables, so its curve
+# lies on or under the diagonal, apart from sampling error. We take the pchance of the
 # first split in 1,000 tables of noise.
 
 tables = [noise(300) for _ in range(1000)]
@@ -56,21 +56,27 @@ ax.legend()
 plt.show()
 
 # %%
-# When to prune from the bottom
-# -----------------------------
-# In XOR, neither switch says anything alone, yet together they decide the lamp.
-# Pruning from the top stops at the first split, which looks like noise. Pruning from
-# the bottom keeps it, for the sake of the splits under it.
+# Columns that matter only together
+# ---------------------------------
+# Two switches work one lamp. Neither says anything alone, so the first split looks like
+# noise and the default tree stops at its root. There are two remedies.
+# ``lookahead=True`` also tests pairs of columns. Pruning from the bottom keeps a weak
+# split if there is a significant one below it.
 
 X = pd.DataFrame(rng.choice(["up", "down"], size=(400, 2)), columns=["hall", "landing"])
 y = np.where(X["hall"] == X["landing"], "dark", "lit")
-for direction in "top_down", "bottom_up":
-    tree = PChanceTreeClassifier(prune_direction=direction).fit(X, y)
-    print(f"{direction}: accuracy {tree.score(X, y):.2f}, leaves {tree.get_n_leaves()}")
+for name, parameters in {
+    "default": {},
+    "bottom up": {"prune_direction": "bottom_up"},
+    "lookahead": {"lookahead": True},
+}.items():
+    tree = PChanceTreeClassifier(**parameters).fit(X, y)
+    print(f"{name:>9}: accuracy {tree.score(X, y):.2f}, leaves {tree.get_n_leaves()}")
 
 TreeDisplay.from_estimator(tree)
 plt.show()
 
 # %%
-# The price is the promise: one lucky deep split now protects all its ancestors. Prune
-# from the bottom when you expect such interactions, and check the tree on new rows.
+# Prefer :ref:`lookahead <lookahead>`, which splits noise no more often than
+# ``maxpchance`` allows. Pruning from the bottom has no such guarantee, because one
+# lucky deep split protects all the splits above it.

@@ -12,9 +12,10 @@ The data are the Saratoga County house prices collected by Candice Corvetti, fro
 # %%
 # The curve
 # ---------
-# The trees are nested in ``maxpchance``, so :class:`~skdtx.tree.PChanceTreeRegressorCV`
-# grows one tree for each fold and scores every value on it. The score has a broad top,
-# which includes the default, and falls as splits of noise come in.
+# A lower ``maxpchance`` always gives a subtree of the same tree, so
+# :class:`~skdtx.tree.PChanceTreeRegressorCV` grows one tree for each fold and scores
+# every value on it. The score is near its best over a wide range, which includes the
+# default. It falls at high values, where the tree starts to split noise.
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -38,10 +39,10 @@ plt.show()
 # %%
 # Beside ``ccp_alpha``
 # --------------------
-# CART charges a price, ``ccp_alpha``, for each leaf. The price is in the units of the
-# impurity, here squared thousands of dollars, so its grid must suit the target.
-# ``maxpchance`` is a probability, and one grid serves every table. Here both prune the
-# same full tree.
+# CART's cost-complexity pruning has a penalty, ``ccp_alpha``, for each leaf. The
+# penalty is in the units of the impurity, here squared thousands of dollars, so its
+# grid must suit the target. ``maxpchance`` is a probability, and one grid serves every
+# table. Here both prune the same full tree.
 
 cart = PChanceTreeRegressor(maxpchance=1.0, pruner=CostComplexityPruner())
 alphas = np.geomspace(2, 500, 12)

@@ -43,7 +43,7 @@ fig.tight_layout()
 plt.show()
 
 # %%
-# :class:`~skdtx.ensemble.ResidualBoostRegressor` runs that very loop.
+# :class:`~skdtx.ensemble.ResidualBoostRegressor` runs the same loop.
 
 booster = ResidualBoostRegressor(n_estimators=3, learning_rate=1.0, max_depth=1)
 print("same predictions:", np.allclose(booster.fit(X, y).predict(X), fitted))
@@ -52,9 +52,9 @@ print("same predictions:", np.allclose(booster.fit(X, y).predict(X), fitted))
 # Stopping when only noise is left
 # --------------------------------
 # Left to run, boosting goes on to fit the noise. With ``maxpchance``, it ends once no
-# split of the residuals is significant, and holds no rows out to find that round. The
-# rule is cautious: at 0.05 it stops short of the bottom of the dip, and a looser value
-# goes further. Both predict new rows better than 300 rounds do.
+# split of the residuals is significant, so it needs no held-out rows. The rule is
+# cautious: at 0.05 it stops short of the bottom of the dip, and a higher value goes
+# further. Both predict new rows better than 300 rounds do.
 
 folds = KFold(5, shuffle=True, random_state=0)
 fig, ax = plt.subplots(layout="constrained")

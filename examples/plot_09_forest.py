@@ -32,29 +32,29 @@ print(f"{tree.get_n_leaves()} leaves, test R² {tree.score(X_test, y_test):.3f}"
 # %%
 # Bagging
 # -------
-# Each member is grown in full, on rows drawn with replacement. Alone it is worse than
-# the pruned tree, but the members err in different ways, and their average beats them
-# all.
+# Bagging grows many unpruned trees, each on rows drawn with replacement. Each of them
+# is worse than the pruned tree. But they make different errors, so their average is
+# better than any of them.
 
 bagging = PChanceForestRegressor(max_features=None, random_state=0)
 bagging.fit(X_train, y_train)
 
 fig, ax = plt.subplots(figsize=(7, 4), layout="constrained")
 scores = [member.score(X_test, y_test) for member in bagging.estimators_]
-ax.hist(scores, bins=20, color="silver", label="each member")
+ax.hist(scores, bins=20, color="silver", label="each bagged tree")
 ax.axvline(tree.score(X_test, y_test), color="C1", ls="--", label="the pruned tree")
-ax.axvline(bagging.score(X_test, y_test), label="the members' average")
-ax.set(xlabel="test R²", ylabel="members", yticks=[0, 5, 10, 15])
+ax.axvline(bagging.score(X_test, y_test), label="their average")
+ax.set(xlabel="test R²", ylabel="trees", yticks=[0, 5, 10, 15])
 ax.legend(loc="upper left")
 plt.show()
 
 # %%
 # A forest, tuned out of bag
 # --------------------------
-# In a forest each node tries only some of the columns, so the members differ more.
-# :class:`~skdtx.model_selection.OOBGridSearch` scores each row by the trees that did
-# not draw it. These 15 candidates cost three fits, as the smaller forests are parts of
-# the largest.
+# In a forest each node tries only some of the columns, so the trees differ more.
+# :class:`~skdtx.model_selection.OOBGridSearch` scores each row with the trees that were
+# not trained on it. These 15 candidates cost only three fits, because the smaller
+# forests are parts of the largest.
 
 grid = {"max_features": [0.1, 0.3, 1.0], "n_estimators": [10, 25, 50, 100, 200]}
 search = OOBGridSearch(PChanceForestRegressor(random_state=0), grid)
@@ -76,7 +76,7 @@ plt.show()
 # %%
 # Absolute error
 # --------------
-# Squared error pays most heed to the few dearest houses. With
+# Squared error is dominated by the few most expensive houses. With
 # ``criterion="absolute_error"``, splits lower the absolute error and leaves hold
 # medians. On these houses that changes little: the step from a tree to a forest matters
 # far more.

@@ -32,8 +32,8 @@ X_train, y_train = X_train[keep], y_train[keep]
 print("rows of each digit:", np.bincount(y_train))
 
 # %%
-# Balanced class weights win back some of the rare digits. The learning rate starts
-# high, and falls by 2% a round.
+# Balanced class weights help the model to recognise more of the rare digits. The
+# learning rate starts high, and falls by 2% a round.
 
 
 def learning_rate(i):

@@ -47,11 +47,11 @@ plt.show()
 # %%
 # Is the gain real?
 # -----------------
-# The best of many scores is flattered by luck. So we cross-validate both models again,
-# on the rows that the search never saw. :func:`~skdtx.model_selection.boosting_cv`
-# gives the error after each round. Compare the gain with the spread over the folds:
-# here it is the smaller of the two, so this short search proves less than its best
-# score suggests.
+# The best of many scores is too optimistic, because it is partly luck. So we
+# cross-validate both models again, on the rows that the search never saw.
+# :func:`~skdtx.model_selection.boosting_cv` gives the error after each round. Here the
+# two models differ by less than the spread over the folds, so the gain that this short
+# search reported is not confirmed.
 
 folds = StratifiedKFold(5, shuffle=True, random_state=0)
 fig, axes = plt.subplots(1, 2, figsize=(9, 4), sharey=True, layout="constrained")

@@ -41,8 +41,8 @@ kearns_mansour = Criterion("kearns_mansour", root_impurity)
 # %%
 # A pruner
 # --------
-# ``select`` returns a boolean for each node: true makes it a leaf. This pruner keeps
-# a subtree only if it puts right more than ``min_rows`` rows for each leaf it adds.
+# ``select`` returns a boolean for each node: true makes it a leaf. This pruner keeps a
+# subtree only if it corrects more than ``min_rows`` errors for each leaf that it adds.
 
 
 class WorthwhilePruner(Pruner):

@@ -37,6 +37,7 @@ plt.show()
 # -----
 # Every possible row meets exactly one rule. The interval is for the probability of the
 # prediction; it comes from the training rows, so it is optimistic.
+# :func:`~skdtx.inspection.node_table` gives intervals from new rows.
 
 rules = export_rules(tree)
 columns = ["rule", "n_samples", "prediction", "probability", "ci_low", "ci_high"]
@@ -45,7 +46,8 @@ rules[columns].style.format(precision=2).hide()
 # %%
 # Reasons
 # -------
-# :func:`~skdtx.export.explain` tells one row's path, also where a cell is missing.
+# :func:`~skdtx.export.explain` describes one row's path through the tree, and says what
+# happened to any missing cell.
 
 names = ["Allen, Miss. Elisabeth Walton", "Moran, Mr. James"]
 for name, reason in zip(names, explain(tree, X.loc[names]), strict=True):
@@ -54,7 +56,8 @@ for name, reason in zip(names, explain(tree, X.loc[names]), strict=True):
 # %%
 # SQL
 # ---
-# The whole tree is one expression, for SQLite, PostgreSQL or DuckDB.
+# The whole tree is one expression, here for SQLite. :ref:`sql` lists the other
+# dialects.
 
 expression = export_sql(tree, dialect="sqlite")
 print(expression)
