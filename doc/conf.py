@@ -15,9 +15,10 @@ HERE = Path(__file__).parent
 # The public modules in reading order, each with its pages of the guide. A module or a
 # benchmark that is not listed here comes last.
 GUIDES = {
-    "skdtx.tree": ["trees", "method", "input"],
+    "skdtx.tree": ["trees", "method", "input", "outcomes"],
     "skdtx.criteria": ["trees", "plugins"],
     "skdtx.pruning": ["trees", "plugins"],
+    "skdtx.outcomes": ["outcomes", "plugins"],
     "skdtx.preprocessing": ["preprocessing"],
     "skdtx.scorecard": ["scorecard"],
     "skdtx.ensemble": ["ensembles", "xgboost"],

@@ -18,6 +18,8 @@ from skdtx.preprocessing import (
 )
 from skdtx.scorecard import ScorecardClassifier
 from skdtx.tree import (
+    PChanceOutcomeTree,
+    PChanceSurvivalTree,
     PChanceTreeClassifier,
     PChanceTreeClassifierCV,
     PChanceTreeRegressor,
@@ -35,6 +37,8 @@ __all__ = [
     "PChanceDiscretizer",
     "PChanceForestClassifier",
     "PChanceForestRegressor",
+    "PChanceOutcomeTree",
+    "PChanceSurvivalTree",
     "PChanceTreeClassifier",
     "PChanceTreeClassifierCV",
     "PChanceTreeRegressor",

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any
 
 import joblib
@@ -11,13 +12,15 @@ import pandas as pd
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
+from skdtx._core.observations import read_observations
+from skdtx._core.outcome import Outcome, resolve_outcome
 from skdtx._core.pruner import resolve_pruner, selected_nodes
 from skdtx._engine.criterion import Criterion, Task, compile_criterion
 from skdtx._engine.named_criteria import resolve_criterion
 from skdtx.pruning import PruningRows
-from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx.tree import PChanceOutcomeTree, PChanceTreeClassifier, PChanceTreeRegressor
 
-__all__ = ["check_criterion", "check_pruner"]
+__all__ = ["check_criterion", "check_outcome", "check_pruner"]
 
 _TREES = {"classification": PChanceTreeClassifier, "regression": PChanceTreeRegressor}
 
@@ -63,7 +66,7 @@ def check_criterion(criterion: Any, task: Task | None = None) -> None:
         x = np.arange(40.0)
         stump = clone(model).fit(np.column_stack([x % 2, x]), 1 * (x >= 20)).tree_
         assert (stump.feature[0], stump.threshold[0]) == (1, 19.5)
-    _check_model(subject, model.set_params(maxpchance=1.0), found.task)
+    _check_fit(subject, model.set_params(maxpchance=1.0), *_raw_table(found.task))
 
 
 def check_pruner(
@@ -109,7 +112,88 @@ def check_pruner(
             with _rule(subject, "choose the same nodes each time"):
                 assert_array_equal(selected_nodes(fresh, model.tree_, rows), nodes)
         model = _TREES[task](maxpchance=1.0, pruner=pruner, random_state=0)
-        _check_model(subject, model, task)
+        _check_fit(subject, model, X, y)
+
+
+def check_outcome(outcome: Any, y: Any = None) -> None:
+    """Check that an outcome keeps the contract.
+
+    Its scores and estimates must ignore the order of the rows, and take a whole weight
+    as that many rows. It must cope with a node of one row, keep no state, word and
+    draw each estimate, and survive ``clone`` and ``pickle``.
+
+    Parameters
+    ----------
+    outcome : str or Outcome
+        The outcome, or its name.
+    y : array-like, DataFrame or structured array, default=None
+        A typical target, of some hundred rows. By default random zeros and ones, in
+        each of the outcome's ``columns``.
+
+    Raises
+    ------
+    AssertionError
+        Naming the outcome and the rule that it breaks.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skdtx.testing import check_outcome
+    >>> y = pd.DataFrame({"time": range(100), "event": [0, 1] * 50})
+    >>> check_outcome("survival", y)
+    """
+    kind = outcome if isinstance(outcome, type) else type(outcome)
+    subject = f"Outcome {outcome if isinstance(outcome, str) else kind.__name__!r}"
+    with _rule(subject, "be an Outcome that can be cloned"):
+        fresh = resolve_outcome(outcome)
+    if y is None:
+        coins = np.random.default_rng(0).integers(
+            2, size=(200, len(fresh.columns) or 1)
+        )
+        y = pd.DataFrame(coins, columns=fresh.columns) if fresh.columns else coins[:, 0]
+    before = joblib.hash(vars(fresh))
+    _check_estimates(subject, fresh, y)
+    with _rule(subject, "keep no state"):
+        assert joblib.hash(vars(fresh)) == before
+
+    X = _raw_table("regression")[0].sample(len(y), replace=True, random_state=0)
+    model = PChanceOutcomeTree(outcome, maxpchance=1.0, max_depth=3)
+    with _rule(subject, "predict one number from an estimate"):
+        model.fit(X, y)
+    for estimate in model.estimates_:
+        with _rule(subject, "describe an estimate by a dict of numbers or text"):
+            words = fresh.describe(estimate).values()
+            assert all(isinstance(word, str | Real) for word in words)
+        with _rule(subject, "give as a curve two finite arrays of one length"):
+            points = np.array(fresh.curve(estimate), dtype=float)
+            assert points.shape == (2, points.size // 2)
+            assert np.isfinite(points).all()
+    with _rule(subject, "evaluate predictions by a finite number"):
+        assert np.isfinite(model.score(X, y))
+    _check_fit(subject, model, X, y)
+
+
+def _check_estimates(subject: str, outcome: Outcome, y: Any) -> None:
+    rng = np.random.default_rng(0)
+    counts = rng.integers(1, 4, len(y))
+    with _rule(subject, "read y and give each row finite scores, without changing y"):
+        rows = read_observations(outcome, y, counts, len(y))
+    with _rule(subject, "estimate by a dict of numbers and arrays, without changing y"):
+        estimate = rows.estimate()
+    with _rule(subject, "estimate the same entries from a single row"):
+        assert list(rows.take(slice(1)).estimate()) == list(estimate)
+
+    def assert_same(chosen: np.ndarray, weight: np.ndarray) -> None:
+        scores = np.asarray(outcome.scores(rows.y[chosen], weight))
+        assert_allclose(1.0 * scores, rows.scores[chosen], atol=1e-9)
+        for name, entry in outcome.estimate(rows.y[chosen], weight, scores).items():
+            assert_allclose(entry, estimate[name], atol=1e-9, err_msg=name)
+
+    with _rule(subject, "ignore the order of the rows"):
+        order = rng.permutation(len(y))
+        assert_same(order, rows.sample.weight[order])
+    with _rule(subject, "take a whole weight as that many rows"):
+        assert_same(np.arange(len(y)).repeat(counts), np.ones(counts.sum()))
 
 
 @contextmanager
@@ -150,8 +234,7 @@ def _pairs_of_statistics(task: Task) -> np.ndarray:
     return np.array([[[5, 2, 1], [1, 4, 6]], [[3, 0, 0], [1, 2, 0]]], float)
 
 
-def _check_model(subject: str, model: Any, task: Task) -> None:
-    X, y = _raw_table(task)
+def _check_fit(subject: str, model: Any, X: pd.DataFrame, y: Any) -> None:
     with _rule(subject, "fit a table with categories and missing cells"):
         leaves = model.fit(X, y).apply(X)
     with _rule(subject, "give the same tree after clone"):

@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import check_is_fitted
 
 import skdtx
+from skdtx.outcomes import Mean, Survival
 
 PACKAGES = "tree", "preprocessing", "ensemble", "scorecard", "model_selection"
 CLASSES = {
@@ -27,6 +28,19 @@ CLASSES = {
 }
 
 
+class AnyNumbers(Survival):
+    """Reads the numbers that the common checks give as y: the higher, the sooner."""
+
+    def read(self, y):
+        numbers = Mean().read(y)
+        time = np.exp(-np.arcsinh(numbers))
+        return super().read(pd.DataFrame({"time": time, "event": True}))
+
+
+class SurvivalTreeOfNumbers(skdtx.PChanceSurvivalTree):
+    outcome = AnyNumbers
+
+
 def instances(kind):
     """Yield quick, seeded estimators of a class; a search gets one for each task."""
     if kind is skdtx.HyperoptSearchCV:
@@ -35,6 +49,8 @@ def instances(kind):
     elif kind is skdtx.OOBGridSearch:
         for forest in skdtx.PChanceForestClassifier, skdtx.PChanceForestRegressor:
             yield kind(forest(random_state=0), {"n_estimators": [15, 20]})
+    elif kind is skdtx.PChanceSurvivalTree:
+        yield SurvivalTreeOfNumbers(random_state=0)
     else:
         quick = {"n_estimators": 20, "random_state": 0, "n_jobs": 1}
         yield kind(**{k: v for k, v in quick.items() if k in kind().get_params()})

@@ -10,15 +10,16 @@ import numpy as np
 import pytest
 
 from skdtx.criteria import Criterion
+from skdtx.outcomes import Mean
 from skdtx.pruning import Pruner
-from skdtx.testing import check_criterion, check_pruner
+from skdtx.testing import check_criterion, check_outcome, check_pruner
 
 USE_BY_NAME = """
 import json
 from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import GridSearchCV
 from skdtx import PChanceTreeClassifier
-from skdtx.testing import check_criterion, check_pruner
+from skdtx.testing import check_criterion, check_outcome, check_pruner
 
 X, y = load_breast_cancer(return_X_y=True)
 grid = {"criterion": ["gini", "kearns_mansour"], "pruner": [None, "pessimistic"]}
@@ -35,6 +36,7 @@ search = GridSearchCV(
     error_score="raise",
 ).fit(X, y)
 check_criterion("kearns_mansour")
+check_outcome("uplift")
 check_pruner("pessimistic", ["classification"])
 names = "mean_test_leaves", "mean_test_impurity"
 print(json.dumps([search.cv_results_[name].tolist() for name in names]))
@@ -148,3 +150,39 @@ class Renaming(Pruner):
 def test_a_broken_pruner_is_told_its_fault(pruner, rule):
     with pytest.raises(AssertionError, match=rule):
         check_pruner(pruner)
+
+
+@pytest.mark.parametrize("name", ["mean", "survival"])
+def test_built_in_outcomes_keep_the_contract(name):
+    check_outcome(name)
+
+
+def centred_in_place(self, y, weight):
+    y -= y.mean()
+    return y
+
+
+def remembered(self, y, weight):
+    self.total = weight.sum()
+    return y
+
+
+@pytest.mark.parametrize(
+    ("methods", "rule"),
+    [
+        ({"scores": lambda self, y, weight: y + np.inf}, "finite scores"),
+        ({"scores": centred_in_place}, "without changing y"),
+        ({"scores": lambda self, y, weight: y.cumsum()}, "ignore the order"),
+        ({"scores": remembered}, "keep no state"),
+        ({"estimate": lambda self, y, *_: y.mean()}, "estimate by a dict"),
+        ({"estimate": lambda self, y, *_: {"mean": y.mean()}}, "a whole weight"),
+        ({"estimate": lambda self, y, *_: {"second": y[1]}}, "a single row"),
+        ({"describe": lambda self, estimate: "high"}, "describe an estimate"),
+        ({"curve": lambda self, estimate: ([0, 1], [1])}, "two finite arrays"),
+        ({"evaluate": lambda self, *_: np.nan}, "by a finite number"),
+        ({}, "survive pickle"),
+    ],
+)
+def test_a_broken_outcome_is_told_its_fault(methods, rule):
+    with pytest.raises(AssertionError, match=f"'Broken' must .*{rule}"):
+        check_outcome(type("Broken", (Mean,), methods)())

@@ -56,7 +56,7 @@ def split_p_value(sample: Sample, n_left: int) -> float:
         return 1.0
     sides = slice(n_left), slice(n_left, None)
     if sample.classes is None:
-        return _wald(sample.y[:, np.newaxis], sample, sides)
+        return _wald(sample.y.reshape(len(sample.y), -1), sample, sides)
     scores = 1.0 * (sample.y[:, np.newaxis] == np.unique(sample.y)[1:])
     plain = _pearson(scores, sample, sides)
     if sample.clusters is None:

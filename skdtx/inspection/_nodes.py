@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skdtx._core.outcome import numbers_of
 from skdtx._core.sample import Sample, read_weights
 from skdtx._core.sklearn_private import Interval, validate_params
 from skdtx._core.tree import Tree
@@ -15,8 +16,9 @@ from skdtx._engine import route
 from skdtx._model.conditions import describe_path, merged_paths
 from skdtx._model.fitted import FittedTree, find_tree
 from skdtx._model.intervals import student, training_interval, wilson
+from skdtx.inspection._estimates import outcome_figures
 from skdtx.inspection._inference import Mean, effective_rows, split_p_value
-from skdtx.inspection._rows import encode, read_as_fitted
+from skdtx.inspection._rows import encode, observe, read_as_fitted
 
 Columns = dict[str, Any]
 _OF_THE_TARGET = "rate", "ci_low", "ci_high", "lift", "p_value"
@@ -79,6 +81,10 @@ def node_table(
           test is Pearson's over all classes, or Welch's;
         - ``weighted``, only if the figures are from training rows of unequal weight.
 
+        Of a survival or other outcome tree, ``rate`` is the prediction, and a column
+        follows for each number in the estimates. Only rows that you give have an
+        interval, the jackknife's; their splits are tested on their scores.
+
         A figure is NaN where the node has too few rows, or clusters, to give it.
 
     Examples
@@ -107,7 +113,7 @@ def node_table(
     columns |= {"is_leaf": tree.is_leaf, "pchance": tree.pchance}
     if fitted.classes is not None:
         columns["rate_of"] = fitted.classes[_rated(fitted)]
-    table = pd.DataFrame({name: columns[name] for name in _ORDER if name in columns})
+    table = pd.DataFrame({n: columns[n] for n in [*_ORDER, *columns] if n in columns})
     return table.rename_axis("node")
 
 
@@ -126,7 +132,9 @@ def _of_training(fitted: FittedTree, confidence: float) -> Columns:
     tree, rated = fitted.tree, _rated(fitted)
     rate = fitted.observed
     low, high = training_interval(fitted, rate, confidence)
+    numbers = pd.DataFrame(map(numbers_of, getattr(fitted.estimator, "estimates_", ())))
     return {
+        **numbers,
         "n_samples": tree.n_node_samples.astype(np.int64),
         "share": tree.weighted_n_node_samples / tree.weighted_n_node_samples[0],
         "rate": rate,
@@ -155,6 +163,13 @@ def _of_rows(
     columns["psi"] = _psi(fitted, **columns)
     if y is None:
         return columns | dict.fromkeys(_OF_THE_TARGET, np.nan)
+    if hasattr(fitted.estimator, "outcome_"):
+        rows = observe(fitted.estimator, y, weight, clusters, len(leaves))
+        by_node = rows.by_node(tree, leaves)
+        figures = outcome_figures(by_node, confidence)
+        columns["p_value"] = _p_values(tree, [node.sample for node in by_node])
+        columns["lift"] = _lift(figures["rate"], figures["rate"][0])
+        return figures | columns
     sample = read_as_fitted(fitted.estimator, y, weight, clusters, len(leaves))
     sample = sample.take(order)
     stretches: Any = map(slice, starts, stops)  # slices take views, and copy no row

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skdtx._core.observations import Observations, read_observations
 from skdtx._core.sample import Sample, read_sample
 from skdtx._core.schema import encode_columns
 from skdtx._model.fitted import FittedTree
@@ -20,6 +21,8 @@ def read_as_fitted(
     estimator: Any, y: Any, sample_weight: Any, clusters: Any, n_rows: int
 ) -> Sample:
     """Read a target and weights by an estimator's classes and ``weight_kind``."""
+    if hasattr(estimator, "outcome_"):
+        return observe(estimator, y, sample_weight, clusters, n_rows).sample
     classes = getattr(estimator, "classes_", None)
     return read_sample(
         y,
@@ -29,6 +32,20 @@ def read_as_fitted(
         weight_kind=estimator.weight_kind,
         clusters=clusters,
     ).coded_by(classes)
+
+
+def observe(
+    estimator: Any, y: Any, sample_weight: Any, clusters: Any, n_rows: int
+) -> Observations:
+    """Read a target and weights by an estimator's outcome and ``weight_kind``."""
+    return read_observations(
+        estimator.outcome_,
+        y,
+        sample_weight,
+        n_rows,
+        weight_kind=estimator.weight_kind,
+        clusters=clusters,
+    )
 
 
 def dense_columns(values: Any, columns: Any) -> np.ndarray:

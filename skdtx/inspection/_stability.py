@@ -105,8 +105,9 @@ def stability(
     ['bmi', 's5']
     """
     estimator, steps = look_inside(model, until="tree_")
+    has_outcome = hasattr(estimator, "outcome")  # which reads y itself, in each fit
     sample = read_sample(
-        y,
+        np.zeros(num_samples(y)) if has_outcome else y,
         sample_weight,
         num_samples(X),
         classify=is_classifier(estimator),
@@ -115,13 +116,15 @@ def stability(
     )
     X, random = indexable(X)[0], check_random_state(random_state)
     target = sample.y if sample.classes is None else sample.classes[sample.y]
+    target = indexable(y)[0] if has_outcome else target
 
     def refit(weight: np.ndarray) -> Tree:
         rows = np.flatnonzero(weight)
         given = {} if sample_weight is None else {"sample_weight": weight[rows]}
         if sample.clusters is not None:
             given["clusters"] = sample.clusters[rows]
-        return _refit(steps, estimator, _safe_indexing(X, rows), target[rows], given)
+        taken = _safe_indexing(X, rows), _safe_indexing(target, rows)
+        return _refit(steps, estimator, *taken, given)
 
     draws = (_draw(sample, max_samples, random) for _ in range(n_resamples))
     cuts: dict[str, list[_Cut]] = {}

@@ -1,0 +1,164 @@
+"""Rows as an outcome sees them. What the outcome returns is checked here."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from skdtx._core.limits import MAX_TARGET
+from skdtx._core.outcome import Estimate, Outcome
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.tree import Tree
+
+MEAN_SCORES = "mean_scores"  # the entry that a tree adds to every estimate
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Each row's target and scores, and the sample that a tree grows from.
+
+    The sample's ``y`` holds the scores too, standardised if there are several.
+    """
+
+    outcome: Outcome
+    y: np.ndarray
+    scores: np.ndarray
+    sample: Sample
+
+    def take(self, rows: slice | np.ndarray) -> "Observations":
+        """Return some of the rows, with the scores that they have among all."""
+        taken = self.y[rows], self.scores[rows], self.sample.take(rows)
+        return Observations(self.outcome, *taken)
+
+    def estimate(self) -> Estimate:
+        """Return the estimate of these rows, which must all have some weight."""
+        weight = self.sample.weight
+        found = self.outcome.estimate(*map(_read_only, (self.y, weight, self.scores)))
+        try:
+            estimate = {name: _as_stored(entry) for name, entry in found.items()}
+            if not estimate or set(map(type, estimate)) != {str}:
+                raise TypeError("it needs entries, and their names must be text")
+        except (AttributeError, TypeError, ValueError) as error:
+            raise ValueError(
+                f"Outcome {self.outcome!r} must return from estimate a dict of numbers "
+                f"and arrays of numbers, by name; got {found!r}."
+            ) from error
+        estimate[MEAN_SCORES] = np.atleast_1d(weight @ self.scores / weight.sum())
+        return estimate
+
+    def by_node(self, tree: Tree, leaves: np.ndarray) -> list["Observations"]:
+        """Return the rows of positive weight in each node, given each row's leaf."""
+        present = np.flatnonzero(self.sample.weight > 0)
+        # In the order of their leaves, the rows of each node are one stretch.
+        narrow = leaves[present].astype(np.min_scalar_type(tree.node_count))
+        order = present[narrow.argsort(kind="stable")]  # a radix sort, if narrow
+        bounds = leaves[order].searchsorted([range(tree.node_count), tree.subtree_end])
+        return list(map(self.take(order).take, map(slice, *bounds)))
+
+    def estimated(self, tree: Tree, leaves: np.ndarray) -> tuple[Tree, list[Estimate]]:
+        """Return a tree that predicts by its nodes' estimates, and those estimates.
+
+        A split is deleted if a side of it predicts no finite number.
+        """
+        estimates = [node.estimate() for node in self.by_node(tree, leaves)]
+        values = np.array([prediction_of(self.outcome, e) for e in estimates])
+        if not np.isfinite(values[0]):
+            raise ValueError(
+                f"Outcome {self.outcome!r} predicts {values[0]} for all the rows "
+                "together: they allow no estimate."
+            )
+        undone = np.zeros(tree.node_count, dtype=bool)
+        undone[tree.parent[~np.isfinite(values)]] = True
+        tree = replace(tree, value=values.reshape(-1, 1, 1))
+        return tree.collapse(undone), surviving(estimates, tree, undone)
+
+
+def read_observations(
+    outcome: Outcome,
+    y: Any,
+    sample_weight: Any,
+    n_rows: int,
+    *,
+    weight_kind: str | None = None,
+    clusters: Any = None,
+) -> Observations:
+    """Read the target, weights and clusters of ``n_rows`` rows, and score them."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    y = np.asarray(outcome.read(y))
+    if len(y) != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}."
+        )
+    sample = read_sample(
+        np.zeros(n_rows),
+        sample_weight,
+        n_rows,
+        classify=False,
+        weight_kind=weight_kind,
+        clusters=clusters,
+    )
+    present = np.flatnonzero(sample.weight > 0)
+    found = _checked_scores(outcome, y[present], sample.weight[present])
+    scores = np.zeros((n_rows, *found.shape[1:]))
+    scores[present] = found
+    sample = replace(sample, y=_standardised(scores, sample.weight))
+    return Observations(outcome, y, scores, sample)
+
+
+def prediction_of(outcome: Outcome, estimate: Estimate) -> float:
+    """Return what an estimate predicts, or an error that names the outcome."""
+    prediction = np.asarray(outcome.predict(estimate))
+    if prediction.ndim or prediction.dtype.kind not in "fiub":
+        raise ValueError(
+            f"Outcome {outcome!r} must predict one number; got {prediction!r}. Put one "
+            "first in its estimate, or override predict."
+        )
+    return float(prediction)
+
+
+def surviving(
+    estimates: list[Estimate], tree: Tree, collapsed: np.ndarray
+) -> list[Estimate]:
+    """Return the estimates of the nodes that ``tree.collapse(collapsed)`` keeps."""
+    kept = np.diff(tree.renumbered(collapsed), prepend=-1)
+    return [estimates[node] for node in np.flatnonzero(kept)]
+
+
+def _checked_scores(outcome: Outcome, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    scores = np.asarray(outcome.scores(_read_only(y), _read_only(weight)))
+    shaped = scores.ndim in (1, 2) and len(scores) == len(y) and scores.size
+    if not shaped or scores.dtype.kind not in "fiub":
+        raise ValueError(
+            f"Outcome {outcome!r} must return from scores a number, or a row of them, "
+            f"for each of {len(y)} rows; got {scores.dtype} of shape {scores.shape}."
+        )
+    if not (abs(scores) <= MAX_TARGET).all():
+        raise ValueError(
+            f"Outcome {outcome!r} gave scores that are NaN or beyond {MAX_TARGET:g}."
+        )
+    return scores
+
+
+def _standardised(scores: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    if scores.size == len(scores):
+        return scores.ravel()
+    # From one row's scores, so that a constant score is exactly zero.
+    scores = scores - scores[weight.argmax()]
+    scores -= np.average(scores, axis=0, weights=weight)
+    spread = np.sqrt(np.average(scores**2, axis=0, weights=weight))
+    return scores / np.where(spread > 0, spread, 1.0)
+
+
+def _as_stored(entry: Any) -> Any:
+    """Return a number, or a copy of an array: a view would keep all the rows alive."""
+    array = np.array(entry)
+    if array.dtype.kind not in "fiub":
+        raise TypeError(f"{entry!r} is not made of numbers")
+    return array if array.ndim else array.item()
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.setflags(write=False)
+    return view

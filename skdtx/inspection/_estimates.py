@@ -1,0 +1,62 @@
+"""An outcome's figures for each node, with intervals that need only its estimates."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skdtx._core.observations import Observations, prediction_of
+from skdtx._core.outcome import numbers_of
+from skdtx._core.sample import Sample
+from skdtx._model.intervals import student
+
+_N_GROUPS = 30
+
+
+def outcome_figures(nodes: list[Observations], confidence: float) -> dict[str, Any]:
+    """Return each node's prediction, its interval, and the numbers of its estimate."""
+    found = pd.DataFrame([_figures(rows, confidence) for rows in nodes])
+    return {name: cells.to_numpy() for name, cells in found.items()}
+
+
+def _figures(rows: Observations, confidence: float) -> dict[str, Any]:
+    if not len(rows.y):
+        return {}
+    estimate = rows.estimate()
+    rate, half = prediction_of(rows.outcome, estimate), _half_width(rows, confidence)
+    own = {"rate": rate, "ci_low": rate - half, "ci_high": rate + half}
+    return numbers_of(estimate) | own
+
+
+def _half_width(rows: Observations, confidence: float) -> float:
+    """Half the jackknife's interval, from leaving out one group of rows at a time."""
+    shares = _shares_in_groups(rows.sample)
+    if (n_groups := len(shares)) < 2:
+        return np.nan
+    predictions = []
+    for share in shares:
+        rest = replace(rows, sample=rows.sample.reweighted(1 - share))
+        estimate = rest.take(np.flatnonzero(share < 1)).estimate()
+        predictions.append(prediction_of(rows.outcome, estimate))
+    # Rows that show no variance, such as those without an event, prove no certainty.
+    if not (np.isfinite(predictions).all() and np.ptp(predictions)):
+        return np.nan
+    variance = (n_groups - 1) * np.var(predictions)
+    return float(student(confidence, n_groups - 1) * np.sqrt(variance))
+
+
+def _shares_in_groups(sample: Sample) -> np.ndarray:
+    """Deal clusters or observations into groups; return each row's share in each."""
+    rng = np.random.default_rng(0)
+    if sample.clusters is None and sample.repeats.max() > 1:
+        repeats = np.ceil(sample.repeats.clip(max=2**62)).astype(np.int64)
+        shares = rng.multinomial(repeats, [1 / _N_GROUPS] * _N_GROUPS).T / repeats
+    else:
+        labels = (
+            np.arange(len(sample.y)) if sample.clusters is None else sample.clusters
+        )
+        units = pd.factorize(labels)[0]
+        groups = rng.permutation(units.max() + 1)[units] % _N_GROUPS
+        shares = groups == np.arange(_N_GROUPS)[:, np.newaxis]
+    return shares[shares.any(axis=1)]

@@ -1,0 +1,252 @@
+"""A tree for any outcome: a regression tree of its scores, with its estimates."""
+
+import re
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags
+
+from skdtx._core.observations import MEAN_SCORES, Observations, read_observations
+from skdtx._core.outcome import Outcome, resolve_outcome
+from skdtx._core.sample import Sample
+from skdtx._core.schema import learn_columns
+from skdtx._core.sklearn_private import fit_context
+from skdtx._engine.fitting import adopt, table_for
+from skdtx._engine.table import Table
+from skdtx.tree import _docs
+from skdtx.tree._base import TreeRegressorMixin
+from skdtx.tree._estimators import PChanceTreeRegressor
+
+
+def _documented(*names: str) -> str:
+    """Return the regressor's documentation of some of its parameters."""
+    text = str(PChanceTreeRegressor.__doc__)
+    entries = (
+        re.findall(rf"(?m)^    ({name} : .*(?:\n {{8}}.*)+)", text) for name in names
+    )
+    return "\n    ".join(entry for found in entries for entry in found)
+
+
+PARAMETERS = _documented(
+    "maxpchance",
+    "pchance_test",
+    "prune_direction",
+    "select_by",
+    "lookahead",
+    "categorical_features",
+    "max_depth",
+    "min_samples_split",
+    "min_samples_leaf",
+    "max_leaf_nodes",
+    "max_features",
+    "max_bins",
+    "weight_kind",
+    "random_state",
+    "n_jobs",
+)
+
+FITTED = f"""outcome_ : Outcome
+        The outcome that was fitted.
+    estimates_ : list of dict
+        Each node's estimate, with the ``mean_scores`` of its rows. ``apply`` gives
+        positions in it.
+    {_docs.FITTED}"""
+
+
+class PChanceOutcomeTree(TreeRegressorMixin):
+    __doc__ = f"""A tree for any outcome, of only the splits that chance cannot explain.
+
+    The outcome gives each row its scores, which are split and tested as a regression
+    tree's target is. It then estimates each node from its rows. In ``tree_``, ``value``
+    is the prediction, while impurities and gains are those of the scores.
+
+    Parameters
+    ----------
+    outcome : str or Outcome, default="mean"
+        ``"mean"``, ``"survival"`` or a plugin.
+    {PARAMETERS}
+
+    Attributes
+    ----------
+    {FITTED}
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from skdtx import PChanceOutcomeTree
+    >>> X = pd.DataFrame({{"stage": ["early", "late"] * 20}})
+    >>> y = pd.DataFrame({{"time": [9, 2, 7, 3] * 10, "event": [0, 1, 1, 1] * 10}})
+    >>> model = PChanceOutcomeTree("survival").fit(X, y)
+    >>> [model.estimates_[leaf]["median_survival"] for leaf in model.apply(X[:2])]
+    [7.0, 2.0]
+    """
+
+    _parameter_constraints = {
+        **PChanceTreeRegressor._parameter_constraints,
+        "outcome": [str, Outcome, type],
+    }
+
+    def __init__(
+        self,
+        outcome: Any = "mean",
+        *,
+        maxpchance: float = 0.05,
+        pchance_test: str = "corrected",
+        prune_direction: str = "top_down",
+        select_by: str = "pchance",
+        lookahead: bool = False,
+        categorical_features: Any = "from_dtype",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_leaf_nodes: int | None = None,
+        max_features: Any = None,
+        max_bins: int | None = None,
+        weight_kind: str = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ):
+        self.outcome = outcome
+        self.maxpchance = maxpchance
+        self.pchance_test = pchance_test
+        self.prune_direction = prune_direction
+        self.select_by = select_by
+        self.lookahead = lookahead
+        self.categorical_features = categorical_features
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_leaf_nodes = max_leaf_nodes
+        self.max_features = max_features
+        self.max_bins = max_bins
+        self.weight_kind = weight_kind
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = False  # whatever y holds, it predicts a number
+        return tags
+
+    @fit_context(prefer_skip_nested_validation=True)
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
+        """Grow the tree, prune it, and estimate each node.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Numbers, text, categories, booleans and dates; cells may be missing.
+        y : array-like, DataFrame or structured array of length n_samples
+            The target, as the outcome reads it.
+        sample_weight : array-like of shape (n_samples,), default=None
+            See ``weight_kind``. A row of weight zero is absent.
+        clusters : array-like of shape (n_samples,), default=None
+            A label for each row, such as its patient or school. Rows that share one
+            are not independent, and the corrected test allows for that.
+
+        Returns
+        -------
+        self
+            The fitted tree.
+        """
+        table, rows = self._observe(X, y, sample_weight, clusters, single_use=True)
+        full = self._grow(table, rows.sample, self.maxpchance)
+        tree = full.pruned_at(self.maxpchance)
+        # The rows that it grew from come in the order of its leaves.
+        leaves, own = np.zeros(len(rows.y), np.intp), np.flatnonzero(tree.is_leaf)
+        leaves[full.growth.members] = own.repeat(tree.n_node_samples[own])
+        tree, self.estimates_ = rows.estimated(tree, leaves)
+        self.outcome_ = rows.outcome
+        adopt(self, tree, None)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return what the outcome predicts in each row's leaf.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            For survival the risk: the leaf's observed events over its expected ones.
+        """
+        return super().predict(X)
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """Return the outcome's measure of the predictions; higher is better.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the columns of ``fit``.
+        y : array-like, DataFrame or structured array of length n_samples
+            Their target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        float
+            For survival Harrell's C, in which tied risks count a half. For an outcome
+            that has no measure of its own, the R² of the rows' scores.
+        """
+        leaves = self.apply(X)
+        rows = read_observations(self.outcome_, y, sample_weight, len(leaves))
+        present = np.flatnonzero(rows.sample.weight)
+        rows, leaves = rows.take(present), leaves[present]
+        weight, predictions = rows.sample.weight, self.tree_.prediction[leaves]
+        if (own := self.outcome_.evaluate(rows.y, weight, predictions)) is not None:
+            return float(own)
+        means = np.array([estimate[MEAN_SCORES] for estimate in self.estimates_])
+        return r2_score(rows.scores, means[leaves], sample_weight=weight)
+
+    def _read(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        clusters: Any,
+        exposure: Any,
+        *,
+        single_use: bool,
+    ) -> tuple[Table, Sample]:
+        if exposure is not None:
+            raise ValueError("An outcome tree takes no exposure, except within y.")
+        table, rows = self._observe(X, y, sample_weight, clusters, single_use)
+        return table, rows.sample
+
+    def _observe(
+        self, X: Any, y: Any, sample_weight: Any, clusters: Any, single_use: bool
+    ) -> tuple[Table, Observations]:
+        vars(self).pop("tree_", None)  # a failed fit must not leave the old tree
+        values, schema = learn_columns(
+            self, X, self.categorical_features, keep_sparse=True
+        )
+        rows = read_observations(
+            resolve_outcome(self.outcome),
+            y,
+            sample_weight,
+            values.shape[0],
+            weight_kind=self.weight_kind,
+            clusters=clusters,
+        )
+        table = table_for(self, values, schema, rows.sample, self.n_jobs, single_use)
+        return table, rows
+
+
+# The engine reads a regressor's settings. Those that are no parameters here, such as
+# the criterion, stay at their defaults.
+for _name, _default in PChanceTreeRegressor().get_params().items():
+    setattr(PChanceOutcomeTree, _name, _default)

@@ -1,0 +1,109 @@
+"""The tree of any outcome, and the contract that it holds an outcome to."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_diabetes
+from sklearn.model_selection import GridSearchCV
+
+from skdtx import PChanceOutcomeTree, PChanceSurvivalTree, PChanceTreeRegressor
+from skdtx.outcomes import Mean, Outcome, register_outcome
+
+
+class MeanAndSpread(Outcome):
+    def __init__(self, scale=1.0):
+        self.scale = scale
+
+    def scores(self, y, weight):
+        spread = abs(y - np.average(y, weights=weight))
+        return np.column_stack([y, self.scale * spread])
+
+    def estimate(self, y, weight, scores):
+        return {"mean": np.average(y, weights=weight), "sd": y.std()}
+
+
+@pytest.fixture
+def shifted_and_spread():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(1000, 3))
+    return X, X[:, 0] + rng.normal(size=1000) * (1 + 2 * X[:, 1])
+
+
+def test_the_mean_gives_the_regressors_tree_score_and_path():
+    X, y = load_diabetes(return_X_y=True)
+    weight = np.random.default_rng(0).random(len(y))
+    ours, theirs = PChanceOutcomeTree(), PChanceTreeRegressor()
+    for model in ours, theirs:
+        model.set_params(maxpchance=0.5).fit(X, y, weight)
+    assert_allclose(ours.predict(X), theirs.predict(X))
+    assert_allclose(ours.tree_.pchance, theirs.tree_.pchance)
+    assert ours.score(X, y, weight) == pytest.approx(theirs.score(X, y, weight))
+    assert_array_equal(*(m.pchance_path(X, y).n_leaves for m in (ours, theirs)))
+
+
+def test_several_scores_count_alike_whatever_their_scales(shifted_and_spread):
+    X, y = shifted_and_spread
+    trees = [PChanceOutcomeTree(MeanAndSpread(s)).fit(X, y).tree_ for s in (1e-6, 1e6)]
+    assert set(trees[0].feature[~trees[0].is_leaf]) == {0, 1}
+    assert_allclose(trees[0].log_pchance, trees[1].log_pchance)
+    assert_allclose(trees[0].value, trees[1].value)
+
+
+def test_an_outcomes_parameters_can_be_searched(shifted_and_spread):
+    X, y = shifted_and_spread
+    model, grid = PChanceOutcomeTree(MeanAndSpread()), {"outcome__scale": [0.0, 1.0]}
+    leaves = GridSearchCV(model, grid, scoring=lambda m, X, y: m.get_n_leaves())
+    assert leaves.fit(X, y).best_params_ == {"outcome__scale": 1.0}
+
+
+def test_a_registered_name_is_not_needed_after_fit(shifted_and_spread):
+    X, y = shifted_and_spread
+    register_outcome("passing", MeanAndSpread, replace=True)
+    model = PChanceOutcomeTree("passing").fit(X, y)
+    score = model.score(X, y)
+    register_outcome("passing", Mean, replace=True)
+    assert pickle.loads(pickle.dumps(model)).score(X, y) == score
+    with pytest.raises(ValueError, match=r"Unknown outcome 'cox'.*'survival'"):
+        PChanceOutcomeTree("cox").fit(X, y)
+    with pytest.raises(TypeError, match="not a subclass"):
+        register_outcome("other", dict)
+
+
+def test_a_model_stores_no_rows(draw):
+    small, large = (
+        len(pickle.dumps(PChanceSurvivalTree(max_depth=1).fit(*draw(n_rows))))
+        for n_rows in (2_000, 20_000)
+    )
+    assert large < 1.3 * small
+
+
+class Wary(Mean):
+    def predict(self, estimate):
+        return estimate["mean"] if estimate["mean"] < 25 else np.nan
+
+
+def test_a_split_is_deleted_if_a_side_has_no_estimate():
+    X, y = np.arange(80).reshape(-1, 1), np.repeat([0, 1, 20, 26], 20)
+    model = PChanceOutcomeTree(Wary()).fit(X, y)
+    assert model.predict(X[::20]).tolist() == [0, 1, 23, 23]
+    assert [e["mean"] for e in model.estimates_] == model.tree_.prediction.tolist()
+    with pytest.raises(ValueError, match="predicts nan for all the rows"):
+        model.fit(X, y + 30)
+
+
+@pytest.mark.parametrize(
+    ("method", "function", "message"),
+    [
+        ("scores", lambda y, weight: y[1:], "for each of 4 rows"),
+        ("scores", lambda y, weight: y * np.nan, "scores that are NaN"),
+        ("estimate", lambda y, weight, scores: y.mean(), "a dict of numbers"),
+        ("estimate", lambda y, weight, scores: {"a": "b"}, "a dict of numbers"),
+        ("estimate", lambda y, weight, scores: {"a": y}, "predict one number"),
+    ],
+)
+def test_a_broken_outcome_is_named(method, function, message):
+    broken = type("Broken", (Mean,), {method: staticmethod(function)})
+    with pytest.raises(ValueError, match=f"Outcome Broken.*{message}"):
+        PChanceOutcomeTree(broken).fit([[0]] * 4, [1, 2, 3, 4])
