@@ -97,20 +97,21 @@ class entry(Compiled):
         signature = returns(*(field.numba_type for field in fields))
         options = _OPTIONS | {"no_rewrites": not raises(function)}
         super().__init__(function, signature, ours=True, **options)
-        self._lowerings = [field.lower for field in fields]
+        self._lowerings = [(i, f.lower) for i, f in enumerate(fields) if f.lower]
 
     def __call__(self, *arguments: Any) -> Any:
-        pairs = zip(self._lowerings, arguments, strict=True)
-        if UNCOMPILED:
-            return super().__call__(*(_as_buffer(*pair) for pair in pairs))
-        return self._result.entry_point(*[f(a) if f else a for f, a in pairs])
-
-
-def _as_buffer(lower: Any, argument: Any) -> Any:
-    if not isinstance(argument, np.ndarray):
-        return argument
-    lower(argument)  # for its checks
-    return argument.ravel()
+        passed = list(arguments)
+        for i, lower in self._lowerings:
+            if not UNCOMPILED:
+                passed[i] = lower(passed[i])
+            elif isinstance(passed[i], np.ndarray):
+                lower(passed[i])  # for its checks
+                passed[i] = passed[i].ravel()
+        return (
+            super().__call__(*passed)
+            if UNCOMPILED
+            else self._result.entry_point(*passed)
+        )
 
 
 class _Cache(FunctionCache):

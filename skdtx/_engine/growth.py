@@ -41,6 +41,7 @@ class Grower(threading.local):
         large = table.n_rows * len(table.schema) * depth >= _CELLS_FOR_THREADS
         self._n_threads = count_threads(n_jobs) if large else 1
         self._works: list[Workspace] = []
+        self._presorted = table.cells.n_presorted > 0
         self._kind: Any = None
         self._last: Any = Sample(*[np.empty(0)] * 3)
         self._order = np.empty(0, dtype=np.int32)
@@ -77,10 +78,9 @@ class Grower(threading.local):
         place_rows(work, self._order, seed is not None, seed or 0)
         for other in others:
             other.update(rules=work.rules, rows=work.rows, entries=work.entries)
-        for each in self._works:
-            clear_scratch(each)
+            clear_scratch(other)
         # Stumps leave the keys where they are, ready for the next on the same rows.
-        if self.table.cells.n_presorted and (
+        if self._presorted and (
             renewed or self.rules.max_depth != 1 or not _same_rows(sample, last)
         ):
             share_columns(place_keys, self._works, len(self.table.schema))

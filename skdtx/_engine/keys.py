@@ -27,7 +27,7 @@ def sort_keys(source: Ints, target: Ints, n: int, top_rank: int, buckets: Ints) 
     Ties that come in order of index stay so. No branch depends on the data. NumPy's
     sorts are several times slower, and slower again with AVX-512 on AMD's Zen 4.
     """
-    if n <= _FEW_KEYS:
+    if n <= (_FEW_KEYS if top_rank >= 64 else _FEW_KEYS // 2):
         for i in range(n):
             key, place = source[i], 0
             for other in range(n):

@@ -203,11 +203,18 @@ def place_rows(work: Workspace, order: Int32s, shuffle: bool, seed: Seed) -> Non
     root.lower, root.upper = -math.inf, math.inf
     root.slot, root.inherits, root.subtracts = 0, False, False
     work.n_present, work.n_tasks, work.rules.shuffle = n, 1, shuffle
+    _clear_scratch(work)
 
 
 @entry
 def clear_scratch(work: Workspace) -> None:
-    """Start a tree: forget what a thread has learned of the last one."""
+    """Start a tree in a further thread."""
+    _clear_scratch(work)
+
+
+@inlined
+def _clear_scratch(work: Workspace) -> None:
+    """Forget what a thread has learned of the last tree."""
     for j in range(work.table.n_columns):
         work.draws[j], work.constant_in[j], work.is_stored[j] = j, 0, 0
 

@@ -37,15 +37,18 @@ class Weights(NamedTuple):
         if (weight == 1.0).all():
             kind = WeightKind(True, unit_repeats, unit_repeats, True)
             return cls(weight, repeats, kind, 1.0, 1.0, len(weight))
-        unit, lightest, present = 1.0, 1.0, weight > 0
+        unit, lightest = 1.0, 1.0
         if not (whole := _are_counts(weight)):
+            present = weight > 0
             unit = weight.max()  # so equal weights become exactly 1
             weight = np.maximum(weight / unit, _LIGHTEST * present)
             lightest = weight.min(where=present, initial=1.0)
             whole = lightest == 1.0
         unit_weights = bool(whole and weight.max() == 1.0)
         same = (
-            unit_weights if unit_repeats else np.array_equal(weight, repeats * present)
+            unit_weights
+            if unit_repeats
+            else np.array_equal(weight, repeats * (weight > 0))
         )
         kind = WeightKind(unit_weights, unit_repeats, same, bool(whole))
         return cls(weight, repeats, kind, float(unit), lightest, weight.sum())

@@ -199,7 +199,7 @@ def _add_scratch(work: Workspace, table: Table, n_merged: int) -> None:
         spare_rows=max(n_rows, CHUNK),
         buckets=N_BUCKETS,
         counts=int(work.n_slots * work.slot_size),
-        column_counts=(work.entries.n_statistics + 7) * n_merged,
+        column_counts=(work.entries.n_statistics + 9) * n_merged,
         running=n_sums,
         left=n_sums,
         right=n_sums,

@@ -20,9 +20,9 @@ from skdtx._engine.search.counted import counted_keys
 from skdtx._engine.search.thresholds import search_thresholds
 from skdtx._engine.structs import Ints, Seed, int64
 
-# Counting beats sorting while a column's table has at most one cell for each row; more
+# Counting beats sorting while a column's table has at most so many cells a row: more
 # if it has been counted already, and fewer if most rows need no sorting.
-_IF_COUNTED, _IF_MOSTLY_ONE_VALUE = 3.0, 0.25
+_USUALLY, _IF_COUNTED, _IF_MOSTLY_ONE_VALUE = 2.0, 4.0, 0.5
 _FEW_ROWS = 12
 
 
@@ -105,7 +105,9 @@ def ordered_keys(work: Workspace, j: int) -> tuple[Ints, int]:
     counted = node.counted and column.storage == NARROW
     skips = column.commonest >= 0 and work.rules.merges_commonest
     skips &= work.rules.subtracts and n_rows > _FEW_ROWS
-    most = n_rows * (_IF_COUNTED if counted else _IF_MOSTLY_ONE_VALUE if skips else 1.0)
+    most = n_rows * (
+        _IF_COUNTED if counted else _IF_MOSTLY_ONE_VALUE if skips else _USUALLY
+    )
     fits = column.n_ranks * max(work.rules.n_classes, 1) <= work.max_cells
     if fits and column.n_ranks * node.n_groups <= most:
         work.unit_entries = False

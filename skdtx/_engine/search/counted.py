@@ -7,7 +7,7 @@ Its cells that are not empty become the *merged entries* that a sweep reads.
 from skdtx._engine.compiling import entry, inlined, kernel
 from skdtx._engine.intrinsics import add_pair
 from skdtx._engine.keys import RANK_SHIFT
-from skdtx._engine.layout import NARROW, StoredColumn, Workspace, spend
+from skdtx._engine.layout import NARROW, Group, StoredColumn, Workspace, spend
 from skdtx._engine.structs import Floats, Ints, int64
 
 
@@ -92,29 +92,59 @@ def counted_keys(work: Workspace, column: StoredColumn) -> int:
 
 @inlined
 def _count_one(work: Workspace, column: StoredColumn) -> None:
-    """Count one column. With many rows a cell, into four tables so that none waits."""
-    node, rows, labels = work.node, work.entries.row, work.entries.label
-    narrow, wide, n_ranks = work.table.narrow, work.table.wide, column.n_ranks
-    start, is_narrow = column.start, column.storage == NARROW
-    size = 2 * max(work.rules.n_classes, 1) * n_ranks
-    last_copy = 3 if node.stop - node.start > 16 * n_ranks * node.n_groups else 0
+    """Count one column into ``column_counts``."""
+    size = 2 * column.n_ranks
+    n_labels = max(work.rules.n_classes, 1)
+    copies = work.column_counts[_n_pairs(work) * n_labels * size :]
     for pair in range(_n_pairs(work)):
-        counts = work.column_counts[pair * size :]
-        firsts, seconds = _statistic(work, 2 * pair), _statistic(work, 2 * pair + 1)
-        for g in range(node.n_groups):
-            for copy in range(last_copy + 1):
-                cells = counts[copy * size + 2 * work.groups[g].label * n_ranks :]
-                for i in range(2 * n_ranks):
-                    cells[i] = 0.0
-        for i in range(node.start, node.stop):
-            cell = start + rows[i]
-            rank = int64(narrow[cell]) if is_narrow else int64(wide[cell])
-            place = (i & last_copy) * size + 2 * (labels[i] * n_ranks + rank)
-            add_pair(counts, place, firsts[i], seconds[i])
-        for g in range(node.n_groups if last_copy else 0):
-            cells = counts[2 * work.groups[g].label * n_ranks :]
-            for i in range(2 * n_ranks):
-                cells[i] += cells[size + i] + cells[2 * size + i] + cells[3 * size + i]
+        for g in range(work.node.n_groups):
+            group = work.groups[g]
+            cells = work.column_counts[(pair * n_labels + group.label) * size :]
+            for i in range(size):
+                cells[i] = 0.0
+            _count_group(work, column, group, pair, cells, copies)
+
+
+@inlined
+def _count_group(
+    work: Workspace,
+    column: StoredColumn,
+    group: Group,
+    pair: int,
+    cells: Floats,
+    copies: Floats,
+) -> None:
+    """Add a group's rows to their cells.
+
+    With many rows a cell, they go to four copies in turn, so that no addition waits.
+    """
+    firsts, seconds = _statistic(work, 2 * pair), _statistic(work, 2 * pair + 1)
+    rows, start, stop, size = (
+        work.entries.row,
+        group.start,
+        group.stop,
+        2 * column.n_ranks,
+    )
+    if column.storage != NARROW:
+        wide = work.table.wide[column.start :]
+        for i in range(start, stop):
+            add_pair(cells, 2 * int64(wide[rows[i]]), firsts[i], seconds[i])
+        return
+    ranks = work.table.narrow[column.start :]
+    if stop - start > 8 * size:
+        for i in range(4 * size):
+            copies[i] = 0.0
+        while start + 4 <= stop:
+            for copy in range(4):
+                i = start + copy
+                add_pair(
+                    copies, 8 * int64(ranks[rows[i]]) + 2 * copy, firsts[i], seconds[i]
+                )
+            start += 4
+        for i in range(4 * column.n_ranks):
+            add_pair(cells, i >> 2 << 1, copies[2 * i], copies[2 * i + 1])
+    for i in range(start, stop):
+        add_pair(cells, 2 * int64(ranks[rows[i]]), firsts[i], seconds[i])
 
 
 @inlined
@@ -122,28 +152,30 @@ def _merge(
     work: Workspace, counts: Floats, n_ranks: int, label_step: int, shift: float
 ) -> int:
     """Make an entry of each cell that holds a row, centred on the node's mean."""
-    entries, keys, groups, first = (
-        work.entries,
-        work.keys,
-        work.groups,
-        work.first_merged,
-    )
+    entries, keys, first = work.entries, work.keys, work.first_merged
     weights, seconds = entries.weight[first:], _statistic(work, 1)[first:]
     labels, empty, n = entries.label[first:], work.rules.lightest / 2.0, 0
-    n_groups = work.node.n_groups
-    for rank in range(n_ranks):
-        for g in range(n_groups):
-            label = groups[g].label
-            cell = label * label_step + 2 * rank
-            weight = counts[cell]
-            keys[n], labels[n] = rank << RANK_SHIFT | first + n, label
-            seconds[n], weights[n] = counts[cell + 1] - weight * shift, weight
+    groups, n_groups = work.groups, work.node.n_groups
+    if work.rules.n_classes:
+        for rank in range(n_ranks):
+            for g in range(n_groups):
+                label = labels[n] = groups[g].label
+                cell = counts[label * label_step + 2 * rank :]
+                keys[n], weight = rank << RANK_SHIFT | first + n, cell[0]
+                seconds[n], weights[n] = cell[1], weight
+                n += weight > empty
+    else:
+        for rank in range(n_ranks):
+            keys[n], weight = rank << RANK_SHIFT | first + n, counts[2 * rank]
+            seconds[n], weights[n] = counts[2 * rank + 1] - weight * shift, weight
             n += weight > empty
     for s in range(2, entries.n_statistics):
         source = counts[s // 2 * max(work.rules.n_classes, 1) * label_step + s % 2 :]
         target = _statistic(work, s)[first:]
         for i in range(n):
-            target[i] = source[labels[i] * label_step + 2 * (keys[i] >> RANK_SHIFT)]
+            target[i] = source[
+                int64(labels[i]) * label_step + 2 * (keys[i] >> RANK_SHIFT)
+            ]
     return n
 
 
