@@ -4,7 +4,7 @@ A row's scores are the baseline plus what each term adds, over the divisor. The 
 turns them into predictions. Nothing here knows which estimator it describes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -70,7 +70,7 @@ class Model:
     terms: tuple[AnyTerm, ...]
     baseline: np.ndarray
     link: Link = "identity"
-    classes: np.ndarray | None = None
+    classes: Any = None  # the labels; a list of them for several outputs
     divisor: float = 1.0
     temperature: float = 1.0  # divides the scores once more, within a softmax
     rounds_ties: bool = False  # scores equal to 12 decimals tie; the first class wins
@@ -82,6 +82,22 @@ class Model:
     @property
     def n_scores(self) -> int:
         return len(self.baseline)
+
+    @property
+    def n_outputs(self) -> int:
+        if self.classes is None:
+            return self.n_scores
+        return len(self.classes) if isinstance(self.classes, list) else 1
+
+    def output(self, k: int) -> "Model":
+        """Return the model of one output."""
+        if self.n_outputs == 1:
+            return self
+        classes = None if self.classes is None else self.classes[k]
+        start = k * self.n_scores // self.n_outputs  # those of fewer classes are padded
+        own = slice(start, start + (1 if classes is None else len(classes)))
+        terms = tuple(replace(term, values=term.values[:, own]) for term in self.terms)
+        return replace(self, terms=terms, baseline=self.baseline[own], classes=classes)
 
     @property
     def trees(self) -> list[TreeTerm]:

@@ -59,12 +59,13 @@ def to_onnx(model: Any) -> Any:
             "ONNX cannot have a column named ''. Rename it, and fit again."
         )
     graph = Graph(_inputs(found))
-    scores = _scores(graph, found)
     if found.classes is None:
+        scores = _scores(graph, found)
         prediction = graph.apply("Exp", scores) if found.link == "log" else scores
         graph.output("prediction", prediction, float, [found.n_scores])
     else:
-        _classify(graph, found, scores)
+        for k in range(found.n_outputs):
+            _classify(graph, found.output(k), f"_{k}" * (found.n_outputs > 1))
     return graph.to_model(type(found.estimator).__name__)
 
 
@@ -117,20 +118,22 @@ def _tree_sums(graph: "Graph", model: Model) -> Iterator[str]:
         yield graph.apply("ReduceSum", values, [1], keepdims=0)
 
 
-def _classify(graph: "Graph", model: Model, scores: str) -> None:
-    labels = _as_tensor(model.classes)
+def _classify(graph: "Graph", model: Model, suffix: str) -> None:
+    labels, scores = _as_tensor(model.classes), _scores(graph, model)
     if model.n_scores < len(labels):  # the first of two classes scores 0
         scores = graph.apply("Pad", scores, [0, 1, 0, 0])
     ranked = scores
     if model.rounds_ties:
         ranked = graph.apply("Round", graph.apply("Mul", scores, 1e12))
     winners = graph.apply("ArgMax", ranked, axis=1, keepdims=0)
-    graph.output("label", graph.apply("Gather", labels, winners), labels.dtype, [])
+    graph.output(
+        f"label{suffix}", graph.apply("Gather", labels, winners), labels.dtype, []
+    )
     if model.link in ("logit", "softmax"):
         scores = graph.apply("Div", scores, float(model.temperature))
         scores = graph.apply("Softmax", scores, axis=1)
     if model.link != "margin":
-        graph.output("probabilities", scores, float, [len(labels)])
+        graph.output(f"probabilities{suffix}", scores, float, [len(labels)])
 
 
 def _as_tensor(classes: Any) -> np.ndarray:

@@ -1,12 +1,14 @@
 """A model as one SQL expression."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skdtx._core.sklearn_private import StrOptions, validate_params
+from skdtx._core.out_of_bag import likeliest
+from skdtx._core.sklearn_private import Interval, StrOptions, validate_params
 from skdtx._core.tree import Tree
 from skdtx._model.bins import Source
 from skdtx._model.conditions import (
@@ -27,7 +29,13 @@ _LARGEST_EXPONENT = 700  # past 709, some databases raise an error
 
 
 @validate_params(
-    {"dialect": [str], "output": [StrOptions({"prediction", "leaf", "points"})]},
+    {
+        "dialect": [str],
+        "output": [
+            StrOptions({"prediction", "leaf", "points"}),
+            Interval(Integral, 0, None, closed="left"),
+        ],
+    },
     prefer_skip_nested_validation=True,
 )
 def export_sql(
@@ -35,7 +43,7 @@ def export_sql(
     dialect: str = "sqlite",
     *,
     probability_of: Any = None,
-    output: str = "prediction",
+    output: str | int = "prediction",
 ) -> str:
     """Return one SQL expression over the input columns that gives the prediction.
 
@@ -53,9 +61,10 @@ def export_sql(
         with the extra ``sql``, any that sqlglot knows, such as ``"mysql"``.
     probability_of : label, default=None
         A class, to get its probability in place of the predicted label.
-    output : {"prediction", "leaf", "points"}, default="prediction"
+    output : {"prediction", "leaf", "points"} or int, default="prediction"
         ``"leaf"`` gives a tree's segment: the number that ``apply`` gives. ``"points"``
-        gives a scorecard's total.
+        gives a scorecard's total. Of a model with several outputs, give the position
+        of one.
 
     Returns
     -------
@@ -75,10 +84,10 @@ def export_sql(
       ELSE 'dry'
     END
     """
-    found = find_model(model)
+    found = _one_output(find_model(model), output)
     event = class_position(found.classes, probability_of)
     writer = _Writer(found, _dialect_for(found, dialect))
-    if output != "prediction":
+    if output in ("leaf", "points"):
         if event is not None:
             raise ValueError(f"Pass either probability_of or {output=}, not both.")
         expression = writer.leaf() if output == "leaf" else writer.points()
@@ -103,6 +112,16 @@ def sql_conditions(model: Any, dialect: str) -> list[str]:
     paths = (in_raw_terms(path) for _, path in merged_paths(found.trees[0].tree))
     tests = (join(" AND ", list(map(sql.condition, path))) for path in paths)
     return [sql.finish(test or "1 = 1") for test in tests]
+
+
+def _one_output(model: Model, output: str | int) -> Model:
+    position, n = 0 if isinstance(output, str) else output, model.n_outputs
+    if position >= n or (output == "prediction" and n > 1):
+        raise ValueError(
+            f"This model has {n} output(s), and an expression gives one. Pass its "
+            f"position, from 0 to {n - 1}, as output."
+        )
+    return model.output(position)
 
 
 def _dialect_for(model: Model, name: str) -> Dialect:
@@ -144,11 +163,6 @@ class _Writer:
         return self._tree(tree, list(range(tree.node_count)))
 
     def number(self) -> str:
-        if self.model.n_scores > 1:
-            raise ValueError(
-                f"This model predicts {self.model.n_scores} numbers for each row, and "
-                "an expression gives one."
-            )
         score = self._score(self._units[0])
         return self._exp(score) if self.model.link == "log" else score
 
@@ -156,8 +170,8 @@ class _Writer:
         model, sql, classes = self.model, self.sql, pd.Series(self.model.classes)
         labels = list(map(sql.literal, classes.tolist()))
         if model.is_one_tree:
-            tree = model.trees[0].tree
-            label = self._tree(tree, classes.take(tree.prediction).tolist())
+            [term] = model.trees
+            label = self._tree(term.tree, classes.take(likeliest(term.values)).tolist())
         elif len(labels) == 1:
             label = labels[0]
         elif len(labels) == 2:
@@ -189,7 +203,7 @@ class _Writer:
     def _rounded(self, weights: np.ndarray) -> str:
         """Return ``_score``, in a form that ties where the estimator sees a tie."""
         score = self._score(weights)
-        return f"FLOOR(1e12 * {score} + 0.5)" if self.model.rounds_ties else score
+        return f"ROUND(1e12 * {score})" if self.model.rounds_ties else score
 
     def _score(self, weights: np.ndarray, offset: float = 0.0) -> str:
         """Return a weighted sum of the scores, which takes each term once."""

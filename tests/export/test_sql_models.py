@@ -1,5 +1,7 @@
 """Ensembles and pipelines as SQL, run in real databases."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,8 @@ from numpy.testing import assert_allclose
 from sklearn.base import is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import BaggingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -20,8 +23,10 @@ from skdtx.ensemble import (
     ResidualBoostClassifier,
     ReweightingBoostClassifier,
 )
-from skdtx.export import export_rules, export_sql
+from skdtx.export import export_rules, export_sql, to_onnx
 from skdtx.preprocessing import CategoryCollapser, PChanceDiscretizer
+
+from .runtimes import run_onnx
 
 
 def assert_agrees(database, model, X):
@@ -71,6 +76,42 @@ def test_a_linear_model_gives_null_for_a_missing_number(database, tickets):
     for label in None, True:
         sql = export_sql(model, database.dialect, probability_of=label)
         assert [v is None for v in database.select(X, sql)] == X["age"].isna().tolist()
+
+
+def test_special_dates_and_steps_that_pass_arrays(database):
+    rng, days = np.random.default_rng(0), pd.date_range("2024", periods=6)
+    X = pd.DataFrame({"day": rng.choice(days, 80), "paid": rng.random(80) < 0.5})
+    X["town"] = rng.choice(["Ely", "York", None], 80)
+    binner = PChanceDiscretizer(maxpchance=1.0, special_values={"day": [days[2]]})
+    grouper = CategoryCollapser(maxpchance=1.0, encode="woe")
+    for last in LogisticRegression(), PChanceTreeClassifier(maxpchance=1.0):
+        model = make_pipeline(binner, grouper, last).fit(X, rng.random(80) < 0.5)
+        assert_agrees(database, model, X)
+
+
+def test_several_numbers_for_each_row(sqlite, tickets):
+    _, X, y = tickets
+    binner = FrozenEstimator(CategoryCollapser(encode="onehot").fit(X[["card"]], y))
+    model = make_pipeline(binner, Ridge()).fit(X[["card"]], pd.get_dummies(y) * 1.0)
+    expected = model.predict(X[["card"]])
+    assert_allclose(run_onnx(to_onnx(model), X)[0], expected)
+    for k in range(3):
+        assert_allclose(sqlite.select(X, export_sql(model, output=k)), expected[:, k])
+    for output in "prediction", 3:
+        with pytest.raises(ValueError, match=r"3 output.*from 0 to 2"):
+            export_sql(model, output=output)
+
+
+def test_a_tree_with_the_classes_of_several_outputs(sqlite, tickets):
+    model, X, y = tickets
+    first = model.tree_.value
+    second = np.dstack([first[..., :1], 1 - first[..., :1], 0 * first[..., :1]])
+    model.tree_ = replace(model.tree_, value=np.hstack([first, second]))
+    model.classes_ = [model.classes_, np.array(["free", "paid"])]
+    results = run_onnx(to_onnx(model), X)
+    for k, labels in enumerate([y, np.where(y == "free", y, "paid")]):
+        assert sqlite.select(X, export_sql(model, output=k)) == labels.tolist()
+        assert results[2 * k].tolist() == labels.tolist()
 
 
 def test_a_step_is_refused_by_its_name(tickets):

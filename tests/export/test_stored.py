@@ -134,6 +134,18 @@ def test_a_stored_file_opens(path):
     assert vars(fit(clone(model))).keys() <= vars(model).keys()
 
 
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*.v1.pickle")), ids=lambda p: p.name
+)
+def test_an_old_pickle_can_be_stored_as_json(path):
+    model = pickle.loads(path.read_bytes())
+    if "XGB" in path.name:
+        with pytest.raises(TypeError, match="got EarlyStoppingXGB"):
+            to_json(model)
+    else:
+        assert record(from_json(to_json(model))) == record(model)
+
+
 class Inspector(pickle.Unpickler):
     """Note every name that a pickle imports."""
 

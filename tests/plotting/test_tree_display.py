@@ -412,3 +412,14 @@ def test_bad_input_is_refused():
 def test_matplotlib_loads_on_first_use():
     code = "import sys, skdtx.plotting; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_pruned_branches_are_regrown_with_the_clusters():
+    rng = np.random.default_rng(0)
+    clusters = np.arange(200) // 10
+    X, y = rng.random((200, 3)), rng.normal(size=20)[clusters]
+    X[:, 0], y = rng.random(20)[clusters], y + X[:, 1]
+    model = PChanceTreeRegressor(maxpchance=0.2).fit(X, y, clusters=clusters)
+    display = draw(model, X, y, clusters=clusters)
+    assert display.tree.pchance[0] == model.tree_.pchance[0] < 0.2
+    assert display.pruned.any()

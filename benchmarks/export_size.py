@@ -1,0 +1,40 @@
+"""Time one query of a large model in each database. It needs the extra ``test``."""
+
+import runpy
+from functools import partial
+from pathlib import Path
+
+from _common import data_parser, seconds, show, tables
+
+from skdtx import PChanceForestClassifier, ResidualBoostClassifier
+from skdtx.export import export_sql
+
+RUNTIMES = runpy.run_path(Path(__file__).parents[1] / "tests/export/runtimes.py")
+ALL = "sqlite", "postgres", "duck"
+# Each with its number of training rows, and the databases that read it in minutes.
+MODELS = [
+    (ResidualBoostClassifier(n_estimators=500), 3000, ALL),
+    (PChanceForestClassifier(10, random_state=0), 20_000, ALL),
+    (PChanceForestClassifier(100, random_state=0), 20_000, ALL[:2]),
+]
+
+
+def query(model, name, rows):
+    with RUNTIMES[name]() as database:
+        sql = export_sql(model, database.dialect, probability_of=model.classes_[1])
+        time = seconds(partial(database.select, rows, sql), repeats=1)
+    return {
+        "model": repr(model),
+        "database": name,
+        "MB": len(sql) / 1e6,
+        "seconds": time,
+    }
+
+
+if __name__ == "__main__":
+    folder, found = data_parser(__doc__).parse_args().data, []
+    X, y = next((X, y) for name, X, y in tables(folder, "clf") if name == "adult")
+    for model, n_rows, names in MODELS:
+        model.fit(X[:n_rows], y[:n_rows])
+        found += [query(model, name, X[-100:]) for name in names]
+    show(found)

@@ -1,0 +1,36 @@
+Exports and SHAP values
+-----------------------
+
+``python benchmarks/export_agreement.py DATA`` (about 3 minutes) fits a tree, a forest, the
+boosters, a binned linear model and, for two classes, a scorecard to at most 2,000 rows of each
+of the 20 tables: 104 small models. It runs each on 200 rows, with missing cells, unseen
+categories and values on the tree's thresholds, in SQLite, DuckDB, PostgreSQL, MariaDB and
+onnxruntime. No label differs from ``predict`` in any of them. The largest difference in the last
+class's probability, or in a number relative to the largest prediction, is 2.4e-13.
+
+``python benchmarks/export_size.py DATA`` (about 3 minutes) times one query of 100 rows of
+``adult``, for a probability. Nearly all of that time goes into reading the expression. These
+times are from a busy machine.
+
+======================================== ======== ====== ========== ======
+Model                                    SQL      SQLite PostgreSQL DuckDB
+======================================== ======== ====== ========== ======
+Booster, 500 trees of depth 3            0.4 MB   0.2 s  0.1 s      6 s
+Unpruned forest of 10, 23,000 leaves     2-3 MB   0.7 s  0.9 s      19 s
+Unpruned forest of 100, 232,000 leaves   20-28 MB 98 s   10 s
+======================================== ======== ====== ========== ======
+
+``python benchmarks/shap_speed.py DATA`` (under a minute) explains 100 rows with a forest of 10
+trees, on the numeric columns and one thread. shap 0.51's ``TreeExplainer`` gets the same forest
+from ``to_sklearn``, and is timed without its set-up. The values agree to 1e-14 of the largest.
+``shap_values`` is this many times as fast:
+
+========== ======= ========
+Table      Depth 6 Unpruned
+========== ======= ========
+breast_w   6.3     4.0
+letter     2.1     3.8
+phoneme    5.5     13
+california 6.9     28
+concrete   7.1     16
+========== ======= ========
