@@ -46,7 +46,7 @@ def shap_values(model: Any, X: Any) -> Bunch:
 
         A row's values and base value add up to its raw output: ``predict_proba`` of a
         tree or forest, ``decision_function`` of a booster, or ``predict`` of a
-        regressor.
+        regressor (its logarithm, for a booster with the Poisson loss).
 
     Examples
     --------

@@ -54,6 +54,8 @@ ENSEMBLES = {
     "booster": (ResidualBoostRegressor(**BOOSTER), None),
     "vote of 2": (ReweightingBoostClassifier(STUMP, n_estimators=4), 2),
     "vote of 3": (ReweightingBoostClassifier(STUMP, n_estimators=4), 3),
+    "poisson forest": (PChanceForestRegressor(criterion="poisson", **FOREST), None),
+    "poisson booster": (ResidualBoostRegressor(loss="poisson", **BOOSTER), None),
 }
 
 

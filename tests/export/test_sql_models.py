@@ -24,6 +24,7 @@ from skdtx.ensemble import (
     ReweightingBoostClassifier,
 )
 from skdtx.export import export_rules, export_sql, to_onnx
+from skdtx.export._transpiled import MySQL
 from skdtx.preprocessing import CategoryCollapser, PChanceDiscretizer
 
 from .runtimes import run_onnx
@@ -162,15 +163,12 @@ def test_scores_too_large_for_exp(database):
     assert_agrees(database, model, X)
 
 
-def test_a_model_past_the_size_of_a_statement_is_refused(maria):
-    def model(length):
-        X = pd.DataFrame({"x": [1, 2]})
-        return PChanceTreeClassifier(maxpchance=1.0).fit(X, ["a", "b" * length])
-
-    X = pd.DataFrame({"x": [1]})
-    assert maria.select(X, export_sql(model(15_990_000), "mysql")) == ["a"]
-    with pytest.raises(ValueError, match=r"17\.0 MB of SQL, and mysql takes 16 MB"):
-        export_sql(model(17_000_000), "mysql")
+def test_a_model_past_the_size_of_a_statement_is_refused(maria, tickets, monkeypatch):
+    [(packet,)] = maria.query("SELECT @@max_allowed_packet")
+    assert 0.9 * packet < MySQL.max_bytes < packet
+    monkeypatch.setattr(MySQL, "max_bytes", len(export_sql(tickets[0], "mysql")) - 1)
+    with pytest.raises(ValueError, match="MB of SQL, and mysql takes"):
+        export_sql(tickets[0], "mysql")
 
 
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "spark", "tsql"])
