@@ -65,6 +65,25 @@ class CategorySums(Struct):
     pairs: Powers  # of the products of two rows' weighted scores
 
 
+class Side(Struct):
+    """Some rows on one side of a cut."""
+
+    weight: float
+    size: float  # the sum of their squared weights
+    total: float  # of their weighted scores
+
+
+class ClusterSums(Struct):
+    """A cluster's rows in the node at hand. Zero between tests."""
+
+    left: Side
+    right: Side
+    repeats: float
+    squares: float  # of their weighted scores
+    within: float  # the weight of its sides' difference
+    between: float  # and of its mean
+
+
 class EvidenceBuffers(Struct):
     """One thread's room for tests."""
 
@@ -72,5 +91,7 @@ class EvidenceBuffers(Struct):
     histogram: Floats  # of a numeric target
     table_bound: Function  # set only if a column has many categories
     by_category: Annotated[np.ndarray, CategorySums]
+    cluster_bound: Function
+    by_cluster: Annotated[np.ndarray, ClusterSums]
     cluster: Int32s  # by row number
     n_clusters: int  # 0 if rows are independent

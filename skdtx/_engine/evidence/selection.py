@@ -70,6 +70,8 @@ def finish_test(work: Workspace, cut: Cut) -> float:
         cut.log_bound = _log_bound(work, cut, log_one_arrangement(n_left, n_right))
         if _has_many_categories(cut):
             cut.log_bound = call(work.table_bound, work, cut)
+        if work.n_clusters:
+            cut.log_bound = call(work.cluster_bound, work, cut)
     return cut.log_bound
 
 

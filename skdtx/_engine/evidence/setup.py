@@ -4,9 +4,14 @@ import numpy as np
 
 from skdtx._core.sample import Sample
 from skdtx._engine.compiling import Compiled
-from skdtx._engine.evidence import categories, classes, numbers, selection
+from skdtx._engine.evidence import categories, classes, clusters, numbers, selection
 from skdtx._engine.evidence.cramer import HISTOGRAM_SIZE
-from skdtx._engine.evidence.layout import MANY_CATEGORIES, MAX_LISTED, CategorySums
+from skdtx._engine.evidence.layout import (
+    MANY_CATEGORIES,
+    MAX_LISTED,
+    CategorySums,
+    ClusterSums,
+)
 from skdtx._engine.layout import Workspace
 
 # What the search of a column writes, and threads that share a node must so share.
@@ -35,3 +40,5 @@ def add_evidence_buffers(work: Workspace, sample: Sample) -> None:
         work.table_bound = categories.table_bound
     if sample.clusters is not None:
         work.update(cluster=sample.clusters, n_clusters=sample.clusters.max() + 1)
+        work.by_cluster = ClusterSums.array(work.n_clusters)
+        work.cluster_bound = clusters.cluster_bound

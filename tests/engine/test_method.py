@@ -1,0 +1,236 @@
+"""The manual's page on the method, written again in NumPy, gives the same pchances.
+
+Each case is one in which some correction matters, so none can be dropped unnoticed.
+"""
+
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+
+from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+
+
+class Classes:
+    def __init__(self, y, w, left):
+        self.member = member = y[:, None] == np.unique(y)
+        self.u = u = w * (member @ (w @ member / (w**2 @ member)))
+        self.counts = counts = u @ member
+        self.n, thin = u.sum(), np.exp(-counts / 6)
+        self.dof = max((1 - thin).sum() - 1, 1)
+        excess = max((1 - 0.55 * thin**2).sum() - 1 - self.dof, 0)
+        self.shift = excess + min(excess / 3, 0.8)
+        found = np.array([u * left @ member, u * ~left @ member])
+        expected = np.outer(found.sum(axis=1), counts) / self.n
+        stirling = max(np.log((expected + 1 / 6) / (found + 1 / 6)).sum(), 0)
+        self.statistic = 2 * special.rel_entr(found, expected).sum() - stirling
+        self.scores = member @ (found[0] / counts - found[0].sum() / self.n)
+        self.products = member / (counts / self.n) @ member.T - 1
+
+    def least_sides(self, s, n):
+        shares = np.array([self.counts.min(), self.counts.max()]) / self.n
+        a, b = -np.log(shares), -(1 - shares) * np.log1p(-shares) / shares**2
+        return s / n / (a + np.sqrt(a * a + 2 * b * s / n))
+
+
+class Numbers:
+    dof, shift = 1, 0
+
+    def __init__(self, y, w, left):
+        d = y - np.average(y, weights=w)
+        limit = 2.5 * np.average(abs(d), weights=w)
+        z = d.clip(-limit, limit) - np.average(d.clip(-limit, limit), weights=w)
+        self.u = u = w * min(w.sum() / (w @ w), w @ z**2 / (w**2 @ z**2))
+        self.n = u.sum()
+        self.scores = z / np.sqrt(u @ z**2 / self.n)
+        self.products = np.outer(self.scores, self.scores)
+        cramer = 2 * sum(
+            u[side].sum() * self.rate(np.average(self.scores[side], weights=u[side]))
+            for side in (left, ~left)
+        )
+        ceiling = min(u @ d**2 / (u @ z**2), 2) * self.student(d, left)
+        self.statistic = min(self.student(z, left), cramer, ceiling)
+
+    def student(self, values, left):
+        cov = np.cov(values, left, aweights=self.u)
+        return -(self.n - 2.5) * np.log1p(-(cov[0, 1] ** 2) / cov[0, 0] / cov[1, 1])
+
+    def rate(self, mean):
+        z, steps = self.scores, (np.arange(1, 17) / 16) ** 2
+        knots = np.r_[z.min() * steps[::-1], 0, z.max() * steps]
+        p = [self.u @ np.interp(z, knots, one) / self.n for one in np.eye(33)]
+        return -optimize.minimize_scalar(
+            lambda t: special.logsumexp(t * knots, b=p) - t * mean, bounds=(-60, 60)
+        ).fun
+
+    def least_sides(self, s, n):
+        half = -np.expm1(-s / max(n - 2.5, 0.5)) / 2
+        return half / (half + np.array([self.scores.max(), self.scores.min()]) ** 2)
+
+
+def independent_cuts(shares, n_rows, u, least):
+    n_cuts = len(shares)
+    if n_cuts <= 32 and n_cuts < n_rows - 1:
+        kept = shares[(least <= shares) & (shares <= 1 - least)]
+        middle = (kept[1:] + kept[:-1]) / 2
+        rise = u * np.diff(kept) / (middle * (1 - middle))
+        steps = (rise / (2 + rise)).sum()
+    else:
+        ends = np.array([max(shares[0], least), min(shares[-1], 1 - least)]) - 0.5
+        r = np.sqrt(0.25 + u * np.ptp(shares) / (n_cuts - 1) / 2)
+        steps = max(u / (2 * r) * np.diff(np.arctanh(ends / r))[0], 0)
+    if least < min(shares[0], 1 - shares[-1]):
+        steps += (1 - steps / (n_cuts - 1)) * min(1.13 * np.sqrt(steps), 1)
+    return min(1 + steps, n_cuts)
+
+
+def cut_bound(target, s, n, sides, x, nominal):
+    dof, sizes = target.dof, np.unique(x, return_counts=True)[1] / len(x)
+    floor = (1 + (abs(sides[0] - sides[1]) < 0.25)) / special.binom(
+        sum(sides), sides[0]
+    )
+    bound = -np.log1p(-max(stats.chi2.sf(s - target.shift, dof), floor))
+    level = max(s - target.shift, dof + 2 * np.sqrt(dof))
+    u = (level - dof + 1) ** 2 / level
+    if len(sizes) == 2:
+        return bound
+    if nominal:
+        subsets = 2.0 ** (len(sizes) - 1) - 1
+        peaks = stats.norm.cdf(np.sqrt(2 * u * sizes)).prod() if len(sizes) <= 16 else 1
+        return max(bound * max(subsets * peaks, 1), floor * subsets)
+    counts = [
+        independent_cuts(sizes.cumsum()[:-1], len(x), u, least)
+        for least in target.least_sides(level + target.shift, n)
+    ]
+    return bound * np.mean(counts) * (1 + np.isnan(x).any())
+
+
+def table_bound(target, x):
+    u, dof, same = target.u, target.dof, x[:, None] == x
+    weights = np.triu(same * np.outer(u, u) / (same @ u**2), 1)
+    terms = weights * target.products
+    spreads = np.bincount(x.astype(int), (weights**2).sum(axis=0))
+    variance = max((terms**2).sum(), dof * spreads.sum())
+    z = terms.sum() / np.sqrt(variance)
+    z += max((terms**3).sum() / variance**1.5, 0) * (2 * z * z + 1) / 6
+    f = dof * spreads.sum() ** 3 / (spreads**1.5).sum() ** 2
+    centred = max(f - dof * (1 - len(np.unique(x)) / len(x)), dof)
+    return -np.log1p(-stats.chi2.sf(f + z * np.sqrt(2 * f), centred))
+
+
+def clustered(target, s, left, clusters):
+    """Return the statistic and the design effect, by refitting without each cluster."""
+    u, z, same = target.u, target.scores, clusters[:, None] == clusters
+    total, design = same @ u, np.c_[np.ones(len(u)), left]
+    pairs = (same - np.eye(len(u))) * np.outer(u, u) / total
+
+    def correlation(values):
+        values = values - np.average(values, weights=u)
+        return np.clip(
+            values @ pairs @ values / pairs.sum() / (u @ values**2 / target.n), 0, 1
+        )
+
+    def contrast(weights):
+        return np.linalg.solve(design.T @ weights @ design, design.T @ weights)[1]
+
+    rho, tau, m = correlation(z), correlation(left), total**2 / (same @ u**2)
+    removed = m * rho / (1 + (m - 1) * rho) * (1 - tau) / (1 + (m - 1) * tau)
+    weights = np.diag(u) - same * np.outer(u, u) * np.minimum(removed, 0.99) / total
+    weights /= 1 + (m - 1) * rho * tau
+    k, plain = contrast(weights), contrast(np.diag(u))
+    parts = (1 - rho) * np.bincount(clusters, k**2) + rho * np.bincount(
+        clusters, k
+    ) ** 2
+    effect, several = parts.sum() / (plain @ plain), np.bincount(clusters) > 1
+    jackknife = parts[~several].sum() * (u @ z**2) / target.n
+    for c in np.flatnonzero(several):
+        jackknife += ((contrast(weights * (clusters != c)) - k) @ z) ** 2
+    f = parts.sum() ** 2 / (parts[several] ** 2).sum() - 1
+    by_jackknife = (f - target.dof / 2) * np.log1p(
+        (k @ z) ** 2 / jackknife * (f + 1) / f**2
+    )
+    return min(s, s * (k @ z / (plain @ z)) ** 2 / effect, by_jackknife), effect
+
+
+def pchance(x, y, w, left, nominal, clusters):
+    target = (Numbers if y.dtype == float else Classes)(y, w, left)
+    u, n, k = target.u, target.n, len(np.unique(x))
+    sides = np.array([u @ left, u @ ~left])
+    effect = np.array([u**2 @ left, u**2 @ ~left]) / sides @ sides[::-1] / n
+    s = target.statistic / max(effect, 1)
+    bound = cut_bound(target, s, n, sides, x, nominal)
+    if nominal and k > 16:
+        least = bound * (k - 1) / (2.0 ** (k - 1) - 1)
+        bound = max(min(table_bound(target, x) / 0.8, bound / 0.2), least)
+    if clusters is not None:
+        s, effect = clustered(target, s, left, clusters)
+        sides = [len(np.unique(clusters[side])) for side in (left, ~left)]
+        bound = max(
+            bound, cut_bound(target, s, n / max(effect / 2, 1), sides, x, nominal)
+        )
+    return -np.expm1(-bound)
+
+
+TARGETS = {
+    "two classes": lambda latent: (latent > 0).astype(int),
+    "rare class": lambda latent: (latent > np.quantile(latent, 0.9)).astype(int),
+    "thin classes": lambda latent: latent.argsort().argsort() * 7 // len(latent),
+    "normal": lambda latent: latent,
+    "skewed": np.exp,
+}
+COLUMNS = {
+    "continuous": lambda u: u,
+    "binary": lambda u: np.floor(2 * u),
+    "tied": lambda u: np.floor(5 * u),
+    "missing": lambda u: np.where(np.arange(len(u)) % 5, u, np.nan),
+    "8 levels": lambda u: np.floor(8 * u),
+    "24 levels": lambda u: np.floor(24 * u),
+}
+
+
+def check(target, kind, u, latent, w, clusters=None):
+    x, y, nominal = COLUMNS[kind](u), TARGETS[target](latent), "levels" in kind
+    model = (PChanceTreeRegressor if y.dtype == float else PChanceTreeClassifier)(
+        maxpchance=1.0, max_depth=1, categorical_features=np.array([nominal])
+    ).fit(np.c_[x], y, w, clusters=clusters)
+    expected = pchance(x, y, w, model.apply(np.c_[x]) == 1, nominal, clusters)
+    assert model.tree_.log_pchance[0] == pytest.approx(np.log(expected), 1e-3, 1e-3)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("kind", COLUMNS)
+@pytest.mark.parametrize("spread", [0.0, 0.5])
+def test_independent_rows(target, kind, spread):
+    rng = np.random.default_rng(0)
+    for n, effect in (40, 3), (150, 2):
+        u = rng.random(n)
+        latent = effect * (u - 0.5) + rng.normal(size=n)
+        check(target, kind, u, latent, rng.lognormal(0, spread, n))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("kind", ["continuous", "8 levels"])
+@pytest.mark.parametrize("shared", [0.0, 0.6, 1.0])
+def test_clustered_rows(target, kind, shared):
+    rng = np.random.default_rng(0)
+    clusters = np.repeat(np.arange(36), 1 + np.arange(36) % 9)
+    u = shared * rng.random(36)[clusters] + (1 - shared) * rng.random(180)
+    latent = 4 * (u - 0.5) + rng.normal(size=36)[clusters] + rng.normal(size=180) / 2
+    check(target, kind, u, latent, rng.lognormal(0, 0.3, 180), clusters)
+
+
+@pytest.mark.parametrize("kind", ["binary", "24 levels"])
+@pytest.mark.parametrize("n", [12, 100])
+def test_a_perfect_cut(kind, n):
+    u = (np.arange(n) + 0.5) / n
+    check("normal", kind, u, np.sign(u - 0.5), np.ones(n))
+
+
+def test_a_perfect_cut_of_few_clusters():
+    clusters = np.repeat(np.arange(8), 10)
+    latent = np.sign(clusters - 3.5) + np.sin(clusters) / 100
+    check("normal", "binary", clusters / 8, latent, np.ones(80), clusters)
+
+
+def test_many_categories_count_for_no_more_than_their_cut_shows():
+    x = np.arange(240) % 24
+    check("thin classes", "24 levels", (x + 0.5) / 24, np.sin(x), np.ones(240))
