@@ -15,6 +15,14 @@ CLASSES = """classes_ : ndarray of shape (n_classes,)
     n_classes_ : int
         Their number."""
 
+CLASSES_BY_OUTPUT = """classes_ : ndarray of shape (n_classes,), or list of them
+        The sorted labels; with several outputs, those of each.
+    n_classes_ : int, or sequence of int
+        Their number."""
+
+N_OUTPUTS = """n_outputs_ : int
+        The number of columns of y."""
+
 MAX_BINS = """max_bins : int, default=None
         Search at most so many quantile bins of each ordered column, which is faster on
         large tables; 255 is usual. The pchance allows for the cuts that were tried. By

@@ -14,6 +14,7 @@ from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_array
 
+from skdtx._core.outputs import likeliest_labels, share_all_right
 from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import BY_MEMBER, num_training_rows, takes_weights
 from skdtx._core.suspects import warn
@@ -58,7 +59,12 @@ def oob_attributes(
             "are NaN, and the score leaves them out; more trees would cover them."
         )
     rows = ~unseen & (weight > 0)
-    if is_classifier(forest):
+    if is_classifier(forest) and y.ndim > 1:
+        name, metric = "oob_decision_function_", share_all_right
+        means = means.reshape(*y.shape, -1)
+        predicted = likeliest_labels(means[rows], forest.classes_)
+        means = means.swapaxes(1, 2)
+    elif is_classifier(forest):
         name, metric = "oob_decision_function_", accuracy_score
         predicted = forest.classes_[likeliest(means[rows])]
     else:

@@ -40,6 +40,8 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "n_jobs": [Integral, None],
 }
 
+CLASS_WEIGHTS = [*CONSTRAINTS["class_weight"], list]  # where y may have several columns
+
 
 def constraints(*names: str) -> dict[str, list[Any]]:
     """Return the constraints of some of the shared parameters."""

@@ -22,7 +22,7 @@ class PruningRows(NamedTuple):
     ----------
     leaves : ndarray of shape (n_rows,)
         The leaf that each row reaches.
-    y : ndarray of shape (n_rows,)
+    y : ndarray of shape (n_rows,) or (n_rows, n_outputs)
         Its target: a number, or the position of its class in ``classes_``.
     weight : ndarray of shape (n_rows,)
         Its weight.
@@ -45,19 +45,25 @@ class PruningRows(NamedTuple):
     def errors(self, tree: Tree) -> np.ndarray:
         """Return the error that each node would make on these rows as a leaf.
 
-        That is the weight of the misclassified rows, or the weighted squared error.
+        That is the weight of the misclassified rows, or the weighted squared error,
+        added up over the outputs.
         """
+        outputs = self.y.reshape(len(self.y), tree.n_outputs).T
+        guesses = tree.prediction.reshape(tree.node_count, -1).T
+        pairs = zip(outputs, guesses, strict=True)
+        return np.sum([self._errors(tree, y, guess) for y, guess in pairs], axis=0)
 
+    def _errors(self, tree: Tree, y: np.ndarray, guess: np.ndarray) -> np.ndarray:
         def under_each_node(amounts: np.ndarray) -> np.ndarray:
             return tree.subtree_sums(np.bincount(self.leaves, amounts, tree.node_count))
 
         if not tree.numeric_target:
             errors = np.zeros(tree.node_count)
-            for label in np.unique(tree.prediction):
-                wrong = under_each_node(self.weight * (self.y != label))
-                errors = np.where(tree.prediction == label, wrong, errors)
+            for label in np.unique(guess):
+                wrong = under_each_node(self.weight * (y != label))
+                errors = np.where(guess == label, wrong, errors)
             return errors
-        y, guess = self.y - tree.prediction[0], tree.prediction - tree.prediction[0]
+        y, guess = y - guess[0], guess - guess[0]
         weight, first, second = (under_each_node(self.weight * y**k) for k in range(3))
         return second - 2.0 * guess * first + guess**2 * weight
 

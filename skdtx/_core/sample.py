@@ -1,5 +1,7 @@
 """Read y, weights and clusters: what each row says, and how much it counts."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +16,8 @@ from skdtx._core.suspects import inspect_labels, warn
 
 _TOY_SIZE = 100  # no survey stands for so few; examples and scikit-learn's checks do
 
+Classes = np.ndarray | list[np.ndarray]  # sorted labels; a list has each output's
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -23,6 +27,9 @@ class Sample:
     ``repeats`` is the number of independent observations that a row stands for. Only
     repeats are evidence, so whatever multiplies the weights (class weights, boosting,
     a bootstrap) cannot add any.
+
+    Several outputs make ``y`` a matrix of numbers, and ``classes`` None. Outputs of
+    classes lie side by side in it as one-hot columns, those of ``output_classes``.
     """
 
     y: np.ndarray  # numbers, or positions in `classes`
@@ -30,6 +37,29 @@ class Sample:
     repeats: np.ndarray
     classes: np.ndarray | None = None  # None in regression
     clusters: np.ndarray | None = None  # int32 codes; None if rows are independent
+    output_classes: list[np.ndarray] | None = None
+
+    @property
+    def labels(self) -> Classes | None:
+        """What an estimator's ``classes_`` is; None in regression."""
+        return self.output_classes or self.classes
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of columns that the target was given in."""
+        return len(self.output_classes) if self.output_classes else self.y[0].size
+
+    @property
+    def codes(self) -> np.ndarray:
+        """The numbers, or the classes' positions, with a column for each output."""
+        if not self.output_classes:
+            return self.y
+        return np.column_stack([output.y for output in self._outputs()])
+
+    @property
+    def target(self) -> np.ndarray:
+        """The numbers, or the labels themselves."""
+        return self.y if self.labels is None else labels_at(self.codes, self.labels)
 
     @property
     def size(self) -> float:
@@ -44,10 +74,27 @@ class Sample:
         """Return the sample of some rows, given by position or by a mask."""
         clusters = None if self.clusters is None else self.clusters[rows]
         taken = self.y[rows], self.weight[rows], self.repeats[rows]
-        return Sample(*taken, self.classes, clusters)
+        return Sample(*taken, self.classes, clusters, self.output_classes)
 
-    def coded_by(self, classes: np.ndarray | None, name: str = "y") -> "Sample":
+    def with_outputs(self, outputs: list[Any]) -> "Sample":
+        """Return these rows with the labels of several samples as their target."""
+        one_hot = [one.y[:, None] == np.arange(len(one.classes)) for one in outputs]
+        y, classes = np.hstack(one_hot, dtype=float), [one.classes for one in outputs]
+        return replace(self, y=y, output_classes=classes)
+
+    def _outputs(self) -> Iterator["Sample"]:
+        """Yield each output of classes as a sample of its own."""
+        stop = 0
+        for classes in self.output_classes or ():
+            start, stop = stop, stop + len(classes)
+            codes = self.y[:, start:stop].argmax(axis=1)
+            yield Sample(codes, self.weight, self.repeats, classes)
+
+    def coded_by(self, classes: Any, name: str = "y") -> "Sample":
         """Give the labels their positions among the classes of an earlier fit."""
+        if self.output_classes:
+            pairs = zip(self._outputs(), classes, strict=True)
+            return self.with_outputs([one.coded_by(own, name) for one, own in pairs])
         if self.classes is None:
             return self
         positions = pd.Index(classes).get_indexer(pd.Index(self.classes))
@@ -58,18 +105,39 @@ class Sample:
         return replace(self, y=positions[self.y], classes=classes)
 
     def class_weighted(self, class_weight: Any) -> "Sample":
-        """Apply a ``class_weight`` parameter: None, ``"balanced"`` or a dict."""
-        if class_weight is None or self.classes is None:
+        """Apply a ``class_weight`` parameter. Those of several outputs multiply."""
+        if class_weight is None or self.labels is None:
             return self
+        outputs = list(self._outputs()) or [self]
+        each = class_weight if isinstance(class_weight, list) else [class_weight]
         if class_weight == "balanced":
-            totals = np.bincount(self.y, self.weight, len(self.classes))
-            share = totals.sum() / np.count_nonzero(totals)
-            factors = share / np.where(totals > 0, totals, np.inf)
-        else:
-            factors = _class_factors(class_weight, self.classes.tolist())
-        weighted = self.reweighted(factors[self.y])
+            each *= len(outputs)
+        elif len(each) != len(outputs) or not all(isinstance(w, dict) for w in each):
+            raise ValueError(
+                f"class_weight must be 'balanced', or a list with a dict for each of "
+                f"the {len(outputs)} output(s) of y; got {class_weight!r}."
+            )
+        weighted = self.reweighted(math.prod(map(_row_factors, outputs, each)))
         _check_weights(weighted.weight, "class_weight")
         return weighted
+
+
+def labels_at(positions: np.ndarray, classes: Classes) -> np.ndarray:
+    """Return the labels at some positions, which have a column for each output."""
+    if isinstance(classes, np.ndarray):
+        return classes[positions]
+    columns = [own[positions[:, k]] for k, own in enumerate(classes)]
+    alike = len({own.dtype.kind for own in classes}) == 1
+    return np.stack(columns, axis=1, dtype=None if alike else object)
+
+
+def _row_factors(sample: Any, class_weight: Any) -> Any:
+    """Return the weight of each row's class, in a sample of one output."""
+    if class_weight != "balanced":
+        return _class_factors(class_weight, sample.classes.tolist())[sample.y]
+    totals = np.bincount(sample.y, sample.weight, len(sample.classes))
+    share = totals.sum() / np.count_nonzero(totals)
+    return (share / np.where(totals > 0, totals, np.inf))[sample.y]
 
 
 def read_sample(

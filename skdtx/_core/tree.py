@@ -78,17 +78,17 @@ class Tree(VersionedRecord):
     gain : ndarray
         The criterion's gain of the split, for each unit of the node's weight; 0 at a
         leaf. For a tree that came without it, the decrease in impurity.
-    value : ndarray of shape (node_count, 1, n_classes or 1)
+    value : ndarray of shape (node_count, n_outputs, n_classes or 1)
         What a node predicts, after any shrinkage and ``monotonic_cst``: class shares,
-        or a number.
-    observed_value : ndarray of shape (node_count, 1, n_classes or 1)
+        or a number. An output with fewer classes than another ends in zeros.
+    observed_value : ndarray of shape (node_count, n_outputs, n_classes or 1)
         The same before both: the weighted shares, mean or median of its rows.
     before_shrinkage : ndarray or None
         Holds ``observed_value`` if that differs from ``value``.
     impurity : ndarray
         The criterion's impurity.
     target_std : ndarray
-        The standard deviation of a numeric target; 0 for classes.
+        The standard deviation of a numeric target, pooled over outputs; 0 for classes.
     n_node_samples, weighted_n_node_samples, effective_n_node_samples : ndarray
         The number of training rows, their weight, and their effective number.
 
@@ -145,6 +145,11 @@ class Tree(VersionedRecord):
         return (self.node_count + 1) // 2
 
     @property
+    def n_outputs(self) -> int:
+        """The number of target columns."""
+        return self.value.shape[1]
+
+    @property
     def max_depth(self) -> int:
         """The depth of the deepest leaf."""
         return int(self.depth.max())
@@ -197,12 +202,16 @@ class Tree(VersionedRecord):
 
     @cached_property
     def prediction(self) -> np.ndarray:
-        """What each node predicts: a number, or the position of a class."""
+        """What each node predicts: a number, or the position of a class.
+
+        With several outputs, there is a column for each.
+        """
+        value = self.value if self.n_outputs > 1 else self.value[:, 0]
         if self.numeric_target:
-            return self.value[:, 0, 0]
+            return value[..., 0]
         # Rounded, so that a tie goes to the first class whatever the weights' scale.
-        parts = np.array_split(self.value[:, 0], self.value.size // _CHUNK + 1)
-        return _read_only(np.concatenate([p.round(12).argmax(axis=1) for p in parts]))
+        parts = np.array_split(value, value.size // _CHUNK + 1)
+        return _read_only(np.concatenate([p.round(12).argmax(-1) for p in parts]))
 
     @cached_property
     def columns_with_missing(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 The trees, the ensembles and the plots that regrow a tree all come through here.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.base import is_classifier
 from skdtx._core.counts import as_rates
 from skdtx._core.holdout import held_out_of
 from skdtx._core.monotonic import read_directions, require_one_score
+from skdtx._core.outputs import read_outputs
 from skdtx._core.parameters import count_features, count_rows
 from skdtx._core.pruner import (
     PruningRows,
@@ -19,7 +21,7 @@ from skdtx._core.pruner import (
     resolve_pruner,
 )
 from skdtx._core.randomness import MAX_SEED, random_stream
-from skdtx._core.sample import Sample, read_sample
+from skdtx._core.sample import Classes, Sample
 from skdtx._core.schema import Schema, learn_columns
 from skdtx._core.tree import Tree
 from skdtx._engine.full_tree import FullTree
@@ -44,7 +46,7 @@ def read_training_rows(
     values, schema = learn_columns(
         settings, X, settings.categorical_features, keep_sparse=True
     )
-    sample = read_sample(
+    sample = read_outputs(
         y,
         sample_weight,
         values.shape[0],
@@ -78,10 +80,13 @@ def table_for(
     )
 
 
-def adopt(estimator: Any, tree: Tree, classes: np.ndarray | None) -> None:
+def adopt(estimator: Any, tree: Tree, classes: Classes | None) -> None:
     """Make a tree estimator the fitted estimator of a tree."""
     estimator.tree_, estimator.n_features_in_ = tree, len(tree.schema)
-    if classes is not None:
+    if isinstance(classes, list):
+        estimator.classes_ = classes
+        estimator.n_classes_ = np.array([len(own) for own in classes])
+    elif classes is not None:
         estimator.classes_, estimator.n_classes_ = classes, len(classes)
 
 
@@ -101,6 +106,7 @@ class TreeFitter:
         *,
         shuffle: bool = False,
         n_jobs: int | None = 1,
+        n_outputs: int = 1,
     ) -> None:
         if settings.lookahead and settings.pchance_test == "textbook":
             raise ValueError(
@@ -122,6 +128,7 @@ class TreeFitter:
             min_weight_fraction_leaf=float(settings.min_weight_fraction_leaf),
             lookahead=bool(settings.lookahead),
             monotonic=self.monotonic,
+            n_outputs=n_outputs,
         )
         self._settings, self._table, self._highest = settings, table, highest
         self._grower = Grower(table, rules, n_jobs)
@@ -144,7 +151,7 @@ class TreeFitter:
         growth = self._grow(sample.reweighted(~held), random_state)
         judged = held if held.any() else sample.weight > 0
         leaves = route(growth.tree, self._table.values)[judged]
-        rows = PruningRows(leaves, sample.y[judged], sample.weight[judged])
+        rows = PruningRows(leaves, sample.codes[judged], sample.weight[judged])
         return FullTree(growth, *finish, pruner, rows)
 
     def fit(self, sample: Sample, random_state: Any) -> Growth:
@@ -157,7 +164,22 @@ class TreeFitter:
             int(random_stream(random_state).randint(MAX_SEED)) if self._draws else None
         )
         tree, members = self._grower.grow(sample, seed)
+        if self._grower.rules.n_outputs > 1:
+            tree = _by_output(tree, sample.output_classes)
         return Growth(_within_limits(tree, self._settings), members)
+
+
+def _by_output(tree: Tree, classes: list[np.ndarray] | None) -> Tree:
+    """Arrange the means of the scores, which lie side by side, output by output."""
+    if classes is None:
+        return replace(tree, value=tree.value.swapaxes(1, 2))
+    sizes = np.array([len(own) for own in classes])
+    value = np.zeros((tree.node_count, len(sizes), sizes.max()))
+    value[:, np.arange(sizes.max()) < sizes[:, np.newaxis]] = tree.value[:, 0].clip(
+        0, 1
+    )
+    no_spread = np.zeros(tree.node_count)
+    return replace(tree, numeric_target=False, value=value, target_std=no_spread)
 
 
 def _stops_at_pchance(settings: Any) -> bool:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.counts import as_rates
 from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
-from skdtx._core.sample import Sample, read_sample
+from skdtx._core.sample import Classes, Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns, learn_columns
 from skdtx._core.sklearn_private import Interval
 from skdtx._core.state import VersionedEstimator
@@ -63,6 +63,7 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
     random_state: Any
     n_jobs: int | None
     estimators_: Any
+    _read_target: Any = staticmethod(read_sample)
 
     _parameter_constraints: dict[str, list[Any]] = {
         **constraints("random_state", "n_jobs"),
@@ -103,7 +104,7 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
             delattr(self, name)  # a failed fit must not leave the old model behind
         listed = getattr(settings, "categorical_features", "from_dtype")
         values, schema = learn_columns(self, X, listed, keep_sparse=True)
-        sample = read_sample(
+        sample = self._read_target(
             y,
             sample_weight,
             values.shape[0],
@@ -113,7 +114,10 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
         )
         sample = as_rates(self, sample, exposure)
         self._schema: Schema = schema
-        if sample.classes is not None:
+        if sample.output_classes:
+            self.classes_: Any = sample.output_classes
+            self.n_classes_: Any = [len(own) for own in sample.output_classes]
+        elif sample.classes is not None:
             self.classes_, self.n_classes_ = sample.classes, len(sample.classes)
         return Rows(values, sample, np.arange(len(sample.y)))
 
@@ -133,7 +137,7 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
                 "that warm_start keeps."
             )
         values = self._encode(X)
-        sample = read_sample(
+        sample = self._read_target(
             y,
             sample_weight,
             values.shape[0],
@@ -141,6 +145,11 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
             weight_kind=self.weight_kind,
             clusters=clusters,
         )
+        if sample.n_outputs != (n_outputs := getattr(self, "n_outputs_", 1)):
+            raise ValueError(
+                f"y has {sample.n_outputs} output(s), but the {members} that "
+                f"warm_start keeps have {n_outputs}."
+            )
         sample = as_rates(self, sample, exposure).coded_by(
             getattr(self, "classes_", None)
         )
@@ -162,7 +171,7 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
         settings = {name: getattr(self, name) for name in TREE_CONSTRAINTS}
         return settings | sizes_as_counts(self, n_rows)
 
-    def _as_member(self, member: Any, tree: Tree, classes: np.ndarray | None) -> Any:
+    def _as_member(self, member: Any, tree: Tree, classes: Classes | None) -> Any:
         """Give one of our trees its nodes, and leave it able to read X by itself."""
         if hasattr(self, "feature_names_in_"):
             member.feature_names_in_ = self.feature_names_in_

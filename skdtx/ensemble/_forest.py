@@ -4,19 +4,24 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
+from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from skdtx._core.docs import (
-    CLASSES,
+    CLASSES_BY_OUTPUT,
     MAX_BINS,
     MONOTONIC,
+    N_OUTPUTS,
     REGRESSION_CRITERION,
     SHRINKAGE,
     SIZES,
     with_exposure,
 )
-from skdtx._core.out_of_bag import likeliest
-from skdtx._core.scoring import LabelCheckingClassifier
+from skdtx._core.outputs import (
+    MultiOutputClassifier,
+    likeliest_labels,
+    logarithms_of,
+    probabilities_of,
+)
 from skdtx._core.sklearn_private import StrOptions, fit_context
 from skdtx.ensemble import _docs
 from skdtx.ensemble._forest_base import BaseForest
@@ -51,12 +56,13 @@ _ATTRIBUTES = f"""estimators_ : list of trees
         The members. Each is an ordinary fitted tree, which reads the same X.
     estimators_samples_ : list of ndarray
         The rows that each member drew, with repeats.
+    {N_OUTPUTS}
     {_docs.COLUMNS}
     oob_score_ : float
         The weighted score of the rows that were ever out of bag, if ``oob_score``."""
 
 
-class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
+class PChanceForestClassifier(MultiOutputClassifier, BaseForest):
     __doc__ = f"""A random forest, or bagged trees, for classes.
 
     Parameters
@@ -69,9 +75,9 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
     max_features : int, float, {{"sqrt", "log2"}} or None, default="sqrt"
         How many columns, drawn at random, each node tries. None tries all: bagging.
     {_PARAMETERS}
-    class_weight : dict, "balanced" or "balanced_subsample", default=None
+    class_weight : dict, list of dict, "balanced" or "balanced_subsample", default=None
         Weights of the classes; the last balances each tree's rows. They multiply
-        ``sample_weight``, and add no evidence.
+        ``sample_weight``, and add no evidence. A list has a dict for each output.
     {_docs.RUNNING}
 
     Attributes
@@ -79,7 +85,8 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
     {_ATTRIBUTES}
     oob_decision_function_ : ndarray of shape (n_samples, n_classes)
         Out-of-bag probabilities, if ``oob_score``; NaN for a row that every tree drew.
-    {CLASSES}
+        Several outputs lie along a third axis.
+    {CLASSES_BY_OUTPUT}
 
     Examples
     --------
@@ -94,7 +101,12 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
     _member_type = PChanceTreeClassifier
     _parameter_constraints = {
         **BaseForest._parameter_constraints,
-        "class_weight": [dict, StrOptions({"balanced", "balanced_subsample"}), None],
+        "class_weight": [
+            dict,
+            list,
+            StrOptions({"balanced", "balanced_subsample"}),
+            None,
+        ],
     }
 
     def __init__(
@@ -164,13 +176,12 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
 
         Returns
         -------
-        ndarray of shape (n_samples,)
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
             Labels from ``classes_``.
         """
-        winners = likeliest(self._average(X))
-        return self.classes_[winners]
+        return likeliest_labels(self._average(X), self.classes_)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any) -> Any:
         """Return the mean of the trees' class shares.
 
         Parameters
@@ -180,12 +191,12 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
 
         Returns
         -------
-        ndarray of shape (n_samples, n_classes)
+        ndarray of shape (n_samples, n_classes), or a list of one for each output
             Shares, in the order of ``classes_``.
         """
-        return self._average(X)
+        return probabilities_of(self._average(X), self.classes_)
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: Any) -> Any:
         """Return the logarithm of :meth:`predict_proba`.
 
         Parameters
@@ -195,14 +206,13 @@ class PChanceForestClassifier(LabelCheckingClassifier, BaseForest):
 
         Returns
         -------
-        ndarray of shape (n_samples, n_classes)
+        ndarray of shape (n_samples, n_classes), or a list of one for each output
             Minus infinity for a class that no tree gives a share.
         """
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+        return logarithms_of(self.predict_proba(X))
 
 
-class PChanceForestRegressor(RegressorMixin, BaseForest):
+class PChanceForestRegressor(MultiOutputMixin, RegressorMixin, BaseForest):
     __doc__ = f"""A random forest, or bagged trees, for numbers.
 
     Parameters
@@ -218,7 +228,7 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
     Attributes
     ----------
     {_ATTRIBUTES}
-    oob_prediction_ : ndarray of shape (n_samples,)
+    oob_prediction_ : ndarray of shape (n_samples,) or (n_samples, n_outputs)
         Out-of-bag predictions, if ``oob_score``; NaN for a row that every tree drew.
 
     Examples
@@ -311,7 +321,8 @@ class PChanceForestRegressor(RegressorMixin, BaseForest):
 
         Returns
         -------
-        ndarray of shape (n_samples,)
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
             The predictions.
         """
-        return self._average(X)[:, 0]
+        means = self._average(X)[:, :, 0]
+        return means if means.shape[1] > 1 else means[:, 0]

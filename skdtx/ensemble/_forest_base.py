@@ -20,6 +20,7 @@ from skdtx._core.out_of_bag import (
     member_samples,
     oob_attributes,
 )
+from skdtx._core.outputs import read_outputs
 from skdtx._core.parameters import constraints
 from skdtx._core.progress import Progress, reporting
 from skdtx._core.randomness import MAX_SEED
@@ -48,6 +49,7 @@ class BaseForest(BaseEnsemble):
     weight_kind: str
     _member_type: type
     _bags: list[Bag]
+    _read_target = staticmethod(read_outputs)
 
     _parameter_constraints = {
         **BaseEnsemble._parameter_constraints,
@@ -78,7 +80,7 @@ class BaseForest(BaseEnsemble):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             Numbers, text, categories, booleans and dates; cells may be missing.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
             A row's chance of being drawn goes by its weight; without ``bootstrap``, its
@@ -182,13 +184,18 @@ class BaseForest(BaseEnsemble):
         settings.update(criterion=self.criterion, shrinkage=self.shrinkage)
         template = self._member_type(**settings)
         fitter = TreeFitter(
-            template, table, sample.size, template.maxpchance, shuffle=True
+            template,
+            table,
+            sample.size,
+            template.maxpchance,
+            shuffle=True,
+            n_outputs=sample.n_outputs,
         )
 
         def grow(bag: Bag) -> Any:
             tree = fitter.fit(self._in_bag(sample, bag), bag[1]).tree
             member = self._member_type(**settings, random_state=bag[1])
-            return self._as_member(member, tree, sample.classes)
+            return self._as_member(member, tree, sample.labels)
 
         with table.stopping_threads():
             grown = in_threads(grow, bags, self.n_jobs)
@@ -218,8 +225,9 @@ class BaseForest(BaseEnsemble):
         values = _by_row(values)
         for member, (urn, seed) in zip(self.estimators_, self._bags, strict=True):
             rows = np.flatnonzero(urn.draws(seed) == 0 if urn in urns else [])
-            leaves = route(member.tree_, values[rows])
-            yield rows, member.tree_.value[:, 0].take(leaves, axis=0)
+            tree = member.tree_
+            by_node = tree.value.reshape(tree.node_count, -1)
+            yield rows, by_node.take(route(tree, values[rows]), axis=0)
 
     def _score_out_of_bag(self, rows: Rows, urns: set[Urn]) -> None:
         for name in "oob_score_", "oob_prediction_", "oob_decision_function_":
@@ -227,17 +235,19 @@ class BaseForest(BaseEnsemble):
         if not self.oob_score:
             return
         sample = rows.sample
-        out_of_bag = OutOfBag(len(sample.y), getattr(self, "n_classes_", 1))
+        out_of_bag = OutOfBag(len(sample.y), self[0].tree_.value[0].size)
         for unseen, predictions in self._left_out(rows.values, urns):
             out_of_bag.add(unseen, predictions)
-        y = sample.y if sample.classes is None else sample.classes[sample.y]
-        self.__dict__.update(oob_attributes(self, out_of_bag.means(), y, sample.weight))
+        means = out_of_bag.means()
+        self.__dict__.update(oob_attributes(self, means, sample.target, sample.weight))
 
     def _average(self, X: Any) -> np.ndarray:
+        """Return the mean of the leaves' values, by row, output and class."""
         values, trees = _by_row(self._encode(X)), self._trees()
         totals = np.zeros((values.shape[0], trees[0].value[0].size))
         add_predictions(trees, np.ones(len(trees)), values, totals, self.n_jobs)
-        return np.divide(totals, len(trees), out=totals)
+        totals /= len(trees)
+        return totals.reshape(len(totals), *trees[0].value.shape[1:])
 
     def _trees(self) -> list[Tree]:
         return [member.tree_ for member in self.estimators_]
@@ -276,6 +286,12 @@ class BaseForest(BaseEnsemble):
         leaves, trees = self.apply(X).T, self._trees()
         indicator = sparse.hstack(list(map(Tree.paths_to, trees, leaves)), format="csr")
         return indicator, np.cumsum([0, *(tree.node_count for tree in trees)])
+
+    @property
+    def n_outputs_(self) -> int:
+        """The number of columns of y."""
+        check_is_fitted(self)
+        return self[0].n_outputs_
 
     @property
     def estimators_samples_(self) -> list[np.ndarray]:

@@ -15,6 +15,7 @@ from skdtx._core.foreign import from_sklearn_tree, to_sklearn_tree
 from skdtx._core.frames import default_names
 from skdtx._core.monotonic import read_directions
 from skdtx._core.out_of_bag import OTHER_ROWS, fills_leaves, member_samples
+from skdtx._core.outputs import read_outputs
 from skdtx._core.parameters import CONSTRAINTS, constraints, count_features, count_rows
 from skdtx._core.pruner import (
     PruningRows,
@@ -23,7 +24,7 @@ from skdtx._core.pruner import (
     resolve_pruner,
     survival_levels,
 )
-from skdtx._core.sample import Sample, read_sample
+from skdtx._core.sample import Sample
 from skdtx._core.schema import Schema, encode_columns
 from skdtx._core.shrinkage import shrink
 from skdtx._core.sklearn_private import SklearnTree, validate_params
@@ -67,11 +68,12 @@ def prune(
     Parameters
     ----------
     estimator : estimator
-        A fitted skdtx or scikit-learn tree, random forest or extra-trees forest, with a
-        single output. It is left as it is. Its ``monotonic_cst`` holds in the copy.
+        A fitted skdtx or scikit-learn tree, random forest or extra-trees forest;
+        scikit-learn's must have a single output. It is left as it is. Its
+        ``monotonic_cst`` holds in the copy.
     X : array-like or DataFrame of shape (n_samples, n_features)
         Its training rows, in their order.
-    y : array-like of shape (n_samples,)
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         Its training target.
     maxpchance : float, default=0.05
         Splits whose pchance is above it are deleted.
@@ -144,7 +146,7 @@ def prune(
         tree = tree.collapse(survival_levels(tree, direction) > maxpchance)
         if pruner is not None:
             values, judge = held_out or (table.values, its_sample)
-            rows = PruningRows(route(tree, values), judge.y, judge.weight)
+            rows = PruningRows(route(tree, values), judge.codes, judge.weight)
             tree = apply_pruner(pruner, tree, rows)
         _give_tree(member, tree, shrinkage)
     for model in {id(model): model for model in [pruned, *members]}.values():
@@ -165,7 +167,10 @@ def _members(estimator: Any) -> tuple[list[Any], Schema]:
             f"prune takes a tree or a forest, not a {type(estimator).__name__}."
         )
     if tree.n_outputs > 1:
-        raise ValueError(f"prune takes one output; this model has {tree.n_outputs}.")
+        raise ValueError(
+            f"prune takes a scikit-learn model of one output; this model has "
+            f"{tree.n_outputs}."
+        )
     names = getattr(estimator, "feature_names_in_", default_names(tree.n_features))
     return members, tuple(map(Column, names))
 
@@ -181,13 +186,18 @@ def _read_sample(
     estimator: Any, y: Any, sample_weight: Any, n_rows: int, clusters: Any = None
 ) -> Sample:
     kind, classify = getattr(estimator, "weight_kind", None), is_classifier(estimator)
-    sample = read_sample(
+    sample = read_outputs(
         y, sample_weight, n_rows, classify=classify, weight_kind=kind, clusters=clusters
     )
-    if sample.classes is None:
+    if sample.n_outputs != estimator.n_outputs_:
+        raise ValueError(
+            f"y has {sample.n_outputs} output(s), but the model has "
+            f"{estimator.n_outputs_}."
+        )
+    if sample.labels is None:
         return sample
     weights = estimator.class_weight
-    usual = isinstance(weights, dict) or weights == "balanced"
+    usual = isinstance(weights, dict | list) or weights == "balanced"
     sample = sample.coded_by(estimator.classes_)
     return sample.class_weighted(weights if usual else None)
 

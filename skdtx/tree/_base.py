@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import RegressorMixin, clone
+from sklearn.base import MultiOutputMixin, RegressorMixin, clone
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skdtx._core.outputs import MultiOutputClassifier, logarithms_of, probabilities_of
 from skdtx._core.parameters import (
     accepting_raw_input,
     constraints,
 )
-from skdtx._core.sample import Sample
+from skdtx._core.sample import Sample, labels_at
 from skdtx._core.schema import encode_columns
-from skdtx._core.scoring import LabelCheckingClassifier
 from skdtx._core.state import VersionedEstimator
 from skdtx._engine import route
 from skdtx._engine.fitting import TreeFitter, adopt, read_training_rows
@@ -127,6 +127,12 @@ class BaseTree(VersionedEstimator):
         return self.tree_.n_leaves
 
     @property
+    def n_outputs_(self) -> int:
+        """The number of columns of y."""
+        check_is_fitted(self)
+        return self.tree_.n_outputs
+
+    @property
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the decrease in impurity; zeros if there is none."""
         check_is_fitted(self)
@@ -148,7 +154,7 @@ class BaseTree(VersionedEstimator):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             The training rows.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             Their target.
         sample_weight : array-like of shape (n_samples,), default=None
             Their weights.
@@ -188,15 +194,22 @@ class BaseTree(VersionedEstimator):
 
     def _grow(self, table: Table, sample: Sample, highest: float) -> FullTree:
         """Grow all that a ``maxpchance`` up to ``highest`` could keep."""
-        fitter = TreeFitter(self, table, sample.size, highest, n_jobs=self.n_jobs)
+        fitter = TreeFitter(
+            self,
+            table,
+            sample.size,
+            highest,
+            n_jobs=self.n_jobs,
+            n_outputs=sample.n_outputs,
+        )
         return fitter.grow(sample, self.random_state)
 
     def _fit_at(self, table: Table, sample: Sample, maxpchance: float) -> None:
         tree = self._grow(table, sample, maxpchance).pruned_at(maxpchance)
-        adopt(self, tree, sample.classes)
+        adopt(self, tree, sample.labels)
 
 
-class TreeClassifierMixin(LabelCheckingClassifier, BaseTree):
+class TreeClassifierMixin(MultiOutputClassifier, BaseTree):
     """Predictions of classes."""
 
     def predict(self, X: Any) -> np.ndarray:
@@ -209,13 +222,13 @@ class TreeClassifierMixin(LabelCheckingClassifier, BaseTree):
 
         Returns
         -------
-        ndarray of shape (n_samples,)
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
             Labels from ``classes_``.
         """
         leaves = self.apply(X)
-        return self.classes_[self.tree_.prediction[leaves]]
+        return labels_at(self.tree_.prediction[leaves], self.classes_)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any) -> Any:
         """Return the class shares of each row's leaf.
 
         Parameters
@@ -225,13 +238,13 @@ class TreeClassifierMixin(LabelCheckingClassifier, BaseTree):
 
         Returns
         -------
-        ndarray of shape (n_samples, n_classes)
+        ndarray of shape (n_samples, n_classes), or a list of one for each output
             Shares, after any ``shrinkage``, in the order of ``classes_``.
         """
         leaves = self.apply(X)
-        return self.tree_.value[:, 0].take(leaves, axis=0)
+        return probabilities_of(self.tree_.value.take(leaves, axis=0), self.classes_)
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: Any) -> Any:
         """Return the logarithm of :meth:`predict_proba`.
 
         Parameters
@@ -241,14 +254,13 @@ class TreeClassifierMixin(LabelCheckingClassifier, BaseTree):
 
         Returns
         -------
-        ndarray of shape (n_samples, n_classes)
+        ndarray of shape (n_samples, n_classes), or a list of one for each output
             Minus infinity for a class that the leaf lacks.
         """
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+        return logarithms_of(self.predict_proba(X))
 
 
-class TreeRegressorMixin(RegressorMixin, BaseTree):
+class TreeRegressorMixin(MultiOutputMixin, RegressorMixin, BaseTree):
     """Predictions of numbers."""
 
     def predict(self, X: Any) -> np.ndarray:
@@ -261,7 +273,7 @@ class TreeRegressorMixin(RegressorMixin, BaseTree):
 
         Returns
         -------
-        ndarray of shape (n_samples,)
+        ndarray of shape (n_samples,) or (n_samples, n_outputs)
             The leaf's mean target or rate, or its median under absolute error.
         """
         leaves = self.apply(X)

@@ -16,9 +16,9 @@ from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from skdtx._core.counts import models_counts, poisson_deviance
-from skdtx._core.docs import CLASSES, REGRESSION_CRITERION, with_exposure
+from skdtx._core.docs import CLASSES_BY_OUTPUT, REGRESSION_CRITERION, with_exposure
 from skdtx._core.folds import cluster_folds
-from skdtx._core.parameters import constraints
+from skdtx._core.parameters import CLASS_WEIGHTS
 from skdtx._core.sample import Sample
 from skdtx._core.scoring import knowing_classes
 from skdtx._core.sklearn_private import fit_context, takes_weights
@@ -67,7 +67,7 @@ class _SearchedTree(BaseTree):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             Numbers, text, categories, booleans and dates; cells may be missing.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
             See ``weight_kind``. A row of weight zero is absent.
@@ -149,7 +149,7 @@ class _SearchedTree(BaseTree):
             return cluster_folds(self.cv, table.values, sample, groups, self._seed())
         splitter = self._splitter(sample)
         if not isinstance(self.cv, Integral | None):
-            return splitter.split(table.values, sample.y, groups)
+            return splitter.split(table.values, sample.codes, groups)
         rows = np.flatnonzero(sample.weight)  # absent rows must not shift the folds
         groups = None if groups is None else np.asarray(groups)[rows]
         with warnings.catch_warnings():  # a fold may lack a class, and is still scored
@@ -158,10 +158,11 @@ class _SearchedTree(BaseTree):
         return ((rows[train], rows[test]) for train, test in splits)
 
     def _splitter(self, sample: Sample) -> Any:
+        stratify = sample.classes is not None
         if self.cv is not None:
-            return check_cv(self.cv, sample.y, classifier=is_classifier(self))
+            return check_cv(self.cv, sample.y, classifier=stratify)
         # Tables often come sorted, and folds in that order favour too small a tree.
-        folds = StratifiedKFold if is_classifier(self) else KFold
+        folds = StratifiedKFold if stratify else KFold
         return folds(5, shuffle=True, random_state=self._seed())
 
     def _seed(self) -> Any:
@@ -188,7 +189,8 @@ class _SearchedTree(BaseTree):
         test = test[sample.weight[test] > 0]
         if not len(test):
             return [np.nan] * len(grid), [tree.n_leaves for tree in trees]
-        y, weight = sample.y[test], sample.weight[test]
+        held = sample.take(test)
+        y, weight = held.codes, held.weight
         if self.scoring is None:
             steered = sample.class_weighted(getattr(self, "class_weight", None))
             values, weight = table.values[test], steered.weight[test]
@@ -199,13 +201,13 @@ class _SearchedTree(BaseTree):
             scorer, model = check_scoring(self, self.scoring), copy.copy(self)
             X_test = _safe_indexing(indexable(X)[0], test)
             if sample.classes is not None:
-                y, scorer = sample.classes[y], knowing_classes(scorer, sample.classes)
+                scorer = knowing_classes(scorer, sample.classes)
             weighted = np.ptp(weight) and self._scores_weights()
             weights = {"sample_weight": weight} if weighted else {}
             scores = []
             for tree in trees:
-                adopt(model, tree, sample.classes)
-                scores.append(scorer(model, X_test, y, **weights))
+                adopt(model, tree, sample.labels)
+                scores.append(scorer(model, X_test, held.target, **weights))
         return scores, [tree.n_leaves for tree in trees]
 
     def _default_score(
@@ -213,14 +215,13 @@ class _SearchedTree(BaseTree):
     ) -> float:
         """Return accuracy, R² or D². A scorer's checks would outlast the growing."""
         if is_classifier(self):
-            return float(np.average(y == guess, weights=weight))
+            right = (y == guess).reshape(len(y), -1).all(axis=1)
+            return float(np.average(right, weights=weight))
         if len(y) < 2:
             return np.nan
         if models_counts(self):
             return _deviance_explained(y, guess, weight)
-        error = np.average((y - guess) ** 2, weights=weight)
-        variance = np.average((y - np.average(y, weights=weight)) ** 2, weights=weight)
-        return float(1.0 - error / variance if variance else error == 0)
+        return _variance_explained(y, guess, weight)
 
     def _choose(
         self, grid: np.ndarray, scores: np.ndarray, n_leaves: np.ndarray
@@ -249,6 +250,14 @@ class _SearchedTree(BaseTree):
         }
 
 
+def _variance_explained(y: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> float:
+    """Return R², or its mean over the outputs. A constant one scores 1 or 0."""
+    error = np.average((y - guess) ** 2, 0, weight)
+    variance = np.average((y - np.average(y, 0, weight)) ** 2, 0, weight)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(np.where(variance > 0, 1.0 - error / variance, error == 0).mean())
+
+
 def _deviance_explained(y: np.ndarray, rate: np.ndarray, weight: np.ndarray) -> float:
     """Return D²; NaN if the test rows or the training rows have no events."""
     deviance = weight @ poisson_deviance(y, rate)
@@ -274,7 +283,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
     ----------
     {_docs.SEARCHED}
     {_docs.FITTED}
-    {CLASSES}
+    {CLASSES_BY_OUTPUT}
 
     Examples
     --------
@@ -288,7 +297,7 @@ class PChanceTreeClassifierCV(TreeClassifierMixin, _SearchedTree):
 
     _parameter_constraints = {
         **_SearchedTree._parameter_constraints,
-        **constraints("class_weight"),
+        "class_weight": CLASS_WEIGHTS,
     }
 
     def __init__(

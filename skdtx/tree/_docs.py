@@ -1,6 +1,6 @@
 """The parts of the trees' docstrings that they share."""
 
-from skdtx._core.docs import LOOKAHEAD, MAX_BINS, MONOTONIC, SHRINKAGE, SIZES
+from skdtx._core.docs import LOOKAHEAD, MAX_BINS, MONOTONIC, N_OUTPUTS, SHRINKAGE, SIZES
 
 MAXPCHANCE = """maxpchance : float, default=0.05
         Splits whose pchance is above it are deleted; 1.0 keeps all. With the corrected
@@ -51,8 +51,9 @@ GROWTH = f"""pruner : str or Pruner, default=None
     {MAX_BINS}
     {MONOTONIC}"""
 
-CLASS_WEIGHT = """class_weight : dict or "balanced", default=None
-        Weights of the classes. They steer the tree, and add no evidence."""
+CLASS_WEIGHT = """class_weight : dict, list of dict or "balanced", default=None
+        Weights of the classes. They steer the tree, and add no evidence. A list has a
+        dict for each output, and their weights multiply."""
 
 RUNNING = """weight_kind : {"auto", "frequency", "importance"}, default="auto"
         Whether ``sample_weight`` counts repeats of a row, or is only relative (tests
@@ -62,10 +63,11 @@ RUNNING = """weight_kind : {"auto", "frequency", "importance"}, default="auto"
     n_jobs : int, default=None
         The number of threads. The result does not depend on it."""
 
-FITTED = """tree_ : Tree
+FITTED = f"""tree_ : Tree
         The nodes, with each split's ``pchance``.
     feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the decrease in impurity.
+    {N_OUTPUTS}
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features,)

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from skdtx._core.docs import CLASSES, REGRESSION_CRITERION, with_exposure
-from skdtx._core.parameters import constraints
+from skdtx._core.docs import CLASSES_BY_OUTPUT, REGRESSION_CRITERION, with_exposure
+from skdtx._core.parameters import CLASS_WEIGHTS, constraints
 from skdtx._core.sklearn_private import fit_context
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
@@ -34,7 +34,7 @@ class _GivenTree(BaseTree):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             Numbers, text, categories, booleans and dates; cells may be missing.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
             See ``weight_kind``. A row of weight zero is absent.
@@ -74,7 +74,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
     Attributes
     ----------
     {_docs.FITTED}
-    {CLASSES}
+    {CLASSES_BY_OUTPUT}
 
     Examples
     --------
@@ -88,7 +88,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
 
     _parameter_constraints = {
         **_GivenTree._parameter_constraints,
-        **constraints("class_weight"),
+        "class_weight": CLASS_WEIGHTS,
     }
 
     def __init__(
