@@ -118,6 +118,8 @@ def left_out(
         part = columns[rows]
         if not is_classifier(forest):
             yield rows, member.predict(part).reshape(len(rows), width)
+        elif getattr(member, "n_outputs_", 1) > 1:
+            yield rows, member.tree_.value[member.apply(part)].reshape(-1, width)
         elif hasattr(member, "predict_proba"):
             # Members know classes by position, and may lack some.
             shares = np.zeros((len(rows), width))

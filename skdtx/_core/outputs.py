@@ -50,7 +50,8 @@ def columns_of(y: Any) -> list[tuple[Any, Any]]:
         cells = np.array(y, dtype=object)  # or numbers beside text would become text
         several = cells.ndim == 2 and cells.shape[1] > 1
         return list(enumerate(cells.T.tolist())) if several else []
-    if len(shape := getattr(y, "shape", ())) != 2 or shape[1] < 2:
+    shape: Any = getattr(y, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
         return []
     if sparse.issparse(y):
         raise ValueError("y is a sparse matrix. Make it dense, with y.toarray().")
@@ -87,7 +88,7 @@ def share_all_right(y: Any, predicted: np.ndarray, sample_weight: Any = None) ->
     check_consistent_length(y, predicted, sample_weight)
     if (truth := np.asarray(y, dtype=object)).shape != predicted.shape:
         raise ValueError(
-            f"y has shape {truth.shape}, but the model has {predicted.shape[1]} outputs."
+            f"y has shape {truth.shape}, but the model has {len(predicted.T)} outputs."
         )
     return float(np.average((truth == predicted).all(axis=1), weights=sample_weight))
 

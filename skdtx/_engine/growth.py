@@ -43,7 +43,7 @@ class Grower(threading.local):
         self._works: list[Workspace] = []
         self._presorted = table.cells.n_presorted > 0
         self._kind: Any = None
-        self._last: Any = Sample(*[np.empty(0)] * 3)
+        self._last: Any = Sample(np.empty(0), np.empty(0), np.empty(0))
         self._order = np.empty(0, dtype=np.int32)
 
     def grow(self, sample: Sample, seed: int | None = None) -> Growth:

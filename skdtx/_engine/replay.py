@@ -54,9 +54,10 @@ def replay(
     splits["size"] = 2  # with a statistic of 0, an untestable split gets pchance 1
 
     rules = GrowthRules(
-        SQUARED_ERROR if sample.classes is None else GINI,
+        SQUARED_ERROR if sample.labels is None else GINI,
         min_samples_leaf=min_samples_leaf,
         max_features=max_features,
+        n_outputs=sample.n_outputs,
     )
     _test_splits(Grower(table, rules).load(sample), splits, len(splits), leaves)
 
@@ -98,6 +99,7 @@ def _test_splits(
             cut.column, cut.nominal = split.feature, column.nominal
             cut.has_missing = keys[n - 1] >> RANK_SHIFT == column.n_values
             count_candidates(work, keys, n, cut)
+            n_tried *= work.rules.n_tests
             split.log_pchance = log_pchance(finish_test(work, cut), n_tried)
             split.textbook = cut.textbook
             split.size = node.n_groups if work.rules.n_classes else node.effective_n

@@ -139,7 +139,7 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             The training rows.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             Their target.
         **params : dict
             Passed to the estimator's ``fit``. ``sample_weight`` weighs the scores too.

@@ -9,7 +9,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.pipeline import Pipeline
 
-from skdtx._core.out_of_bag import OutOfBag, keep_first, left_out, likeliest
+from skdtx._core.out_of_bag import OutOfBag, keep_first, left_out
+from skdtx._core.outputs import (
+    likeliest_labels,
+    logarithms_of,
+    probabilities_of,
+    share_all_right,
+)
 from skdtx._core.sklearn_private import num_samples
 
 
@@ -69,14 +75,12 @@ def out_of_bag_means(
     forest: Any, X: Any, y: np.ndarray, sizes: list[int]
 ) -> Iterator[np.ndarray]:
     """Yield the out-of-bag predictions of the first trees, for each increasing size."""
-    if is_classifier(forest) and y.ndim > 1:
-        raise ValueError(f"Out-of-bag classes need one target; y has {y.shape[1]}.")
     if num_samples(X) != len(y):
         raise ValueError(
             f"The pipeline turned {len(y)} rows into {num_samples(X)}, so out-of-bag "
             "predictions cannot be matched with y. Use GridSearchCV."
         )
-    width = len(forest.classes_) if is_classifier(forest) else y[0].size
+    width = y[0].size * int(np.max(getattr(forest, "n_classes_", 1)))
     out_of_bag = OutOfBag(len(y), width)
     trees = left_out(forest, X, width)
     for n_more in np.diff(sizes, prepend=0).tolist():
@@ -110,14 +114,22 @@ class _StandIn(BaseEstimator):
 
 class _Classifier(ClassifierMixin, _StandIn):
     def predict(self, X: Any) -> np.ndarray:
-        return self.model.classes_[likeliest(self._means_of(X))]
+        return likeliest_labels(self._by_output(X), self.classes_)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self._means_of(X)
+    def predict_proba(self, X: Any) -> Any:
+        return probabilities_of(self._by_output(X), self.classes_)
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        with np.errstate(divide="ignore"):
-            return np.log(self._means_of(X))
+    def predict_log_proba(self, X: Any) -> Any:
+        return logarithms_of(self.predict_proba(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        if isinstance(self.classes_, list):
+            return share_all_right(y, self.predict(X), sample_weight)
+        return super().score(X, y, sample_weight)
+
+    def _by_output(self, X: Any) -> np.ndarray:
+        n_outputs = len(self.classes_) if isinstance(self.classes_, list) else 1
+        return self._means_of(X).reshape(len(self.means), n_outputs, -1)
 
 
 class _Regressor(RegressorMixin, _StandIn):

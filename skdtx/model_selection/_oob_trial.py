@@ -88,7 +88,8 @@ class Trial:
     @cached_property
     def _target(self) -> np.ndarray:
         y = np.asarray(self.y)
-        y = np.array(y.tolist()) if y.dtype == object else y  # metrics want a real type
+        if y.dtype == object and len(set(map(type, y[0:1].flat))) == 1:
+            y = np.array(y.tolist())  # metrics want a real type
         return y.ravel() if y.shape[1:] == (1,) else y
 
     def _run(self, family: Candidates) -> dict[int, Outcome]:
@@ -137,7 +138,8 @@ class Trial:
         }
         X, y = _safe_indexing(self.X, rows), _safe_indexing(y, rows)
         scorer = self.scorer
-        if is_classifier(model):  # a rare class may be in every tree's bag
+        # A rare class may be in every tree's bag.
+        if is_classifier(model) and self._target.ndim == 1:
             scorer = knowing_classes(scorer, model.classes_)
         scores = scorer(model, X, y, **params)
         for score in scores.values() if isinstance(scores, dict) else [scores]:

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -140,6 +141,19 @@ def test_out_of_bag_results_average_the_trees_that_left_a_row_out(kind):
         assert_allclose(forest.oob_prediction_, means[:, 0])
         assert forest.oob_score_ == pytest.approx(r2_score(y, means[:, 0]))
         assert_allclose(forest.predict(X), np.mean(values, axis=0)[:, :, 0])
+
+
+@pytest.mark.parametrize(
+    "kind", [skdtx.PChanceForestClassifier, RandomForestClassifier]
+)
+def test_an_out_of_bag_search_scores_as_the_forest_does(kind):
+    y = NUMBERS > 0
+    search = skdtx.OOBGridSearch(kind(random_state=0), {"n_estimators": [25]}).fit(X, y)
+    forest = kind(25, oob_score=True, random_state=0).fit(X, y)
+    assert search.best_score_ == forest.oob_score_
+    assert_allclose(
+        search.best_estimator_.oob_decision_function_, forest.oob_decision_function_
+    )
 
 
 def test_a_warm_start_keeps_each_outputs_classes():
