@@ -52,7 +52,8 @@ class Observations:
         # In the order of their leaves, the rows of each node are one stretch.
         narrow = leaves[present].astype(np.min_scalar_type(tree.node_count))
         order = present[narrow.argsort(kind="stable")]  # a radix sort, if narrow
-        bounds = leaves[order].searchsorted([range(tree.node_count), tree.subtree_end])
+        ends = np.array([np.arange(tree.node_count), tree.subtree_end])
+        bounds = leaves[order].searchsorted(ends)
         return list(map(self.take(order).take, map(slice, *bounds)))
 
     def estimated(self, tree: Tree, leaves: np.ndarray) -> tuple[Tree, list[Estimate]]:

@@ -188,7 +188,11 @@ class AbsentOutcome(Outcome):
             "it cannot read y. Set its outcome_ to the outcome that it was fitted with."
         )
 
-    scores = estimate = read
+    def scores(self, *arguments: Any) -> Any:
+        return self.read()
+
+    def estimate(self, *arguments: Any) -> Any:
+        return self.read()
 
 
 def numbers_of(estimate: Estimate) -> dict[str, Any]:

@@ -70,7 +70,7 @@ class Sample:
         """Multiply each row's weight; a boolean mask selects rows."""
         return replace(self, weight=self.weight * factor)
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray | slice) -> "Sample":
         """Return the sample of some rows, given by position or by a mask."""
         clusters = None if self.clusters is None else self.clusters[rows]
         taken = self.y[rows], self.weight[rows], self.repeats[rows]

@@ -230,7 +230,7 @@ class PChanceOutcomeTree(TreeRegressorMixin):
     def _observe(
         self, X: Any, y: Any, sample_weight: Any, clusters: Any, single_use: bool
     ) -> tuple[Table, Observations]:
-        vars(self).pop("tree_", None)  # a failed fit must not leave the old tree
+        self.__dict__.pop("tree_", None)  # a failed fit must not leave the old tree
         values, schema = learn_columns(
             self, X, self.categorical_features, keep_sparse=True
         )

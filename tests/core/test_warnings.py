@@ -176,6 +176,8 @@ WEIGHTED = [
 def test_survey_weights(model):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(60, 2)), np.arange(60) % 2
+    if isinstance(model, skdtx.PChanceSurvivalTree):
+        y = pd.DataFrame({"time": np.arange(60), "event": y})
     weights = rng.integers(4000, 6000, 60)
     assert "weight_kind='importance'" in the_warning(model.fit, X, y, weights)
     for kind in "frequency", "importance":
