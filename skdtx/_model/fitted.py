@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._core.tree import Tree
 from skdtx._core.wrappers import look_inside, output_names, pass_through
 from skdtx._model.bins import CodedColumn, follow_steps
+from skdtx._model.estimates import Estimates
 from skdtx._model.words import format_name, format_target
 
 
@@ -39,6 +40,13 @@ class FittedTree:
         """What ``predict`` gives at each node."""
         guess = self.tree.prediction
         return guess if self.classes is None else self.classes[guess]
+
+    @property
+    def estimates(self) -> Estimates | None:
+        """Those of an outcome tree's nodes; None for any other tree."""
+        if not hasattr(self.estimator, "outcome_"):
+            return None
+        return Estimates(self.estimator.outcome_, self.estimator.estimates_)
 
     @cached_property
     def weighted(self) -> bool:

@@ -28,6 +28,8 @@ def training_interval(
 ) -> Interval:
     """Return each node's interval, as if its rows had not also chosen the splits."""
     size = fitted.tree.effective_n_node_samples
+    if fitted.estimates is not None:  # the tree holds no variance of its predictions
+        return np.full_like(size, np.nan), np.full_like(size, np.nan)
     if fitted.classes is not None:
         return wilson(estimate, size, stats.norm.ppf((1 + confidence) / 2))
     half = student(confidence, size - 1) * fitted.tree.target_std

@@ -25,6 +25,9 @@ def summarise(fitted: FittedTree, node: int) -> str:
     tree = fitted.tree
     rows = format_rows(tree.n_node_samples[node])
     answer, weighted = fitted.describe_prediction(node), "weighted, " * fitted.weighted
+    if fitted.estimates is not None:
+        chief, *others = fitted.estimates.phrases(node) or [answer]
+        return f"{chief} ({weighted}{', '.join([*others, rows])})"
     shrunken, observed = is_shrunken(tree), fitted.observed[node]
     if fitted.classes is None:
         seen = f"observed {format_target(observed, tree.target_std[0])}, " * shrunken

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.linear_model import LogisticRegression
 
 from skdtx._core.column import Column
+from skdtx._core.outcome import AbsentOutcome, Outcome
 from skdtx._core.schema import Schema
 from skdtx._core.state import CLASSES, VersionedRecord, stored_name
 from skdtx._engine.fitting import adopt
@@ -19,7 +20,10 @@ from skdtx.export._codec import decode, encode, refuse
 from skdtx.export._json_trees import read_schema, read_tree, write_column, write_nodes
 from skdtx.export._soundness import check_classes, require
 
-_PACKAGES = "skdtx.tree.", "skdtx.ensemble.", "skdtx.preprocessing.", "skdtx.scorecard."
+_PACKAGES = tuple(
+    f"skdtx.{name}."
+    for name in ("tree", "outcomes", "ensemble", "preprocessing", "scorecard")
+)
 _REGRESSION = "sklearn.linear_model.LogisticRegression"  # that of a scorecard
 _OF_A_TREE = {
     "classes_": np.ndarray,
@@ -27,6 +31,8 @@ _OF_A_TREE = {
     "maxpchance_": float | int,
     "best_score_": float | int,
     "cv_results_": dict,
+    "outcome_": Outcome | None,  # None for a plugin
+    "estimates_": list,
 }
 _PRIVATE = "_bags", "_bins", "_tallies", "_event", "_sklearn_output_config"
 
@@ -84,6 +90,8 @@ class Writer:
         return encode(value, self._other)
 
     def _other(self, value: Any) -> Any:
+        if isinstance(value, Outcome) and not is_storable(stored_name(type(value))):
+            return None
         if isinstance(value, BaseEstimator):
             return {"estimator": self._estimator(value)}
         if isinstance(value, Column):
@@ -142,6 +150,8 @@ class Reader:
     def _adopt(self, estimator: Any, nodes: Any, state: dict[str, Any]) -> None:
         for key, value in state.items():
             require(isinstance(value, _OF_A_TREE[key]), f"{key} has the wrong type")
+        if hasattr(estimator, "outcome"):
+            state["outcome_"] = state["outcome_"] or AbsentOutcome()
         require(len(self._schema) > 0, "it has no columns")
         classes = state.pop("classes_") if is_classifier(estimator) else None
         if classes is not None:

@@ -12,6 +12,8 @@ from skdtx._model.fitted import find_tree, is_shrunken
 from skdtx._model.intervals import training_interval
 from skdtx.export._sql import sql_conditions
 
+_OWN_COLUMNS = "rule", "n_samples", "support", "prediction"
+
 
 @validate_params(
     {
@@ -57,6 +59,8 @@ def export_rules(
           or their mean or median, before it was shrunken;
         - ``ci_low``, ``ci_high``: Wilson's interval for the observed share, or
           Student's for the observed number (NaN for a single row);
+        - in their place for a survival or other outcome tree, each number in the
+          leaf's estimate, such as ``median_survival``;
         - ``max_pchance``: the largest pchance on the path (NaN if there is no split);
         - ``weighted``, only if the rows had unequal sample or class weights: True, as
           the figures are then weighted ones, and not shares or means of rows.
@@ -79,7 +83,12 @@ def export_rules(
     fitted = find_tree(model).with_event(probability_of)
     tree = fitted.tree
     leaves, paths = map(list, zip(*merged_paths(tree), strict=True))
-    low, high = training_interval(fitted, fitted.observed, confidence)
+    if fitted.estimates is None:
+        low, high = training_interval(fitted, fitted.observed, confidence)
+        figures = {"ci_low": low, "ci_high": high}
+    else:
+        numbers = fitted.estimates.numbers()
+        figures = {name: numbers[name] for name in numbers if name not in _OWN_COLUMNS}
     weight = tree.weighted_n_node_samples
     by_node = {
         "n_samples": tree.n_node_samples.astype(np.int64),
@@ -87,8 +96,7 @@ def export_rules(
         "prediction": fitted.predictions,
         **({} if tree.numeric_target else {"probability": fitted.probabilities}),
         **({"observed": fitted.observed} if is_shrunken(tree) else {}),
-        "ci_low": low,
-        "ci_high": high,
+        **figures,
         "max_pchance": tree.path_max(tree.pchance),
     }
     rules = pd.DataFrame(by_node).rename_axis("leaf").loc[leaves]

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from skdtx._core.column import Column
+from skdtx._core.observations import MEAN_SCORES
 from skdtx._core.tree import LEAF, UNDEFINED, Tree
 from skdtx._model.bins import Binning, binnings_of
 from skdtx._model.estimators import find_model
@@ -27,6 +28,16 @@ def check_estimator(estimator: Any) -> None:
             _check_bins(binner, binnings)
     if not hasattr(estimator, "transform"):
         _check_scores(estimator)
+    if hasattr(estimator, "outcome_"):
+        _check_estimates(estimator.estimates_, estimator.tree_)
+
+
+def _check_estimates(estimates: list[Any], tree: Tree) -> None:
+    require(len(estimates) == tree.node_count, "estimates_ does not fit the nodes")
+    for estimate in estimates:
+        kinds = {np.asarray(entry).dtype.kind for entry in estimate.values()}
+        sound = MEAN_SCORES in estimate and kinds <= set("fiub")
+        require(sound, "an estimate lacks its scores, or is not made of numbers")
 
 
 def _check_bins(binner: Any, binnings: dict[int, Binning]) -> None:

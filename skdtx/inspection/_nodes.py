@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skdtx._core.outcome import numbers_of
 from skdtx._core.sample import Sample, read_weights
 from skdtx._core.sklearn_private import Interval, validate_params
 from skdtx._core.tree import Tree
@@ -132,9 +131,8 @@ def _of_training(fitted: FittedTree, confidence: float) -> Columns:
     tree, rated = fitted.tree, _rated(fitted)
     rate = fitted.observed
     low, high = training_interval(fitted, rate, confidence)
-    numbers = pd.DataFrame(map(numbers_of, getattr(fitted.estimator, "estimates_", ())))
     return {
-        **numbers,
+        **(fitted.estimates.numbers() if fitted.estimates else {}),
         "n_samples": tree.n_node_samples.astype(np.int64),
         "share": tree.weighted_n_node_samples / tree.weighted_n_node_samples[0],
         "rate": rate,
@@ -163,7 +161,7 @@ def _of_rows(
     columns["psi"] = _psi(fitted, **columns)
     if y is None:
         return columns | dict.fromkeys(_OF_THE_TARGET, np.nan)
-    if hasattr(fitted.estimator, "outcome_"):
+    if fitted.estimates is not None:
         rows = observe(fitted.estimator, y, weight, clusters, len(leaves))
         by_node = rows.by_node(tree, leaves)
         figures = outcome_figures(by_node, confidence)

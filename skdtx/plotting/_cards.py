@@ -7,6 +7,7 @@ import numpy as np
 
 from skdtx._core.tree import Tree
 from skdtx._model.conditions import BinCondition, shown_branch
+from skdtx._model.estimates import Estimates
 from skdtx._model.fitted import is_shrunken, is_weighted
 from skdtx._model.palette import EVENT_COLOUR, shades
 from skdtx._model.words import (
@@ -22,7 +23,7 @@ from skdtx.plotting._text import shorten, wrap
 
 _SIGNS = {"<=": "≤", "!=": "≠"}
 _MAX_CATEGORIES = 8
-_NEUTRAL_EDGE, _TRACK = "#C3CAD2", "#D5DAE0"
+_NEUTRAL_EDGE, _TRACK, _MARK = "#C3CAD2", "#D5DAE0", "#003A5C"
 
 
 class Segment(NamedTuple):
@@ -30,6 +31,13 @@ class Segment(NamedTuple):
 
     start: float
     stop: float
+    colour: Any
+
+
+class Curve(NamedTuple):
+    """A line in a node's panel, which runs from 0 to 1 each way."""
+
+    points: np.ndarray
     colour: Any
 
 
@@ -48,6 +56,7 @@ class Card:
     title: str
     details: str
     bar: list[Segment]
+    curves: tuple[Curve, ...] = ()  # drawn in place of the bar
     label: str = ""
     ring: bool = False  # marks the side that missing values take
     fill: Any = "white"
@@ -148,11 +157,10 @@ class NumberLook:
         if not self.span:
             return []
         place, reach = self.shades[node], self.tree.target_std[node] / self.span
-        middle = np.clip(place, 0.025, 0.975)
         return [
             Segment(0, 1, _TRACK),
             Segment(max(place - reach, 0), min(place + reach, 1), tint(BLUE, 0.6)),
-            Segment(middle - 0.025, middle + 0.025, "#003A5C"),
+            _mark(place),
         ]
 
     def answer(self, node: int) -> str:
@@ -171,7 +179,71 @@ class NumberLook:
         return _shaded(BLUE, self.shades[node])
 
 
-Look = ClassLook | RateLook | NumberLook
+class OutcomeLook:
+    """What an outcome says of each node, and its curve over that of the root.
+
+    With no curve, a bar marks the prediction, from the least to the greatest.
+    """
+
+    def __init__(self, tree: Tree, estimates: Estimates, drawn: np.ndarray) -> None:
+        self.estimates, self.shades = estimates, shades(tree.prediction, drawn)
+        self.lines = {node: estimates.curve(node) for node in np.flatnonzero(drawn)}
+        points = np.vstack(list(self.lines.values()))
+        if not len(points):
+            text = f"prediction, on a scale of {_range(tree.prediction[drawn])}"
+            self.key = [Entry("swatch", text, _MARK)]
+            return
+        points = np.vstack([points, [points[0, 0], 0]])  # so that the height shows zero
+        self.low, self.span = points.min(axis=0), np.ptp(points, axis=0)
+        name, (across, up) = estimates.outcome.curve_label, map(_range, points.T)
+        self.key = [
+            Entry("swatch", f"{format_name(name)} ({up}) over {across}", BLUE),
+            Entry("swatch", "all rows", GREY),
+        ]
+
+    def curves(self, node: int) -> tuple[Curve, ...]:
+        lines = {0: GREY, node: BLUE} if len(self.lines[node]) else {}
+        return tuple(
+            Curve(
+                (self.lines[i] - self.low) / np.where(self.span, self.span, 1), colour
+            )
+            for i, colour in lines.items()
+        )
+
+    def bar(self, node: int) -> list[Segment]:
+        return (
+            []
+            if len(self.lines[node])
+            else [Segment(0, 1, _TRACK), _mark(self.shades[node])]
+        )
+
+    def answer(self, node: int) -> str:
+        return "".join(self.estimates.phrases(node)[:1])
+
+    def at_leaf(self, node: int) -> list[str]:
+        return [wrap(phrase, 18) for phrase in self.estimates.phrases(node)[1:]]
+
+    def at_split(self, node: int) -> list[str]:
+        return [wrap(self.answer(node), 18)]
+
+    def leaf_colours(self, node: int) -> dict[str, Any]:
+        return _shaded(BLUE, self.shades[node])
+
+
+Look = ClassLook | RateLook | NumberLook | OutcomeLook
+
+
+def _mark(place: float) -> Segment:
+    middle = np.clip(place, 0.025, 0.975)
+    return Segment(middle - 0.025, middle + 0.025, _MARK)
+
+
+def _range(numbers: np.ndarray) -> str:
+    return f"{format_number(numbers.min())} to {format_number(numbers.max())}"
+
+
+def _curves(look: Look, node: int) -> tuple[Curve, ...]:
+    return look.curves(node) if isinstance(look, OutcomeLook) else ()
 
 
 def _percent(share: float) -> str:
@@ -193,14 +265,15 @@ def split_card(tree: Tree, node: int, look: Look) -> Card:
     pchance = f"pchance {format_pchance(tree.log_pchance[node])}"
     details = [pchance, *look.at_split(node), format_rows(tree.n_node_samples[node])]
     title = wrap(split_name(tree, node), 18)
-    return Card(title, "\n".join(details), look.bar(node))
+    return Card(title, "\n".join(details), look.bar(node), _curves(look, node))
 
 
 def leaf_card(tree: Tree, node: int, look: Look) -> Card:
     """Describe a node by its answer."""
     details = [*look.at_leaf(node), format_rows(tree.n_node_samples[node])]
     title = wrap(look.answer(node), 18)
-    return Card(title, "\n".join(details), look.bar(node), **look.leaf_colours(node))
+    figures = look.bar(node), _curves(look, node)
+    return Card(title, "\n".join(details), *figures, **look.leaf_colours(node))
 
 
 def with_branch(card: Card, tree: Tree, node: int, *, ring: bool) -> Card:
@@ -225,5 +298,9 @@ def greyed(card: Card) -> Card:
     """Take the colour out of a node that pruning removed."""
     from matplotlib.colors import to_hex
 
-    bar = [part._replace(colour=tint(to_hex(part.colour), 0.35)) for part in card.bar]
-    return replace(card, bar=bar, fill=MIST, border=GREY, edge=PALE, pruned=True)
+    def faded(part: Any) -> Any:
+        return part._replace(colour=tint(to_hex(part.colour), 0.35))
+
+    bar, curves = list(map(faded, card.bar)), tuple(map(faded, card.curves))
+    card = replace(card, bar=bar, curves=curves)
+    return replace(card, fill=MIST, border=GREY, edge=PALE, pruned=True)

@@ -14,8 +14,8 @@ from matplotlib.text import Text
 
 from skdtx._core.suspects import warn
 from skdtx._core.tree import Tree
-from skdtx.plotting._cards import Card, Entry
-from skdtx.plotting._colours import GREY, INK, MIST, SOFT_INK
+from skdtx.plotting._cards import Card, Curve, Entry
+from skdtx.plotting._colours import GREY, INK, MIST, PALE, SOFT_INK
 from skdtx.plotting._layout import spread, tallest
 from skdtx.plotting._text import literal
 
@@ -26,6 +26,7 @@ _LABEL = {"fontsize": 9.5}
 _KEY = {"fontsize": 9}
 
 _PAD, _BAR, _MARGIN = 6.5, 6.0, 10.0
+_PANEL = np.array([76.0, 44.0])  # of a curve; one size, so that curves compare
 _AIR, _GAPS = 240.0, (10.0, 40.0)  # a small tree can afford wider gaps between nodes
 _MIN_WIDTH, _MIN_PICTURE = 56.0, 320.0
 _MAX_AREA = 4000.0  # square inches: 160 MB of pixels at 100 dpi
@@ -129,8 +130,10 @@ class _Plan:
         self.titles = _measure([card.title for card in cards], _TITLE)
         self.labels = _measure([card.label for card in cards], _LABEL)
         details = _measure([card.details for card in cards], _DETAILS)
-        inside = np.maximum(self.titles[:, 0], details[:, 0]) + 2 * _PAD
-        heights = self.titles[:, 1] + details[:, 1] + _BAR + 2 * _PAD + 6
+        figures = np.array([_PANEL if card.curves else (0, _BAR) for card in cards])
+        parts = np.array([self.titles, details, figures])
+        inside = parts[..., 0].max(axis=0) + 2 * _PAD
+        heights = parts[..., 1].sum(axis=0) + 2 * _PAD + 6
         self.boxes = np.column_stack([np.maximum(inside, _MIN_WIDTH), heights])
         widths = np.maximum(self.boxes[:, 0], self.labels[:, 0] + _PAD)
         x = spread(tree, widths, np.clip(_AIR / tree.n_leaves, *_GAPS))
@@ -234,9 +237,24 @@ def _draw_card(pen: _Pen, plan: _Plan, node: int) -> Patch:
         corner = x + (start - 0.5) * length, top
         style = {"fc": colour, "lw": 0, "zorder": 2.5}
         pen.add(Rectangle(corner, (stop - start) * length, _BAR, **style))
+    if card.curves:
+        _draw_curves(pen, x, y + size[1] - _PAD, card.curves)
     if card.ring:
         pen.ring(x, y, card.border if card.pruned else INK)
     return box
+
+
+def _draw_curves(pen: _Pen, x: float, y: float, curves: tuple[Curve, ...]) -> None:
+    """Draw a panel, given the middle of its foot, with a rule at half its height."""
+    origin, size = np.array([x - _PANEL[0] / 2, y]), _PANEL * [1, -1]
+    frame = {"fc": "white", "ec": PALE, "lw": 0.6, "zorder": 2.4}
+    for foot in origin, origin + [0, size[1] / 2]:
+        pen.add(Rectangle(tuple(foot), size[0], size[1] / 2, **frame))
+    for points, colour in curves:
+        style = {"ec": colour, "lw": 1.2, "joinstyle": "round", "zorder": 2.5}
+        pen.add(
+            PathPatch(Path(origin + points * size), fill=False, snap=False, **style)
+        )
 
 
 def _draw_edge(pen: _Pen, plan: _Plan, node: int) -> Patch:

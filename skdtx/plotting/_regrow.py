@@ -6,29 +6,34 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from skdtx._core.observations import surviving
 from skdtx._core.schema import encode_columns
 from skdtx._core.shrinkage import shrink
 from skdtx._core.tree import Tree
 from skdtx._engine.fitting import TreeFitter, read_training_rows
+from skdtx._model.estimates import Estimates
 from skdtx._model.fitted import FittedTree
 
 
 def regrow(
     fitted: FittedTree, X: Any, y: Any, sample_weight: Any, clusters: Any, depth: int
-) -> tuple[Tree, np.ndarray]:
-    """Return a tree grown ``depth`` levels past each leaf, and its added nodes."""
+) -> tuple[Tree, np.ndarray, Estimates | None]:
+    """Return a tree ``depth`` levels past each leaf, its added nodes, its estimates."""
     estimator, X = fitted.estimator, fitted.transform(X)
     encode_columns(
         estimator, X, estimator.tree_.schema, keep_sparse=True
     )  # for its errors
     model = clone(estimator)
     model.max_depth = min(model.max_depth or np.inf, fitted.tree.max_depth + depth)
-    table, sample = read_training_rows(
-        model, X, y, sample_weight, clusters, single_use=True
-    )
-    grown = (
-        TreeFitter(model, table, sample.size, 1.0).grow(sample, model.random_state).tree
-    )
+    if fitted.estimates is None:
+        table, sample = read_training_rows(
+            model, X, y, sample_weight, clusters, single_use=True
+        )
+        fitter = TreeFitter(model, table, sample.size, 1.0)
+        grown = fitter.grow(sample, model.random_state).tree
+    else:
+        model.set_params(maxpchance=1.0).fit(X, y, sample_weight, clusters=clusters)
+        grown = model.tree_
     twins = _twins(fitted.tree, grown)
     pruned = np.ones(grown.node_count, dtype=bool)
     pruned[twins] = False
@@ -36,7 +41,10 @@ def regrow(
     last = grown.depth >= leaf_depth + depth
     survivors = np.diff(grown.renumbered(last), prepend=-1) > 0
     shown = shrink(grown.collapse(last), model.shrinkage)
-    return replace(shown, schema=fitted.tree.schema), pruned[survivors]
+    estimates = fitted.estimates and Estimates(
+        model.outcome_, surviving(model.estimates_, grown, last)
+    )
+    return replace(shown, schema=fitted.tree.schema), pruned[survivors], estimates
 
 
 def _twins(tree: Tree, grown: Tree) -> np.ndarray:

@@ -11,6 +11,7 @@ from sklearn.utils import check_scalar
 
 from skdtx._core.tree import Tree
 from skdtx._model.bins import CodedColumn
+from skdtx._model.estimates import Estimates
 from skdtx._model.fitted import (
     class_position,
     cut_at_depth,
@@ -25,6 +26,7 @@ from skdtx.plotting._cards import (
     Entry,
     Look,
     NumberLook,
+    OutcomeLook,
     RateLook,
     greyed,
     leaf_card,
@@ -46,7 +48,8 @@ class TreeDisplay:
     A split shows its column, pchance and number of rows, and a leaf its prediction. A
     bar gives the class shares, or the spread of a numeric target. An edge is thicker
     the more weight follows it, and a ring marks the side that missing values take.
-    Make one with :meth:`from_estimator`.
+    A survival tree has Kaplan-Meier curves in place of the bars. Make one with
+    :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -58,6 +61,10 @@ class TreeDisplay:
         The nodes that pruning removed, which are drawn in grey.
     probability_of : label, default=None
         One of ``class_names``, whose probability is drawn in place of the classes.
+    outcome : Outcome, default=None
+        An outcome tree's ``outcome_``, which words and draws the estimates.
+    estimates : list of dict, default=None
+        Its ``estimates_``.
 
     Attributes
     ----------
@@ -93,11 +100,15 @@ class TreeDisplay:
         class_names: Sequence[Any] | None = None,
         pruned: np.ndarray | None = None,
         probability_of: Any = None,
+        outcome: Any = None,
+        estimates: Any = None,
     ) -> None:
         self.tree = tree
         self.class_names = class_names
         self.pruned = pruned
         self.probability_of = probability_of
+        self.outcome = outcome
+        self.estimates = estimates
 
     @classmethod
     def from_estimator(
@@ -157,13 +168,16 @@ class TreeDisplay:
         """
         check_scalar(pruned_depth, "pruned_depth", Integral, min_val=1)
         fitted = find_tree(estimator).with_event(probability_of)
-        tree, pruned = fitted.tree, None
+        tree, pruned, estimates = fitted.tree, None, fitted.estimates
         if X is not None or y is not None:
             if X is None or y is None:
                 raise ValueError("To show the pruned branches, pass both X and y.")
-            tree, pruned = regrow(fitted, X, y, sample_weight, clusters, pruned_depth)
+            rows = X, y, sample_weight, clusters
+            tree, pruned, estimates = regrow(fitted, *rows, pruned_depth)
         names: Any = fitted.classes if class_names is None else class_names
         display = cls(tree, class_names=names, pruned=pruned)
+        if estimates is not None:
+            display.outcome, display.estimates = estimates
         if fitted.event is not None:
             display.probability_of = display._names()[fitted.event]
         return display.plot(
@@ -239,6 +253,10 @@ class TreeDisplay:
     def _look(self, drawn: np.ndarray) -> Look:
         names = None if self.tree.numeric_target else self._names()
         event = class_position(names, self.probability_of)
+        if self.outcome is not None:
+            return OutcomeLook(
+                self.tree, Estimates(self.outcome, self.estimates), drawn
+            )
         if names is None:
             return NumberLook(self.tree, drawn)
         if event is None:
