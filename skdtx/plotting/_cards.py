@@ -187,7 +187,8 @@ class OutcomeLook:
 
     def __init__(self, tree: Tree, estimates: Estimates, drawn: np.ndarray) -> None:
         self.estimates, self.shades = estimates, shades(tree.prediction, drawn)
-        self.lines = {node: estimates.curve(node) for node in np.flatnonzero(drawn)}
+        nodes = np.flatnonzero(drawn).tolist()
+        self.lines = {node: estimates.curve(node) for node in nodes}
         points = np.vstack(list(self.lines.values()))
         if not len(points):
             text = f"prediction, on a scale of {_range(tree.prediction[drawn])}"

@@ -247,9 +247,9 @@ def _draw_card(pen: _Pen, plan: _Plan, node: int) -> Patch:
 def _draw_curves(pen: _Pen, x: float, y: float, curves: tuple[Curve, ...]) -> None:
     """Draw a panel, given the middle of its foot, with a rule at half its height."""
     origin, size = np.array([x - _PANEL[0] / 2, y]), _PANEL * [1, -1]
-    frame = {"fc": "white", "ec": PALE, "lw": 0.6, "zorder": 2.4}
-    for foot in origin, origin + [0, size[1] / 2]:
-        pen.add(Rectangle(tuple(foot), size[0], size[1] / 2, **frame))
+    frame: dict[str, Any] = {"fc": "white", "ec": PALE, "lw": 0.6, "zorder": 2.4}
+    for foot in y, y + size[1] / 2:
+        pen.add(Rectangle((origin[0], foot), size[0], size[1] / 2, **frame))
     for points, colour in curves:
         style = {"ec": colour, "lw": 1.2, "joinstyle": "round", "zorder": 2.5}
         pen.add(

@@ -72,7 +72,7 @@ def test_a_missing_target(Tree, y):
         (PChanceTreeClassifier, pd.Series([1, "a", 1]), "mixes int and str"),
         (PChanceTreeClassifier, [1, "a", 1], "mixes int and str"),
         (PChanceTreeClassifier, [0, 1], "3 and 2"),
-        (PChanceTreeClassifier, np.ones((3, 2, 2)), "1d array"),
+        (PChanceTreeClassifier, np.ones((3, 2, 2)), "dim 3"),
         (PChanceTreeClassifier, None, "y is None"),
         (PChanceTreeRegressor, ["1", "2,5", "3"], "finite numbers.*2,5"),
         (PChanceTreeRegressor, [1, np.inf, 3], "infinity"),

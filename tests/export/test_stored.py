@@ -79,6 +79,9 @@ ESTIMATORS = public_estimators()
 
 
 def fit(model):
+    if isinstance(model, skdtx.PChanceSurvivalTree):
+        y = pd.DataFrame({"time": abs(AMOUNT), "event": np.arange(len(X)) % 5 > 0})
+        return model.fit(X, y)
     return model.fit(X, AMOUNT if is_regressor(model) else LABEL)
 
 

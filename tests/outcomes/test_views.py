@@ -46,7 +46,7 @@ def test_every_view_gives_median_survival():
     y = np.array([(4, 1)] * 30 + [(9, 0)] * 30, [("time", int), ("event", int)])
     model = PChanceSurvivalTree().fit(X, y)
     assert export_text(model).splitlines()[1:] == [
-        "|-- x0 <= 0.5 (or missing): risk 2 (median survival 4, events 30, 30 rows)",
+        "|-- x0 <= 0.5: risk 2 (median survival 4, events 30, 30 rows)",
         "`-- x0 > 0.5: risk 0 (median survival not reached, events 0, 30 rows)",
     ]
     assert export_rules(model)["median_survival"].tolist() == [4, np.inf]
