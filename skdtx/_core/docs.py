@@ -54,6 +54,9 @@ LOOKAHEAD = """lookahead : bool, default=False
         Whether to test pairs of columns where none is significant alone, within the
         same ``maxpchance``. It finds an interaction such as XOR, and takes longer."""
 
+DASK_VERBOSE = """verbose : int, default=0
+        If positive, a fit on a Dask DataFrame prints a line for each pass."""
+
 _EXPOSURE = """exposure : array-like of shape (n_samples,), default=None
     For a Poisson model: the time, or other amount, in which each row's ``y``
     events were counted. Predictions are then rates. It adds no evidence.

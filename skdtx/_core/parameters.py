@@ -38,6 +38,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "weight_kind": [StrOptions({"auto", "frequency", "importance"})],
     "random_state": ["random_state"],
     "n_jobs": [Integral, None],
+    "verbose": ["verbose"],
 }
 
 CLASS_WEIGHTS = [*CONSTRAINTS["class_weight"], list]  # where y may have several columns

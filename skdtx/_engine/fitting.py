@@ -108,31 +108,11 @@ class TreeFitter:
         n_jobs: int | None = 1,
         n_outputs: int = 1,
     ) -> None:
-        if settings.lookahead and settings.pchance_test == "textbook":
-            raise ValueError(
-                "lookahead needs pchance_test='corrected': the textbook test does not "
-                "allow for the search among pairs of columns."
-            )
-        self.monotonic = read_directions(settings.monotonic_cst, table.schema)
-        max_features = count_features(settings.max_features, len(table.schema))
-        task: Any = "classification" if is_classifier(settings) else "regression"
-        rules = GrowthRules(
-            resolve_criterion(settings.criterion, task),
-            by_pchance=_selects_by_pchance(settings.select_by, table.schema, n_rows),
-            textbook=settings.pchance_test == "textbook",
-            stop_above=highest if _stops_at_pchance(settings) else 1.0,
-            max_depth=_deepest(settings),
-            min_samples_split=count_rows(settings.min_samples_split, n_rows),
-            min_samples_leaf=count_rows(settings.min_samples_leaf, n_rows),
-            max_features=max_features,
-            min_weight_fraction_leaf=float(settings.min_weight_fraction_leaf),
-            lookahead=bool(settings.lookahead),
-            monotonic=self.monotonic,
-            n_outputs=n_outputs,
-        )
+        rules = growth_rules(settings, table.schema, n_rows, highest, n_outputs)
+        self.monotonic = rules.monotonic
         self._settings, self._table, self._highest = settings, table, highest
         self._grower = Grower(table, rules, n_jobs)
-        self._draws = shuffle or max_features < len(table.schema)
+        self._draws = shuffle or rules.max_features != len(table.schema)
 
     def grow(self, sample: Sample, random_state: Any) -> FullTree:
         """Return the tree before pruning."""
@@ -160,13 +140,42 @@ class TreeFitter:
         return Growth(full.pruned_at(self._highest), full.growth.members)
 
     def _grow(self, sample: Sample, random_state: Any) -> Growth:
-        seed = (
-            int(random_stream(random_state).randint(MAX_SEED)) if self._draws else None
-        )
+        seed = draw_seed(random_state) if self._draws else None
         tree, members = self._grower.grow(sample, seed)
         if self._grower.rules.n_outputs > 1:
             tree = _by_output(tree, sample.output_classes)
-        return Growth(_within_limits(tree, self._settings), members)
+        return Growth(within_limits(tree, self._settings), members)
+
+
+def growth_rules(
+    settings: Any, schema: Schema, n_rows: float, highest: float, n_outputs: int = 1
+) -> GrowthRules:
+    """Return the rules that grow all that a ``maxpchance`` up to ``highest`` keeps."""
+    if settings.lookahead and settings.pchance_test == "textbook":
+        raise ValueError(
+            "lookahead needs pchance_test='corrected': the textbook test does not "
+            "allow for the search among pairs of columns."
+        )
+    task: Any = "classification" if is_classifier(settings) else "regression"
+    return GrowthRules(
+        resolve_criterion(settings.criterion, task),
+        by_pchance=_selects_by_pchance(settings.select_by, schema, n_rows),
+        textbook=settings.pchance_test == "textbook",
+        stop_above=highest if _stops_at_pchance(settings) else 1.0,
+        max_depth=_deepest(settings),
+        min_samples_split=count_rows(settings.min_samples_split, n_rows),
+        min_samples_leaf=count_rows(settings.min_samples_leaf, n_rows),
+        max_features=count_features(settings.max_features, len(schema)),
+        min_weight_fraction_leaf=float(settings.min_weight_fraction_leaf),
+        lookahead=bool(settings.lookahead),
+        monotonic=read_directions(settings.monotonic_cst, schema),
+        n_outputs=n_outputs,
+    )
+
+
+def draw_seed(random_state: Any) -> int:
+    """Return the seed of a tree's draws of columns."""
+    return int(random_stream(random_state).randint(MAX_SEED))
 
 
 def _by_output(tree: Tree, classes: list[np.ndarray] | None) -> Tree:
@@ -194,7 +203,7 @@ def _deepest(settings: Any) -> int | None:
     return depth if n_leaves is None else min(n_leaves - 1, depth or n_leaves)
 
 
-def _within_limits(tree: Tree, settings: Any) -> Tree:
+def within_limits(tree: Tree, settings: Any) -> Tree:
     """Delete the splits that gain too little, or less than enough others."""
     if least := settings.min_impurity_decrease:
         tree = tree.collapse(tree.split_decreases() < least * (1 - 1e-12))

@@ -2,6 +2,7 @@
 
 from abc import ABCMeta, abstractmethod
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -28,10 +29,16 @@ from skdtx._core.sklearn_private import StrOptions, fit_context, get_output_conf
 from skdtx._core.sparse import dense_columns
 from skdtx._core.state import VersionedEstimator
 from skdtx._core.threads import in_threads
+from skdtx._distributed.partitions import is_dask_dataframe
 from skdtx._engine import Criterion, GrowthRules
 from skdtx._engine.named_criteria import resolve_criterion
 from skdtx.preprocessing import _output, _summary
 from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally
+from skdtx.preprocessing._partitions import (
+    Columns,
+    read_partitions,
+    with_lazy_transforms,
+)
 from skdtx.preprocessing._search import with_bins_apart
 from skdtx.preprocessing._settings import as_stored, by_position, read_specials
 from skdtx.preprocessing._wording import feature_names, word_specials
@@ -39,6 +46,7 @@ from skdtx.preprocessing._wording import feature_names, word_specials
 _DEFAULT_CRITERIA = {"classification": "entropy", "regression": "squared_error"}
 
 
+@with_lazy_transforms
 class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
     """A transformer that bins the columns of one kind, and passes the others on."""
 
@@ -58,7 +66,9 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
     _event: int  # the position of pos_label among two classes
 
     _parameter_constraints = {
-        **constraints("maxpchance", "categorical_features", "weight_kind", "n_jobs"),
+        **constraints(
+            "maxpchance", "categorical_features", "weight_kind", "n_jobs", "verbose"
+        ),
         "criterion": [*constraints("criterion")["criterion"], None],
         "min_samples_bin": CONSTRAINTS["min_samples_leaf"],
         "encode": [StrOptions({"ordinal", "onehot", "label", "woe"})],
@@ -95,7 +105,8 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Numbers, text, categories, booleans and dates; cells may be missing.
+            Numbers, text, categories, booleans and dates; cells may be missing. For
+            a Dask DataFrame, see :ref:`scaling`.
         y : array-like of shape (n_samples,)
             Class labels or numbers; see ``target_type``.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -110,25 +121,23 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             The fitted transformer.
         """
         self.__dict__.pop("_bins", None)  # a failed fit must not leave old bins behind
-        values, schema = learn_columns(
-            self, X, self.categorical_features, reads=self._takes, keep_sparse=True
-        )
-        sample = self._read_sample(y, sample_weight, clusters, values.shape[0])
-        self._event = self._find_event()
-        if not (present := sample.weight > 0).all():
-            values, sample = values[present], sample.take(present)
+        if is_dask_dataframe(X):
+            schema, rules, columns = read_partitions(
+                self, X, y, sample_weight, clusters
+            )
+        else:
+            schema, rules, columns = self._read_columns(X, y, sample_weight, clusters)
         schema, specials = self._read_specials(schema)
-        rules, given = self._rules(sample), self._given(schema)
+        given = self._given(schema)
         chosen = [j for j, column in enumerate(schema) if self._takes(column)]
 
-        def fit_column(item: tuple[int, np.ndarray]) -> tuple[Bins, Tally]:
-            j, cells = item
+        def fit_column(item: tuple[int, np.ndarray, Sample]) -> tuple[Bins, Tally]:
+            j, cells, sample = item
             apart = specials.get(j, np.empty(0))
             return self._fit_column(
                 cells, schema[j], sample, rules, given.get(j), apart
             )
 
-        columns = zip(chosen, dense_columns(values, chosen), strict=True)
         found = list(in_threads(fit_column, columns, self.n_jobs))
         # The categories of a column that passes through are not worth storing.
         self._schema = tuple(
@@ -153,6 +162,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         ndarray or DataFrame of shape (n_samples, n_features_out)
             The columns in their order. An array is of float64 if that holds every cell,
             and of objects if not. Under ``set_output``, each column has its own type.
+            A Dask DataFrame gives a lazy one.
         """
         check_is_fitted(self)
         values, own_cells = self._read_rows(X)
@@ -245,6 +255,21 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             return pd.DataFrame(columns=shared)
         return pd.concat(parts, ignore_index=True)
 
+    def _read_columns(
+        self, X: Any, y: Any, sample_weight: Any, clusters: Any
+    ) -> tuple[Schema, GrowthRules, Columns]:
+        """Note the columns and the target. Return the rows of each column to bin."""
+        values, schema = learn_columns(
+            self, X, self.categorical_features, reads=self._takes, keep_sparse=True
+        )
+        sample = self._read_sample(y, sample_weight, clusters, values.shape[0])
+        self._event = self._find_event()
+        if not (present := sample.weight > 0).all():
+            values, sample = values[present], sample.take(present)
+        chosen = [j for j, column in enumerate(schema) if self._takes(column)]
+        columns = zip(chosen, dense_columns(values, chosen), repeat(sample))
+        return schema, self._rules(sample.size), columns
+
     def _read_rows(self, X: Any) -> tuple[np.ndarray, list[Cells]]:
         """Return X encoded, and the cells of each column as they came."""
         data = as_array_or_frame(X)
@@ -332,10 +357,10 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         knows = isinstance(self.criterion, str | Criterion)
         return knows and resolve_criterion(self.criterion, None).task == "regression"
 
-    def _rules(self, sample: Sample) -> GrowthRules:
-        task: Any = "regression" if sample.classes is None else "classification"
+    def _rules(self, size: float) -> GrowthRules:
+        task: Any = "regression" if self.classes_ is None else "classification"
         named = _DEFAULT_CRITERIA[task] if self.criterion is None else self.criterion
-        fewest = count_rows(self.min_samples_bin, sample.size)
+        fewest = count_rows(self.min_samples_bin, size)
         return GrowthRules(resolve_criterion(named, task), min_samples_leaf=fewest)
 
     def _takes(self, column: Column) -> bool:

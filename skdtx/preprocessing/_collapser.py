@@ -97,6 +97,7 @@ class CategoryCollapser(BaseBinner):
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
     ):
         self.criterion = criterion
         self.maxpchance = maxpchance
@@ -110,6 +111,7 @@ class CategoryCollapser(BaseBinner):
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _find_bins(
         self,

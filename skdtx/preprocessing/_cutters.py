@@ -146,6 +146,7 @@ class SupervisedBinarizer(_Cutter):
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
     ):
         self.criterion = criterion
         self.n_thresholds = n_thresholds
@@ -159,6 +160,7 @@ class SupervisedBinarizer(_Cutter):
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _search(self, column: SortedColumn, rules: GrowthRules, given: _Given) -> Cuts:
         return one_cut(column, rules, self.n_thresholds)
@@ -215,6 +217,7 @@ class SupervisedTrinarizer(_Cutter):
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
     ):
         self.criterion = criterion
         self.maxpchance = maxpchance
@@ -227,6 +230,7 @@ class SupervisedTrinarizer(_Cutter):
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _search(self, column: SortedColumn, rules: GrowthRules, given: _Given) -> Cuts:
         return two_cuts(column, rules)
@@ -295,6 +299,7 @@ class PChanceDiscretizer(_Cutter):
         categorical_features: Any = "from_dtype",
         weight_kind: str = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
     ):
         self.criterion = criterion
         self.maxpchance = maxpchance
@@ -309,6 +314,7 @@ class PChanceDiscretizer(_Cutter):
         self.categorical_features = categorical_features
         self.weight_kind = weight_kind
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _search(self, column: SortedColumn, rules: GrowthRules, given: _Given) -> Cuts:
         limits = self.maxpchance, self.max_bins

@@ -1,5 +1,7 @@
 """The parts of the transformers' docstrings that they share."""
 
+from skdtx._core.docs import DASK_VERBOSE
+
 CRITERION = """criterion : str, Criterion or callable, default=None
         How splits are scored: a name from :mod:`skdtx.criteria`, or a plugin. By
         default ``"entropy"`` for classes and ``"squared_error"`` for numbers."""
@@ -24,7 +26,8 @@ ENCODE = """``"ordinal"`` gives a bin's number from 0, -1 for missing cells, and
 ENCODE_ORDINAL = f"""encode : {{"ordinal", "onehot", "label", "woe"}}, default="ordinal"
         {ENCODE}"""
 
-READING = """\
+READING = (
+    """\
 pos_label : int, float, bool or str, default=None
         Which of two classes is the event; by default the second in sorted order.
     special_values : dict, default=None
@@ -40,7 +43,10 @@ pos_label : int, float, bool or str, default=None
         Whether ``sample_weight`` counts repeats of a row, or is only relative (tests
         then use the effective sample size). ``"auto"`` reads whole numbers as counts.
     n_jobs : int, default=None
-        The number of threads that fit columns. The result does not depend on it."""
+        The number of threads that fit columns. The result does not depend on it.
+    """
+    + DASK_VERBOSE
+)
 
 THRESHOLDS = """thresholds_ : list of ndarray
         For each column, its cuts in increasing order, as numbers, dates or categories.

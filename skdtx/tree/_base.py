@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import MultiOutputMixin, RegressorMixin, clone
@@ -17,6 +18,7 @@ from skdtx._core.parameters import (
 from skdtx._core.sample import Sample, labels_at
 from skdtx._core.schema import encode_columns
 from skdtx._core.state import VersionedEstimator
+from skdtx._distributed.partitions import is_dask_dataframe, lazily
 from skdtx._engine import route
 from skdtx._engine.fitting import TreeFitter, adopt, read_training_rows
 from skdtx._engine.full_tree import FullTree
@@ -27,6 +29,7 @@ from skdtx._model.html import tree_html
 class BaseTree(VersionedEstimator):
     """A tree estimator, less the choice of ``maxpchance`` and the kind of target."""
 
+    classes_: Any
     pchance_test: str
     prune_direction: str
     select_by: str
@@ -96,6 +99,8 @@ class BaseTree(VersionedEstimator):
             Node numbers in ``tree_``.
         """
         check_is_fitted(self)
+        if is_dask_dataframe(X):
+            return self._lazily("apply", X)
         return route(
             self.tree_, encode_columns(self, X, self.tree_.schema, keep_sparse=True)
         )
@@ -192,6 +197,20 @@ class BaseTree(VersionedEstimator):
             self, X, y, sample_weight, clusters, exposure, single_use=single_use
         )
 
+    def _lazily(self, method: str, X: Any) -> Any:
+        """Return a method's array as a Dask Series or DataFrame, or a list of them."""
+        blank = pd.DataFrame(np.nan, [0], X.columns)
+        answer = getattr(self, method)(blank)  # which checks the columns now
+        classes: Any = self.classes_ if method.endswith("proba") else None
+        if isinstance(answer, list):
+            return [
+                lazily(self, method, X, pd.DataFrame(own[:0], columns=classes[k]), k)
+                for k, own in enumerate(answer)
+            ]
+        if answer.ndim == 1:
+            return lazily(self, method, X, pd.Series(answer)[:0])
+        return lazily(self, method, X, pd.DataFrame(answer, columns=classes)[:0])
+
     def _grow(self, table: Table, sample: Sample, highest: float) -> FullTree:
         """Grow all that a ``maxpchance`` up to ``highest`` could keep."""
         fitter = TreeFitter(
@@ -225,6 +244,8 @@ class TreeClassifierMixin(MultiOutputClassifier, BaseTree):
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
             Labels from ``classes_``.
         """
+        if is_dask_dataframe(X):
+            return self._lazily("predict", X)
         leaves = self.apply(X)
         return labels_at(self.tree_.prediction[leaves], self.classes_)
 
@@ -241,6 +262,8 @@ class TreeClassifierMixin(MultiOutputClassifier, BaseTree):
         ndarray of shape (n_samples, n_classes), or a list of one for each output
             Shares, after any ``shrinkage``, in the order of ``classes_``.
         """
+        if is_dask_dataframe(X):
+            return self._lazily("predict_proba", X)
         leaves = self.apply(X)
         return probabilities_of(self.tree_.value.take(leaves, axis=0), self.classes_)
 
@@ -257,6 +280,8 @@ class TreeClassifierMixin(MultiOutputClassifier, BaseTree):
         ndarray of shape (n_samples, n_classes), or a list of one for each output
             Minus infinity for a class that the leaf lacks.
         """
+        if is_dask_dataframe(X):
+            return self._lazily("predict_log_proba", X)
         return logarithms_of(self.predict_proba(X))
 
 
@@ -276,5 +301,7 @@ class TreeRegressorMixin(MultiOutputMixin, RegressorMixin, BaseTree):
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
             The leaf's mean target or rate, or its median under absolute error.
         """
+        if is_dask_dataframe(X):
+            return self._lazily("predict", X)
         leaves = self.apply(X)
         return self.tree_.prediction[leaves]

@@ -4,9 +4,17 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from skdtx._core.docs import CLASSES_BY_OUTPUT, REGRESSION_CRITERION, with_exposure
+from skdtx._core.docs import (
+    CLASSES_BY_OUTPUT,
+    DASK_VERBOSE,
+    REGRESSION_CRITERION,
+    with_exposure,
+)
 from skdtx._core.parameters import CLASS_WEIGHTS, constraints
 from skdtx._core.sklearn_private import fit_context
+from skdtx._distributed.partitions import is_dask_dataframe, refuse
+from skdtx._distributed.trees import grow_on_partitions
+from skdtx._engine.fitting import adopt
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
 
@@ -16,7 +24,7 @@ class _GivenTree(BaseTree):
 
     _parameter_constraints = {
         **BaseTree._parameter_constraints,
-        **constraints("maxpchance"),
+        **constraints("maxpchance", "verbose"),
     }
 
     @fit_context(prefer_skip_nested_validation=True)
@@ -33,7 +41,8 @@ class _GivenTree(BaseTree):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Numbers, text, categories, booleans and dates; cells may be missing.
+            Numbers, text, categories, booleans and dates; cells may be missing. For
+            a Dask DataFrame, see :ref:`scaling`.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -52,6 +61,14 @@ class _GivenTree(BaseTree):
     def _fit(
         self, X: Any, y: Any, sample_weight: Any, clusters: Any, exposure: Any
     ) -> Self:
+        if is_dask_dataframe(X):
+            self.__dict__.pop("tree_", None)
+            refuse({"clusters": clusters is not None, "exposure": exposure is not None})
+            full, classes = grow_on_partitions(
+                self, X, y, sample_weight, self.maxpchance
+            )
+            adopt(self, full.pruned_at(self.maxpchance), classes)
+            return self
         table, sample = self._read(
             X, y, sample_weight, clusters, exposure, single_use=True
         )
@@ -70,6 +87,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
     {_docs.GROWTH}
     {_docs.CLASS_WEIGHT}
     {_docs.RUNNING}
+    {DASK_VERBOSE}
 
     Attributes
     ----------
@@ -116,6 +134,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
         weight_kind: str = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
+        verbose: int = 0,
     ):
         self.maxpchance = maxpchance
         self.pchance_test = pchance_test
@@ -139,6 +158,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
         self.weight_kind = weight_kind
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
 
 class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
@@ -151,6 +171,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
     {REGRESSION_CRITERION}
     {_docs.GROWTH}
     {_docs.RUNNING}
+    {DASK_VERBOSE}
 
     Attributes
     ----------
@@ -190,6 +211,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         weight_kind: str = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
+        verbose: int = 0,
     ):
         self.maxpchance = maxpchance
         self.pchance_test = pchance_test
@@ -212,6 +234,7 @@ class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
         self.weight_kind = weight_kind
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     @fit_context(prefer_skip_nested_validation=True)
     @with_exposure(_GivenTree.fit)

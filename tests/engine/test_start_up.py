@@ -30,7 +30,7 @@ from numba.core.event import install_recorder
 with install_recorder("numba:compile") as compilations:
     exec({FIT!r})
 print(len(compilations.buffer))
-print(sorted({{"xgboost", "hyperopt", "matplotlib"}} & set(sys.modules)))
+print(sorted({{"xgboost", "hyperopt", "matplotlib", "dask"}} & set(sys.modules)))
 """
     assert run(watched) == ["b a", "0", "[]"]
 

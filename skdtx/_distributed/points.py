@@ -1,0 +1,121 @@
+"""Turn a node's sums into a few heavy rows that the engine cannot tell from its own.
+
+Each column has its own *points*, which add up to the same node. A cell of one class is
+one point. A cell of a numeric target is the two that have its mean, variance and
+skewness: they lie within its range, and are its values if it has no more than two.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skdtx._core.sample import Sample
+from skdtx._distributed.counting import Plan, Sums, statistics_of
+
+_ROUNDING = 1e-11  # a variance below this share of the mean square is none
+_WEIGHTLESS = 1e-30  # of its cell: the weight of a point that only makes up the rows
+
+
+class Points(NamedTuple):
+    """A node's points, in order of column and then of label."""
+
+    starts: np.ndarray  # of each column's, and the end of the last
+    ranks: np.ndarray
+    sample: Sample
+    n_rows: int  # that they stand for
+
+    def of_column(self, j: int) -> tuple[np.ndarray, Sample]:
+        """Return the ranks and the sample of one column."""
+        own = np.arange(self.starts[j], self.starts[j + 1])
+        return self.ranks[own], self.sample.take(own)
+
+
+def points_of(sums: Sums, plan: Plan, node: int, factors: Any = 1.0) -> Points:
+    """Return the points of one of the nodes of a pass. ``factors`` weigh the labels."""
+    coding, cells = plan.coding, sums.cells[node]
+    first_ranks = coding.first_ranks[: plan.n_columns + 1]
+    factors = np.broadcast_to(factors, len(cells))
+    labels, ranks = np.nonzero(cells[..., 0] * factors[:, np.newaxis])
+    columns = first_ranks.searchsorted(ranks, "right") - 1
+    order = columns.argsort(kind="stable")
+    columns, labels, ranks = columns[order], labels[order], ranks[order]
+    found = dict(zip(statistics_of(coding), cells[labels, ranks].T, strict=True))
+    found = dict.fromkeys(["weight", "repeats", "noise"], found["rows"]) | found
+
+    # From here on, arrays have a row for each cell, and a column for each point of it.
+    y = labels[:, np.newaxis]
+    shares = noise_shares = np.ones(y.shape)
+    if coding.classes is None:
+        scores, shares = _two_points(found)
+        y = plan.centres[node] + plan.spreads[node] * scores
+        y = y.clip(sums.lowest[node], sums.highest[node])
+        noise_shares = _noise_shares(found, scores, shares)
+    weight = found["weight"][:, np.newaxis] * shares
+    sizes = found["weight"] * (found["weight"] / found["noise"])
+    repeats = sizes[:, np.newaxis] * shares**2 / np.maximum(noise_shares, 1e-300)
+    repeats, spare = _within(repeats, found["repeats"], columns == 0)
+    if coding.weighted and not coding.counted:
+        # Uneven rows are worth fewer even ones, but all count towards a leaf's size.
+        weight = np.column_stack([weight, _WEIGHTLESS * found["weight"]])
+        y, repeats = np.column_stack([y, y[:, 0]]), np.column_stack([repeats, spare])
+    else:
+        repeats[np.arange(len(spare)), shares.argmax(axis=1)] += spare
+
+    cell, _ = kept = np.nonzero((weight > 0) & (repeats > 0))
+    weight = weight[kept] * coding.weight_unit * factors[labels[cell]]
+    return Points(
+        columns[cell].searchsorted(np.arange(plan.n_columns + 1)),
+        (ranks - first_ranks[columns])[cell],
+        Sample(y[kept], weight, repeats[kept], coding.classes),
+        int(found["rows"][columns == 0].sum()),
+    )
+
+
+def _two_points(found: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cell's scores and their shares of its weight: Gauss's quadrature."""
+    mean, second, third = (
+        found[name] / found["weight"] for name in ("first", "second", "third")
+    )
+    variance = second - mean * mean
+    varies = (variance > _ROUNDING * second) & (found["rows"] > 1)
+    spread = np.sqrt(np.where(varies, variance, 1.0))
+    skewness = (third - mean * (3.0 * variance + mean * mean)) / spread**3
+    # The two lie 1 / far and far standard deviations to either side of the mean.
+    far = np.abs(skewness) / 2.0 + np.hypot(skewness / 2.0, 1.0)
+    step, rare = np.copysign(spread, skewness) * varies, varies / (1.0 + far * far)
+    scores = np.column_stack([mean - step / far, mean + step * far])
+    return scores, np.column_stack([1.0 - rare, rare])
+
+
+def _noise_shares(
+    found: dict[str, np.ndarray], scores: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
+    """Share a cell's squared weights, so that heavy rows lie as far out as they did."""
+    if "noise_second" not in found:
+        return shares
+    near, far = scores.T**2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = (found["noise_second"] / found["noise"] - near) / (far - near)
+    # Between these limits, the points are worth no more observations than the cell has.
+    even = found["weight"] * (found["weight"] / found["noise"]) / found["repeats"]
+    uneven, rare = np.maximum(1.0 - even, 0.0), shares[:, 1]
+    middle = uneven / 2.0 + even * rare
+    most = middle + np.sqrt(uneven * (uneven / 4.0 + even * rare * (1.0 - rare)))
+    least = even * rare**2 / np.maximum(most, 1e-300)
+    share = np.where(near == far, rare, share).clip(least, most)
+    same = (uneven < _ROUNDING) | (rare == 0.0)
+    return np.where(same[:, np.newaxis], shares, np.column_stack([1.0 - share, share]))
+
+
+def _within(
+    repeats: np.ndarray, totals: np.ndarray, whole_node: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return repeats that exceed no cell's total, and what is left of each total.
+
+    They are rounded so as to add up without error, as a leaf may be just large enough.
+    """
+    quantum = 4.0 * np.spacing(totals[whole_node].sum())
+    repeats = repeats * np.minimum(totals / repeats.sum(axis=1), 1.0)[:, np.newaxis]
+    rounded = np.floor(repeats / quantum) * quantum
+    repeats = np.where(rounded > 0, rounded, repeats)
+    return repeats, np.maximum(totals - repeats.sum(axis=1), 0.0)

@@ -1,0 +1,149 @@
+"""The second pass: each cell becomes its rank, which stays on the worker."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skdtx._core.column import Column
+from skdtx._core.sample import Sample, read_target
+from skdtx._core.schema import Schema
+from skdtx._distributed.partitions import Rows
+from skdtx._distributed.sketches import Sketch
+from skdtx._distributed.survey import Survey, numeric_target, present_rows
+from skdtx._engine.compiling import entry
+from skdtx._engine.midpoints import midpoints
+from skdtx._engine.ranking import MAX_NARROW
+from skdtx._engine.structs import Floats, Int32s, int64
+from skdtx._engine.table import Table
+
+
+class Scale(NamedTuple):
+    """The ranks of one column: its bins, any values apart, and then missing cells."""
+
+    position: int  # in X
+    lowest: np.ndarray  # by bin: the least and the greatest value that the survey met
+    highest: np.ndarray
+    has_missing: bool
+    apart: np.ndarray = np.empty(0)
+
+    @classmethod
+    def of(
+        cls, j: int, column: Column, sketch: Sketch, max_bins: int | None
+    ) -> "Scale":
+        """Bin a column as a table in memory would, were the sketch all its values."""
+        lowest = highest = sketch.values
+        if column.kind == "nominal":
+            lowest = highest = np.arange(len(column.levels), dtype=np.float64)
+        elif max_bins and len(lowest) > max_bins:
+            sample = Sample(lowest, sketch.sizes, sketch.sizes)
+            cells = Table.of(
+                lowest[:, np.newaxis], (column,), max_bins=max_bins, sample=sample
+            ).cells
+            n_bins = cells.columns["n_values"][0]
+            lowest, highest = cells.lowest[:n_bins], cells.highest[:n_bins]
+        return cls(j, lowest, highest, sketch.has_missing)
+
+    @property
+    def n_ranks(self) -> int:
+        return len(self.lowest) + len(self.apart) + self.has_missing
+
+    @property
+    def values(self) -> np.ndarray:
+        """The value that stands for each rank."""
+        return np.concatenate([self.lowest, self.apart, [np.nan] * self.has_missing])
+
+    def rank(self, cells: np.ndarray) -> np.ndarray:
+        """Return each cell's rank. Bins meet where a split between them would lie."""
+        edges = midpoints(self.highest[:-1], self.lowest[1:])
+        padded = np.full(1 << len(edges).bit_length(), np.inf)
+        padded[: len(edges)] = edges
+        cells, ranks = np.ascontiguousarray(cells), np.empty(len(cells), np.int32)
+        _bisect(cells, len(cells), padded, len(padded), self.n_ranks - 1, ranks)
+        for rank, value in enumerate(self.apart, len(self.lowest)):
+            ranks[cells == value] = rank
+        return ranks
+
+
+@entry
+def _bisect(
+    cells: Floats, n: int, edges: Floats, n_edges: int, missing: int, ranks: Int32s
+) -> None:
+    """Count the edges below each cell, without a branch. They are a power of two."""
+    for start in range(0, n, 256):  # many cells a step, so that no load waits
+        stop, step = min(start + 256, n), n_edges >> 1
+        for i in range(start, stop):
+            ranks[i] = 0
+        while step:
+            for i in range(start, stop):
+                ranks[i] += step * int64(edges[ranks[i] + step - 1] < cells[i])
+            step >>= 1
+        for i in range(start, stop):
+            ranks[i] = missing if math.isnan(cells[i]) else ranks[i]
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How every partition is ranked, and so how its sums are laid out."""
+
+    schema: Schema
+    scales: list[Scale]
+    classes: np.ndarray | None
+    weighted: bool
+    counted: bool  # weights are frequencies
+    weight_unit: float  # a power of two that weights are divided by
+
+    @classmethod
+    def of(
+        cls, survey: Survey, scales: list[Scale], classes: np.ndarray | None
+    ) -> "Coding":
+        """Return the coding of the table that was surveyed."""
+        unit = 2.0 ** math.floor(math.log2(survey.heaviest))
+        return cls(
+            survey.schema, scales, classes, survey.weighted, survey.counted, unit
+        )
+
+    @cached_property
+    def first_ranks(self) -> np.ndarray:
+        """Where each column's ranks start among those of all, and the last one ends."""
+        return np.cumsum([0, *(scale.n_ranks for scale in self.scales)])
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Each column's row in ``narrow`` or, as its complement, in ``wide``."""
+        narrow = np.diff(self.first_ranks) <= MAX_NARROW
+        return np.where(narrow, narrow.cumsum() - 1, -(~narrow).cumsum())
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """The rows of one partition that have any weight."""
+
+    narrow: np.ndarray  # a row of bytes for each column of few ranks
+    wide: np.ndarray  # and of int32 for each of the others
+    y: np.ndarray  # numbers, or positions among the classes
+    weight: np.ndarray | None
+
+    def __sizeof__(self) -> int:  # by which Dask places it, and spills it to disk
+        return sum(array.nbytes for array in vars(self).values() if array is not None)
+
+
+def rank_rows(rows: Rows, coding: Coding) -> Ranked:
+    """Return a partition as ranks."""
+    present, weight = present_rows(rows)
+    if coding.classes is None or not len(rows.y):
+        y = numeric_target(rows.y)[present].copy()  # a view would keep all of X alive
+    else:
+        labels = read_target(rows.y, len(rows.y))[present]
+        y = pd.Index(coding.classes).get_indexer(labels).astype(np.uint16)
+    narrow = np.empty(((coding.starts >= 0).sum(), len(y)), np.uint8)
+    wide = np.empty(((coding.starts < 0).sum(), len(y)), np.int32)
+    for scale, start in (
+        zip(coding.scales, coding.starts, strict=True) if len(y) else ()
+    ):
+        cells = coding.schema[scale.position].encode(rows.X.iloc[:, scale.position])
+        (narrow[start] if start >= 0 else wide[~start])[:] = scale.rank(cells[present])
+    return Ranked(narrow, wide, y, weight)

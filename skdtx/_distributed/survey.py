@@ -1,0 +1,183 @@
+"""The first pass: the columns, their values, the labels and the weights."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skdtx._core.column import Column
+from skdtx._core.limits import MAX_CLASSES, check_rows
+from skdtx._core.sample import read_sample, read_target, read_weights
+from skdtx._core.schema import Reads, Schema, learn_columns
+from skdtx._core.suspects import warn
+from skdtx._distributed.partitions import Partitions, Rows
+from skdtx._distributed.sketches import Sketch
+
+
+class Questions(NamedTuple):
+    """What a survey is to find out."""
+
+    categorical_features: Any
+    weight_kind: str
+    classify: bool | None  # None if the labels are to tell
+    room: int  # in a sketch
+    reads: Reads | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What some partitions hold. A row of weight zero brings only its categories."""
+
+    schema: Schema
+    filled: np.ndarray  # by column: whether any cell is not missing
+    sketches: list[Sketch]  # of a nominal column, only `has_missing` counts
+    sketches_by_weight: list[Sketch]  # the same, were weights to count rows
+    labels: np.ndarray  # distinct; cut short once they are too many for classes
+    target: Sketch  # of a target that may be numeric
+    n_rows: int  # that are present
+    weighted: bool
+    weight: float
+    heaviest: float
+    counted: bool  # weights are frequencies
+
+    @property
+    def size(self) -> float:
+        """The number of observations."""
+        return self.weight if self.counted else self.n_rows
+
+    @property
+    def sized_sketches(self) -> list[Sketch]:
+        """The sketches whose sizes are numbers of observations."""
+        return self.sketches_by_weight if self.counted else self.sketches
+
+
+def take_survey(partitions: Partitions, questions: Questions) -> Survey:
+    """Read every partition, and refuse what a fit in memory would."""
+    merge = partial(_join, room=questions.room)
+    survey = partitions.reduce(_survey, questions, merge, "Reading the columns")
+    if survey is None:
+        raise ValueError("X needs at least one row, but all its partitions are empty.")
+    if not survey.weight:
+        raise ValueError("sample_weight leaves every weight at zero: no row is left.")
+    check_rows(survey.n_rows)
+    guessed = survey.counted and questions.weight_kind == "auto"
+    if guessed and survey.weight > 2 * survey.n_rows:
+        warn(
+            f"sample_weight holds whole numbers, so {survey.n_rows:,} rows count as "
+            f"{survey.weight:,.0f} observations. Set weight_kind='frequency' if that "
+            "is meant, and weight_kind='importance' if not."
+        )
+    return survey
+
+
+def present_rows(rows: Rows) -> tuple[Any, np.ndarray | None]:
+    """Return an index of the rows of positive weight, and their weights if given."""
+    if rows.weight is None:
+        return slice(None), None
+    if not len(rows.weight) or (rows.weight == 0).to_numpy(bool, na_value=False).all():
+        return slice(0), np.empty(0)
+    weight = read_weights(rows.weight, len(rows.weight))
+    return (slice(None), weight) if weight.all() else (weight > 0, weight[weight > 0])
+
+
+def numeric_target(y: pd.Series) -> np.ndarray:
+    """Return a partition's target as finite numbers."""
+    return read_sample(y, None, len(y), classify=False).y if len(y) else np.empty(0)
+
+
+def _survey(rows: Rows, questions: Questions) -> Survey | None:
+    if not len(rows.X):
+        return None
+    values, schema = learn_columns(
+        None, rows.X, questions.categorical_features, reads=questions.reads
+    )
+    present, weight = present_rows(rows)
+    counted = weight is not None and (
+        questions.weight_kind == "frequency"
+        or (questions.weight_kind == "auto" and not (weight % 1).any())
+    )
+
+    # A column of missing cells may be taken for one of a kind that is not read.
+    filled = rows.X.notna().any().to_numpy()
+    values = values if filled.all() else np.where(filled, values, np.nan)
+
+    def sketch(weight: np.ndarray | None) -> list[Sketch]:
+        return [Sketch.of(cells[present], weight, questions.room) for cells in values.T]
+
+    labels, numbers = _read_target(rows.y, present, questions.classify)
+    return Survey(
+        schema,
+        filled,
+        sketch(None),
+        sketch(weight) if counted else [],
+        labels,
+        Sketch.of(numbers, weight, questions.room),
+        n_rows=len(numbers),
+        weighted=weight is not None,
+        weight=len(values) if weight is None else weight.sum(),
+        heaviest=1.0 if weight is None else weight.max(initial=0.0),
+        counted=counted,
+    )
+
+
+def _read_target(
+    y: pd.Series, present: Any, classify: bool | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct labels, and each row's number or else a zero."""
+    if classify is False:
+        return np.empty(0), numeric_target(y)[present]
+    cells = read_target(y, len(y))[present]
+    labels = pd.unique(cells)[: MAX_CLASSES + 1]
+    if classify is None and pd.Series(labels).infer_objects().dtype.kind in "fiub":
+        return labels, numeric_target(y)[present]
+    return labels, np.zeros(len(cells))
+
+
+def _join(*found: Survey | None, room: int) -> Survey | None:
+    if not (surveys := [survey for survey in found if survey is not None]):
+        return None
+
+    def sketches(name: str) -> list[Sketch]:
+        columns = zip(*(getattr(survey, name) for survey in surveys), strict=True)
+        return [Sketch.join(list(column), room) for column in columns]
+
+    filled = np.array([survey.filled for survey in surveys])
+    columns = zip(*(survey.schema for survey in surveys), strict=True)
+    labels = [survey.labels for survey in surveys if len(survey.labels)]
+    counted = all(survey.counted for survey in surveys)
+    return Survey(
+        tuple(map(_join_columns, columns, filled.T)),
+        np.logical_or.reduce(filled),
+        sketches("sketches"),
+        sketches("sketches_by_weight") if counted else [],
+        pd.unique(np.concatenate(labels or [np.empty(0)]))[: MAX_CLASSES + 1],
+        Sketch.join([survey.target for survey in surveys], room),
+        n_rows=sum(survey.n_rows for survey in surveys),
+        weighted=surveys[0].weighted,
+        weight=sum(survey.weight for survey in surveys),
+        heaviest=max(survey.heaviest for survey in surveys),
+        counted=counted,
+    )
+
+
+def _join_columns(readings: tuple[Column, ...], filled: np.ndarray) -> Column:
+    """Return one column, given how partitions read it. Missing cells have no say."""
+    first, *others = [readings[i] for i in np.flatnonzero(filled)] or readings[:1]
+    for other in others:
+        if other.kind != first.kind:
+            raise ValueError(
+                f"Column {first.name!r} is of kind {first.kind!r} in one partition and "
+                f"{other.kind!r} in another. Give it one type, with astype."
+            )
+        if first.kind == "ordinal" and other.levels != first.levels:
+            raise ValueError(
+                f"The ordered categories of column {first.name!r} differ between "
+                "partitions. Give it one CategoricalDtype, with astype."
+            )
+    if first.kind != "nominal" or all(other == first for other in others):
+        return first
+    levels = [level for column in (first, *others) for level in column.levels]
+    cells = np.fromiter(levels, dtype=object)
+    return replace(first, levels=Column.learn(first.name, cells, True)[0].levels)

@@ -1,0 +1,110 @@
+"""Fit a tree estimator on a Dask DataFrame, by its public parameters."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from skdtx._core.counts import as_rates
+from skdtx._core.monotonic import require_one_score
+from skdtx._core.pruner import Pruner, PruningRows, resolve_pruner
+from skdtx._core.sample import Sample, read_sample
+from skdtx._core.schema import Schema, learn_columns
+from skdtx._core.tree import Tree
+from skdtx._distributed.levels import Levels
+from skdtx._distributed.partitions import Partitions, example_rows, refuse
+from skdtx._distributed.ranked import Coding, Scale, rank_rows
+from skdtx._distributed.survey import Questions, take_survey
+from skdtx._engine import fitting
+from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, as_concave
+from skdtx._engine.full_tree import FullTree
+from skdtx._engine.growth import Growth
+
+_SKETCH_ROOM = 2**14  # up to so many distinct values, bins are just those in memory
+
+
+def grow_on_partitions(
+    settings: Any, X: Any, y: Any, sample_weight: Any, highest: float
+) -> tuple[FullTree, np.ndarray | None]:
+    """Return all that a ``maxpchance`` up to ``highest`` could keep, and the classes.
+
+    The columns are noted on the estimator.
+    """
+    partitions = Partitions.of(X, y, sample_weight, settings.verbose)
+    _, declared = learn_columns(
+        settings, example_rows(X), settings.categorical_features
+    )
+    pruner = None if settings.pruner is None else resolve_pruner(settings.pruner)
+    _check(settings, declared, pruner)
+
+    classify, room = is_classifier(settings), max(settings.max_bins or 0, _SKETCH_ROOM)
+    asked = Questions(
+        settings.categorical_features, settings.weight_kind, classify, room
+    )
+    survey = take_survey(partitions, asked)
+    _require_bins(settings, survey.schema)  # objects may have turned out to be numbers
+    labels, classes = survey.labels, None
+    if classify:
+        classes = read_sample(labels, None, len(labels), classify=True).classes
+    scales = [
+        Scale.of(j, survey.schema[j], sketch, settings.max_bins)
+        for j, sketch in enumerate(survey.sized_sketches)
+    ]
+    coding = Coding.of(survey, scales, classes)
+    ranked = partitions.mapped(rank_rows, coding).kept()
+    levels = Levels(ranked, coding, *survey.target.mean_and_spread())
+
+    sample = levels.root().of_column(0)[1]
+    rules = fitting.growth_rules(settings, survey.schema, survey.size, highest)
+    sample = as_rates(settings, sample, None)  # for its checks
+    if rules.monotonic:
+        require_one_score(sample)
+    draws = rules.max_features != len(scales)
+    seed = fitting.draw_seed(settings.random_state) if draws else None
+    tree = levels.grow(rules, _class_factors(settings, sample), seed)
+    tree = fitting.within_limits(tree, settings)
+    finish = settings.prune_direction, settings.shrinkage, rules.monotonic
+    growth = Growth(tree, np.empty(0, np.int32))
+    return FullTree(growth, *finish, pruner, pruner and _rows_of_leaves(tree)), classes
+
+
+def _check(settings: Any, schema: Schema, pruner: Pruner | None) -> None:
+    """Raise all that can be known to be wrong before a row is read."""
+    rules = fitting.growth_rules(settings, schema, 1.0, 1.0)
+    refuse(
+        {
+            "criterion='absolute_error'": as_concave(rules.criterion) is ABSOLUTE_ERROR,
+            "lookahead": rules.lookahead,
+            f"A pruner that holds rows out, as {type(pruner).__name__} does,": pruner
+            and type(pruner).hold_out is not Pruner.hold_out,
+        }
+    )
+    _require_bins(settings, schema)
+
+
+def _require_bins(settings: Any, schema: Schema) -> None:
+    for column in schema if settings.max_bins is None else ():
+        if column.kind not in ("nominal", "ordinal"):
+            raise ValueError(
+                f"On a Dask DataFrame, the {column.kind}s of column {column.name!r} "
+                "are counted in bins, so max_bins must be set. 255 suits most tables."
+            )
+
+
+def _class_factors(settings: Any, sample: Sample) -> np.ndarray | float:
+    if sample.classes is None:
+        return 1.0
+    totals = np.bincount(sample.y, sample.weight)
+    classes = Sample(np.arange(len(totals)), totals, totals, sample.classes)
+    return classes.class_weighted(settings.class_weight).weight / totals
+
+
+def _rows_of_leaves(tree: Tree) -> PruningRows:
+    """Return a few rows for each leaf, which make the errors that its own rows do."""
+    leaves = np.flatnonzero(tree.is_leaf)
+    value, weight = tree.value[leaves, 0], tree.weighted_n_node_samples[leaves]
+    if tree.numeric_target:
+        y = value + np.outer(tree.target_std[leaves], [-1.0, 1.0])
+        return PruningRows(leaves.repeat(2), y.ravel(), weight.repeat(2) / 2.0)
+    leaf, label = np.nonzero(value)
+    return PruningRows(leaves[leaf], label, weight[leaf] * value[leaf, label])

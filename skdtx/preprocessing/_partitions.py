@@ -1,0 +1,93 @@
+"""Fit a transformer on a Dask DataFrame, and transform one lazily."""
+
+from collections.abc import Iterator
+from copy import copy
+from functools import wraps
+from typing import Any, TypeVar
+
+import numpy as np
+
+from skdtx._core.sample import Sample
+from skdtx._core.schema import Schema, learn_columns
+from skdtx._distributed.columns import summed_columns
+from skdtx._distributed.partitions import (
+    Partitions,
+    example_rows,
+    is_dask_dataframe,
+    lazily,
+    refuse,
+)
+from skdtx._distributed.survey import Questions, take_survey
+from skdtx._engine import Criterion, GrowthRules
+from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, as_concave
+from skdtx._engine.named_criteria import resolve_criterion
+
+_MOST_VALUES = 4096  # of a column, among which its cuts are sought
+
+Binner = TypeVar("Binner")
+Columns = Iterator[tuple[int, np.ndarray, Sample]]
+
+
+def read_partitions(
+    binner: Any, X: Any, y: Any, sample_weight: Any, clusters: Any
+) -> tuple[Schema, GrowthRules, Columns]:
+    """Note the columns and the target on a transformer. Return what it is to bin."""
+    partitions = Partitions.of(X, y, sample_weight, binner.verbose)
+    learn_columns(binner, example_rows(X), binner.categorical_features)
+    named = isinstance(binner.criterion, str | Criterion)
+    medians = named and as_concave(resolve_criterion(binner.criterion, None))
+    refuse(
+        {
+            "clusters": clusters is not None,
+            "criterion='absolute_error'": medians is ABSOLUTE_ERROR,
+        }
+    )
+    classify: bool | None = binner.target_type != "continuous"
+    if binner.target_type == "auto":
+        classify = False if binner._criterion_is_for_numbers() else None
+    asked = binner.categorical_features, binner.weight_kind, classify, _MOST_VALUES
+    survey = take_survey(partitions, Questions(*asked, reads=binner._takes))
+    # Each is repeated, as scikit-learn warns of labels that are mostly unique.
+    labels = (survey.target.values if classify is False else survey.labels).repeat(3)
+    binner._read_sample(labels, None, None, len(labels))
+    binner._event = binner._find_event()
+
+    schema, specials = binner._read_specials(survey.schema)
+    given, none = binner._given(schema), np.empty(0)
+    fixed = {
+        j: own.thresholds for j, own in given.items() if own.thresholds is not None
+    }
+    wanted = {
+        j: (fixed.get(j, none), specials.get(j, none))
+        for j, column in enumerate(schema)
+        if binner._takes(column)
+    }
+    columns = summed_columns(partitions, survey, binner.classes_, wanted)
+    return survey.schema, binner._rules(survey.size), columns
+
+
+def with_lazy_transforms(cls: type[Binner]) -> type[Binner]:
+    """Let a Dask DataFrame past ``set_output``, whose wrappers would compute it."""
+    binner: Any = cls
+    eager_transform, eager_fit_transform = binner.transform, binner.fit_transform
+
+    @wraps(eager_transform)
+    def transform(self: Any, X: Any) -> Any:
+        return _lazy(self, X) if is_dask_dataframe(X) else eager_transform(self, X)
+
+    @wraps(eager_fit_transform)
+    def fit_transform(self: Any, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        if is_dask_dataframe(X):
+            return self.fit(X, y, **fit_params).transform(X)
+        return eager_fit_transform(self, X, y, **fit_params)
+
+    binner.transform, binner.fit_transform = transform, fit_transform
+    return cls
+
+
+def _lazy(binner: Any, X: Any) -> Any:
+    binner, example = copy(binner), example_rows(X)
+    binner._sklearn_output_config = {"transform": "pandas"}
+    for j in set(getattr(binner, "_bins", ())).intersection(range(example.shape[1])):
+        example.isetitem(j, np.nan)  # made-up categories would be warned of
+    return lazily(binner, "transform", X, binner.transform(example).iloc[:0])
