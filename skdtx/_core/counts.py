@@ -17,7 +17,17 @@ def models_counts(estimator: Any) -> bool:
 
 
 def as_rates(estimator: Any, sample: Sample, exposure: Any) -> Sample:
-    """Return the sample that an estimator fits, having checked any counts.
+    """Return the sample that an estimator fits; one of counts needs some event."""
+    sample = per_exposure(estimator, sample, exposure)
+    if models_counts(estimator) and not sample.y[sample.weight > 0].any(axis=0).all():
+        raise ValueError(
+            "Sum of y is not positive: a Poisson model needs at least one event."
+        )
+    return sample
+
+
+def per_exposure(estimator: Any, sample: Sample, exposure: Any) -> Sample:
+    """Check a Poisson model's counts, and return them as weighted rates.
 
     Exposure multiplies the weights and leaves the repeats, so it is never evidence:
     years and days give the same tree.
@@ -33,13 +43,9 @@ def as_rates(estimator: Any, sample: Sample, exposure: Any) -> Sample:
             f"Some value(s) of y are negative, first in row {negative.argmax()}. A "
             "Poisson model needs counts or rates."
         )
-    if exposure is not None:
-        sample = _per_exposure(sample, _read_exposure(exposure, counts))
-    if not counts[sample.weight > 0].any(axis=0).all():
-        raise ValueError(
-            "Sum of y is not positive: a Poisson model needs at least one event."
-        )
-    return sample
+    if exposure is None:
+        return sample
+    return _divided(sample, _read_exposure(exposure, counts))
 
 
 def rates_of(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
@@ -77,9 +83,11 @@ def _read_exposure(exposure: Any, counts: np.ndarray) -> np.ndarray:
     return exposure
 
 
-def _per_exposure(sample: Sample, exposure: np.ndarray) -> Sample:
+def _divided(sample: Sample, exposure: np.ndarray) -> Sample:
     with np.errstate(over="ignore"):
         sample = replace(sample.reweighted(exposure), y=rates_of(sample.y, exposure))
     if sample.y.max() > MAX_TARGET or sample.weight.max() > MAX_WEIGHT:
         raise ValueError("exposure is too small or too large to work with; rescale it.")
+    if not sample.weight.any():
+        raise ValueError("exposure is 0 in every row that has weight: no row is left.")
     return sample

@@ -57,7 +57,8 @@ def to_sklearn_tree(tree: Tree) -> SklearnTree:
     nodes["left_child"], nodes["right_child"] = tree.children_left, tree.children_right
     for name in _SAME_MEANING:
         nodes[name] = getattr(tree, name)
-    layout = [len(tree.schema), np.array(tree.value.shape[2:], np.intp), 1]
+    n_classes = np.full(tree.n_outputs, tree.value.shape[2], np.intp)
+    layout = [len(tree.schema), n_classes, tree.n_outputs]
     if _HAS_SPLIT_KINDS:
         nodes["split_kind"][tree.is_leaf] = -1
         layout.append(np.full(len(tree.schema), -1, np.intp))  # none has categories

@@ -42,6 +42,15 @@ def read_outputs(y: Any, sample_weight: Any, n_rows: int, **options: Any) -> Sam
     return replace(rows, y=np.column_stack([output.y for output in outputs]))
 
 
+def require_outputs(estimator: Any, sample: Sample) -> None:
+    """Refuse a target with another number of columns than a model was fitted on."""
+    if sample.n_outputs != estimator.n_outputs_:
+        raise ValueError(
+            f"y has {sample.n_outputs} output(s), but the model has "
+            f"{estimator.n_outputs_}."
+        )
+
+
 def columns_of(y: Any) -> list[tuple[Any, Any]]:
     """Return the name and cells of each column of y; none unless it has several."""
     if isinstance(y, list | tuple):

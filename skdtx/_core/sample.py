@@ -82,6 +82,12 @@ class Sample:
         y, classes = np.hstack(one_hot, dtype=float), [one.classes for one in outputs]
         return replace(self, y=y, output_classes=classes)
 
+    def by_output(self) -> list["Sample"]:
+        """Return a sample for each column that the target was given in."""
+        if self.output_classes:
+            return [replace(one, clusters=self.clusters) for one in self._outputs()]
+        return [replace(self, y=y) for y in self.y.reshape(len(self.y), -1).T]
+
     def _outputs(self) -> Iterator["Sample"]:
         """Yield each output of classes as a sample of its own."""
         stop = 0

@@ -22,18 +22,45 @@ class FittedTree:
 
     ``tree`` is the estimator's ``tree_``, its columns named as those steps name them.
     Those that hold the codes of bins know what they stand for.
-    ``event`` is the position of the class whose probability is shown, if one was named.
+    A tree of several outputs is read through ``outputs``, which are trees of one each.
     """
 
     estimator: Any
     tree: Tree
     steps: tuple[Any, ...] = ()
-    event: int | None = None
+    probability_of: Any = None
+    output: int | None = None  # the position of this output, if the model has several
 
     @property
-    def classes(self) -> np.ndarray | None:
-        """The class labels; None in regression."""
-        return None if self.tree.numeric_target else self.estimator.classes_
+    def classes(self) -> Any:
+        """The class labels, or a list of each output's; None in regression."""
+        if self.tree.numeric_target:
+            return None
+        classes = self.estimator.classes_
+        return classes if self.output is None else classes[self.output]
+
+    @cached_property
+    def event(self) -> int | None:
+        """The position of the class whose probability is shown, if one was named."""
+        return class_position(self.classes, self.probability_of)
+
+    @cached_property
+    def outputs(self) -> list["FittedTree"]:
+        """A tree for each output. ``probability_of`` goes to those with that class."""
+        if self.tree.n_outputs == 1:
+            return [self]
+        found = []
+        for k in range(self.tree.n_outputs):
+            labels = [] if self.classes is None else self.classes[k].tolist()
+            label = self.probability_of if self.probability_of in labels else None
+            tree = _of_output(self.tree, k, len(labels) or 1)
+            found.append(replace(self, tree=tree, probability_of=label, output=k))
+        return found
+
+    def named(self, columns: dict[str, Any]) -> dict[str, Any]:
+        """Add the position of this output, if there are several, to columns' names."""
+        suffix = "" if self.output is None else f"_{self.output}"
+        return {name + suffix: cells for name, cells in columns.items()}
 
     @property
     def predictions(self) -> np.ndarray:
@@ -65,7 +92,12 @@ class FittedTree:
 
     def with_event(self, probability_of: Any) -> "FittedTree":
         """Return this tree, set to show one class's probability if a label is given."""
-        return replace(self, event=class_position(self.classes, probability_of))
+        classes = self.classes
+        if isinstance(classes, list):
+            classes = [label for own in classes for label in own.tolist()]
+            classes = np.array(list(dict.fromkeys(classes)), dtype=object)
+        class_position(classes, probability_of)  # for its errors
+        return replace(self, probability_of=probability_of)
 
     def describe_prediction(self, node: int) -> str:
         """Return a node's label, or its number rounded for reading."""
@@ -77,6 +109,17 @@ class FittedTree:
     def transform(self, X: Any) -> Any:
         """Return the model's input as its tree receives it."""
         return pass_through(self.steps, X)
+
+
+def _of_output(tree: Tree, k: int, width: int) -> Tree:
+    """Return the tree of one output. Its spread is unknown, as the tree's is pooled."""
+    value, observed = (v[:, [k], :width] for v in (tree.value, tree.observed_value))
+    return replace(
+        tree,
+        value=value,
+        before_shrinkage=observed if is_shrunken(tree) else None,
+        target_std=np.full(tree.node_count, np.nan),
+    )
 
 
 def find_tree(model: Any) -> FittedTree:

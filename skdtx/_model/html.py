@@ -55,6 +55,8 @@ def _line(outline: Outline, node: int) -> str:
 
 def _bar(fitted: FittedTree, node: int) -> str:
     """Draw a node's probabilities, or where its number lies among all the nodes'."""
+    if fitted.tree.n_outputs > 1:
+        return ""
     shares = fitted.tree.value[node, 0]
     if fitted.classes is None:
         numbers = fitted.tree.prediction
@@ -68,7 +70,7 @@ def _bar(fitted: FittedTree, node: int) -> str:
 
 
 def _key(fitted: FittedTree) -> str:
-    if fitted.classes is None:
+    if fitted.classes is None or fitted.tree.n_outputs > 1:
         return ""
     labels = [format_name(label) for label in fitted.classes[:_MAX_KEY]]
     if len(fitted.classes) > _MAX_KEY:

@@ -24,7 +24,11 @@ def summarise(fitted: FittedTree, node: int) -> str:
     """Return a node's prediction, and the training rows that it rests on."""
     tree = fitted.tree
     rows = format_rows(tree.n_node_samples[node])
-    answer, weighted = fitted.describe_prediction(node), "weighted, " * fitted.weighted
+    weighted = "weighted, " * fitted.weighted
+    if tree.n_outputs > 1:
+        answers = ", ".join(describe_output(one, node) for one in fitted.outputs)
+        return f"{answers} ({weighted}{rows})"
+    answer = fitted.describe_prediction(node)
     if fitted.estimates is not None:
         chief, *others = fitted.estimates.phrases(node) or [answer]
         return f"{chief} ({weighted}{', '.join([*others, rows])})"
@@ -41,6 +45,17 @@ def summarise(fitted: FittedTree, node: int) -> str:
     if fitted.weighted:
         return f"{answer} ({seen}weighted share {share}, {rows})"
     return f"{answer} ({seen}{share} of {rows})"
+
+
+def describe_output(one: FittedTree, node: int) -> str:
+    """Return a node's prediction of one of several outputs, such as ``y0 = 1.5``."""
+    name, answer = f"y{one.output}", one.describe_prediction(node)
+    if one.classes is None:
+        return f"{name} = {answer}"
+    probability = format_share(one.probabilities[node])
+    if one.event is None:
+        return f"{name} = {answer} ({probability})"
+    return f"P({name} = {format_name(one.classes[one.event])}) = {probability}"
 
 
 @dataclass(frozen=True)

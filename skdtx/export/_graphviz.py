@@ -73,6 +73,8 @@ def export_graphviz(
 def _fills(outline: Outline) -> list[str]:
     """Colour each node by its class, the stronger the purer, or else the higher."""
     fitted, tree = outline.fitted, outline.fitted.tree
+    if tree.n_outputs > 1:  # no one colour stands for them all
+        return ["#FFFFFF00"] * tree.node_count
     if tree.numeric_target:
         colours = [class_colour(0)] * tree.node_count
         strength = shades(tree.prediction, np.array(outline.nodes))

@@ -26,7 +26,7 @@ _PACKAGES = tuple(
 )
 _REGRESSION = "sklearn.linear_model.LogisticRegression"  # that of a scorecard
 _OF_A_TREE = {
-    "classes_": np.ndarray,
+    "classes_": np.ndarray | list,  # a list for several outputs
     "feature_names_in_": np.ndarray,
     "maxpchance_": float | int,
     "best_score_": float | int,
@@ -34,7 +34,7 @@ _OF_A_TREE = {
     "outcome_": Outcome | None,  # None for a plugin
     "estimates_": list,
 }
-_PRIVATE = "_bags", "_bins", "_tallies", "_event", "_sklearn_output_config"
+_PRIVATE = "_bags", "_bins", "_tallies", "_event", "_held_out", "_sklearn_output_config"
 
 
 def is_storable(name: Any, base: type = BaseEstimator) -> bool:
@@ -133,7 +133,9 @@ class Reader:
         outer = self._schema, self._names
         is_tree = name.startswith("skdtx.tree.")
         for key in entry["attributes"]:
-            known = _is_state(key, is_tree) and not hasattr(cls, key)
+            known = _is_state(key, is_tree) and (
+                key in _PRIVATE or not hasattr(cls, key)
+            )
             require(known, f"{key!r} is no attribute of it")
         if "columns" in entry:
             self._schema = read_schema(entry["columns"])

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from skdtx._core.column import Column, Kind, in_zone
+from skdtx._core.sample import Classes
 from skdtx._core.schema import Schema
 from skdtx._core.tree import ARRAYS, Tree
 from skdtx.export._codec import decode, encode
-from skdtx.export._soundness import check_tree, require
+from skdtx.export._soundness import check_tree, class_counts, require
 
 _JSON_TYPES: dict[str, set[type]] = {"b": {bool}, "i": {int}, "f": {int, float}}
 _NOT_FINITE = "nan", "inf", "-inf"
@@ -25,10 +26,11 @@ def write_column(column: Column) -> dict[str, Any]:
     return {"name": name, "kind": kind, "levels": levels, "time_zone": zone}
 
 
-def write_nodes(tree: Tree) -> dict[str, list[Any]]:
+def write_nodes(tree: Tree) -> dict[str, Any]:
     shrunken = tree.observed_value is not tree.value
     keys = [*ARRAYS, "observed_value"] if shrunken else ARRAYS
-    return {key: _write_numbers(getattr(tree, key)) for key in keys}
+    nodes: dict[str, Any] = {key: _write_numbers(getattr(tree, key)) for key in keys}
+    return nodes | {"n_outputs": tree.n_outputs} if tree.n_outputs > 1 else nodes
 
 
 def _write_numbers(array: np.ndarray) -> list[Any]:
@@ -57,7 +59,7 @@ def _read_column(data: dict[str, Any]) -> Column:
 
 
 def read_tree(
-    nodes: dict[str, Any], schema: Schema, classes: np.ndarray | None, version: int
+    nodes: dict[str, Any], schema: Schema, classes: Classes | None, version: int
 ) -> Tree:
     """Return a tree, once it is known to be sound."""
     types = dict(ARRAYS)
@@ -70,9 +72,14 @@ def read_tree(
     }
     categories = arrays.pop("categories")
     n_nodes = len(arrays["children_right"])
-    width = 1 if classes is None else len(classes)
+    n_outputs = nodes.get("n_outputs", 1)
+    require(type(n_outputs) is int and n_outputs > 0, "n_outputs is not a count")
+    sizes = [1] if classes is None else class_counts(classes)
+    require(classes is None or len(sizes) == n_outputs, "an output has no classes")
     for key, array in arrays.items():
-        shape = (n_nodes, 1, width) if key.endswith("value") else (n_nodes,)
+        shape = (
+            (n_nodes, n_outputs, max(sizes)) if key.endswith("value") else (n_nodes,)
+        )
         require(len(array) == math.prod(shape), f"{key} has the wrong length")
         arrays[key] = array.reshape(shape)
     value = arrays["value"]
@@ -81,6 +88,8 @@ def read_tree(
         value
     )
     check_tree(tree)
+    for k, size in enumerate(sizes):
+        require(tree.value[:, k, size:] == 0, "value has a share for no class")
     return tree
 
 

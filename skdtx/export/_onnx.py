@@ -38,6 +38,8 @@ def to_onnx(model: Any) -> Any:
 
         A classifier's outputs are ``label``, of shape (rows,), and ``probabilities``,
         of shape (rows, classes). A regressor's is ``prediction``, of shape (rows, 1).
+        With several outputs, ``prediction`` has a column for each, and a classifier has
+        ``label_0``, ``probabilities_0``, ``label_1`` and so on.
 
     Examples
     --------

@@ -8,7 +8,7 @@ import pandas as pd
 
 from skdtx._core.sklearn_private import Interval, validate_params
 from skdtx._model.conditions import describe_path, merged_paths
-from skdtx._model.fitted import find_tree, is_shrunken
+from skdtx._model.fitted import FittedTree, find_tree, is_shrunken
 from skdtx._model.intervals import training_interval
 from skdtx.export._sql import sql_conditions
 
@@ -57,13 +57,17 @@ def export_rules(
         - ``prediction``, and for a classifier the ``probability`` of that class;
         - ``observed``, only under ``shrinkage``: that class's share of the leaf's rows,
           or their mean or median, before it was shrunken;
-        - ``ci_low``, ``ci_high``: Wilson's interval for the observed share, or
-          Student's for the observed number (NaN for a single row);
+        - ``ci_low``, ``ci_high``: Wilson's interval for the observed share,
+          Student's for the observed number (NaN for a single row), or the quasi-Poisson
+          score interval for a rate of events;
         - in their place for a survival or other outcome tree, each number in the
           leaf's estimate, such as ``median_survival``;
         - ``max_pchance``: the largest pchance on the path (NaN if there is no split);
         - ``weighted``, only if the rows had unequal sample or class weights: True, as
           the figures are then weighted ones, and not shares or means of rows.
+
+        With several outputs, each has its own columns, such as ``prediction_0``. The
+        intervals of several numeric outputs are NaN.
 
     Examples
     --------
@@ -83,22 +87,14 @@ def export_rules(
     fitted = find_tree(model).with_event(probability_of)
     tree = fitted.tree
     leaves, paths = map(list, zip(*merged_paths(tree), strict=True))
-    if fitted.estimates is None:
-        low, high = training_interval(fitted, fitted.observed, confidence)
-        figures = {"ci_low": low, "ci_high": high}
-    else:
-        numbers = fitted.estimates.numbers()
-        figures = {name: numbers[name] for name in numbers if name not in _OWN_COLUMNS}
     weight = tree.weighted_n_node_samples
     by_node = {
         "n_samples": tree.n_node_samples.astype(np.int64),
         "support": weight / weight[0],
-        "prediction": fitted.predictions,
-        **({} if tree.numeric_target else {"probability": fitted.probabilities}),
-        **({"observed": fitted.observed} if is_shrunken(tree) else {}),
-        **figures,
-        "max_pchance": tree.path_max(tree.pchance),
     }
+    for one in fitted.outputs:
+        by_node |= one.named(_figures(one, confidence))
+    by_node["max_pchance"] = tree.path_max(tree.pchance)
     rules = pd.DataFrame(by_node).rename_axis("leaf").loc[leaves]
     if fitted.weighted:
         rules["weighted"] = True
@@ -106,3 +102,17 @@ def export_rules(
     if dialect is not None:
         rules["sql"] = sql_conditions(model, dialect)
     return rules
+
+
+def _figures(one: FittedTree, confidence: float) -> dict[str, Any]:
+    """Return the columns that describe one output, for every node."""
+    figures = {"prediction": one.predictions}
+    if one.estimates is not None:
+        numbers = one.estimates.numbers()
+        return figures | {k: numbers[k] for k in numbers if k not in _OWN_COLUMNS}
+    if one.classes is not None:
+        figures["probability"] = one.probabilities
+    if is_shrunken(one.tree):
+        figures["observed"] = one.observed
+    low, high = training_interval(one, one.observed, confidence)
+    return figures | {"ci_low": low, "ci_high": high}

@@ -193,7 +193,7 @@ def _with_exact_ties(tree: Tree) -> np.ndarray:
     """Level the shares that ``predict`` takes as tied, for a plain argmax to agree."""
     top = tree.value.max(axis=2, keepdims=True)
     if tree.numeric_target:
-        return top
+        return tree.value
     return np.where(tree.value.round(12) == top.round(12), top, tree.value)
 
 
@@ -202,8 +202,8 @@ def _as_estimator(ours: Any, foreign: Any) -> Any:
     if is_classifier(ours):
         model = DecisionTreeClassifier(criterion=_CRITERIA.get(criterion, "gini"))
     else:
-        known = criterion if criterion == "absolute_error" else "squared_error"
-        model = DecisionTreeRegressor(criterion=known)
+        known = criterion in ("absolute_error", "poisson")
+        model = DecisionTreeRegressor(criterion=criterion if known else "squared_error")
     _fit_like(model, ours).tree_ = foreign
     return model
 
@@ -220,7 +220,8 @@ def _as_forest(ours: Any, trees: list[Any]) -> Any:
 def _fit_like(model: Any, ours: Any) -> Any:
     """Give a scikit-learn estimator our columns and classes."""
     # A fit on one row sets whichever attributes this version of scikit-learn needs.
-    model.set_params(random_state=0).fit(np.zeros((1, ours.n_features_in_)), [0])
+    y = np.ones((1, ours.n_outputs_)) if ours.n_outputs_ > 1 else [1]
+    model.set_params(random_state=0).fit(np.zeros((1, ours.n_features_in_)), y)
     for name in "classes_", "n_classes_", "feature_names_in_":
         if hasattr(ours, name):
             setattr(model, name, copy(getattr(ours, name)))

@@ -7,6 +7,7 @@ from sklearn.base import is_classifier
 
 from skdtx._core.column import Column
 from skdtx._core.observations import MEAN_SCORES
+from skdtx._core.sample import Classes
 from skdtx._core.tree import LEAF, UNDEFINED, Tree
 from skdtx._model.bins import Binning, binnings_of
 from skdtx._model.estimators import find_model
@@ -57,9 +58,17 @@ def _check_bins(binner: Any, binnings: dict[int, Binning]) -> None:
     binner.get_feature_names_out()  # which reads the remaining parts, for its errors
 
 
-def check_classes(classes: np.ndarray) -> None:
-    distinct = classes.ndim == 1 and len(set(classes)) == len(classes) > 0
-    require(distinct, "classes_ is not a list of distinct labels")
+def check_classes(classes: Classes) -> None:
+    several = isinstance(classes, list) and len(classes) > 1
+    own: Any
+    for own in classes if several else [classes]:
+        distinct = own.ndim == 1 and len(set(own)) == len(own) > 0
+        require(distinct, "classes_ is not a list of distinct labels")
+
+
+def class_counts(classes: Classes) -> list[int]:
+    """Return the number of classes of each output."""
+    return list(map(len, classes)) if isinstance(classes, list) else [len(classes)]
 
 
 def _check_scores(estimator: Any) -> None:
@@ -67,12 +76,12 @@ def _check_scores(estimator: Any) -> None:
     require(estimator.n_features_in_ == len(model.schema), "a column is lacking")
     names = tuple(getattr(estimator, "feature_names_in_", model.names))
     require(names == model.names, "its columns have two sets of names")
-    n_classes = 1 if model.classes is None else len(model.classes)
-    n_scores = 1 if model.link == "logit" else n_classes
+    n_classes = [1] if model.classes is None else class_counts(model.classes)
+    n_outputs = getattr(estimator, "n_outputs_", 1)
+    n_scores = 1 if model.link == "logit" else n_outputs * max(n_classes)
     require(model.baseline.shape == (n_scores,), "its scores do not fit its classes")
-    require(
-        getattr(estimator, "n_classes_", n_classes) == n_classes, "a class is lacking"
-    )
+    counted = np.ravel(getattr(estimator, "n_classes_", n_classes)).tolist()
+    require(counted == n_classes, "a class is lacking")
     width = getattr(estimator, "n_trees_per_iteration_", 1)
     if hasattr(estimator, "learning_rates_"):
         rounds = estimator.estimators_.shape

@@ -44,6 +44,7 @@ def competing_splits(
     *,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
+    exposure: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """Return each column's best split of a node, the strongest first.
 
@@ -57,7 +58,7 @@ def competing_splits(
         A fitted skdtx tree, or a fitted search or pipeline that ends in one.
     X : array-like or DataFrame of shape (n_samples, n_features)
         All the training rows, or others. Those that reach the node are searched.
-    y : array-like of shape (n_samples,)
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         Their target.
     node : int, default=0
         The node's number, as in :func:`node_table`.
@@ -65,6 +66,8 @@ def competing_splits(
         Their weights, as in ``fit``.
     clusters : array-like of shape (n_samples,), default=None
         Their clusters, as in ``fit``.
+    exposure : array-like of shape (n_samples,), default=None
+        Their exposure, for a Poisson model.
 
     Returns
     -------
@@ -97,7 +100,7 @@ def competing_splits(
     if node >= tree.node_count:
         raise ValueError(f"node={node}, but the tree's last is {tree.node_count - 1}.")
     sample = read_as_fitted(
-        fitted.estimator, y, sample_weight, clusters, values.shape[0]
+        fitted.estimator, y, sample_weight, clusters, exposure, values.shape[0]
     )
     leaves = route(tree, values)
     inside = (node <= leaves) & (leaves < tree.subtree_end[node])
@@ -143,7 +146,8 @@ class _NodeSearch:
 
     def stump(self, values: Any, schema: Schema) -> Tree:
         table = table_for(self._settings, values, schema, self._whole, n_jobs=1)
-        fitter = TreeFitter(self._settings, table, self._whole.size, highest=1.0)
+        size, n_outputs = self._whole.size, self._whole.n_outputs
+        fitter = TreeFitter(self._settings, table, size, 1.0, n_outputs=n_outputs)
         return fitter.grow(self.sample, random_state=0).tree
 
     def varies(self, values: np.ndarray) -> bool:

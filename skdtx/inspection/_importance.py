@@ -44,13 +44,15 @@ def oob_importance(
     *,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
+    exposure: ArrayLike | None = None,
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> Bunch:
     """Return how much each tree's out-of-bag score falls when a column is shuffled.
 
-    This is Breiman's importance. The score is accuracy, or R². Unlike
-    ``feature_importances_``, it gives a column no credit for having many values.
+    This is Breiman's importance. The score is accuracy or R², pooled over any several
+    outputs. Unlike ``feature_importances_``, it gives a column no credit for having
+    many values.
 
     Parameters
     ----------
@@ -59,13 +61,15 @@ def oob_importance(
         that ends in one. The columns are those that the forest receives.
     X : array-like or DataFrame of shape (n_samples, n_features)
         The training rows, in the order of ``fit``.
-    y : array-like of shape (n_samples,)
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         Their target.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each row in the score.
     clusters : array-like of shape (n_samples,), default=None
         A label for each row. A tree is then scored only on clusters of which it drew no
         row, so the forest should have been fitted with them too.
+    exposure : array-like of shape (n_samples,), default=None
+        Their exposure, for a Poisson model.
     random_state : int or RandomState, default=None
         Seeds the shuffles.
     n_jobs : int, default=None
@@ -93,7 +97,8 @@ def oob_importance(
     forest, steps = _find_forest(forest)
     X, trees = pass_through(steps, X), [member.tree_ for member in forest.estimators_]
     values = encode_columns(forest, X, trees[0].schema, keep_sparse=True)
-    sample = read_as_fitted(forest, y, sample_weight, clusters, values.shape[0])
+    given = y, sample_weight, clusters, exposure
+    sample = read_as_fitted(forest, *given, values.shape[0])
     random = check_random_state(random_state)
     seeds, groups = random.randint(MAX_SEED, size=len(trees)), _groups(sample, random)
 
@@ -112,8 +117,9 @@ def oob_importance(
         unit = "row" if clusters is None else "whole cluster"
         remedy = "bootstrap=True" + " and these clusters" * (clusters is not None)
         raise ValueError(f"No tree left out a {unit}. Fit the forest with {remedy}.")
-    spread = np.cov(sample.y, aweights=sample.weight, ddof=0)
-    unit_loss = (spread or 1.0) if sample.classes is None else 1.0
+    deviations = sample.y - np.average(sample.y, 0, sample.weight)
+    spread = np.average(deviations**2, 0, sample.weight).mean()
+    unit_loss = (spread or 1.0) if sample.labels is None else 1.0
     importances = np.column_stack(falls) / unit_loss
     names = output_names(steps) or [column.name for column in trees[0].schema]
     return Bunch(
@@ -140,7 +146,7 @@ def _find_forest(model: Any) -> tuple[Any, list[Any]]:
 
 def _unseen_rows(forest: Any, X: Any, sample: Sample) -> Iterator[np.ndarray]:
     """Yield for each tree the rows of which it saw neither them nor their cluster."""
-    for rows, _ in left_out(forest, X, getattr(forest, "n_classes_", 1)):
+    for rows, _ in left_out(forest, X, forest.estimators_[0].tree_.value[0].size):
         if sample.clusters is not None:
             drawn = np.delete(sample.clusters, rows)
             rows = rows[~np.isin(sample.clusters[rows], drawn)]
@@ -176,13 +182,12 @@ def _shuffle_columns(
     feature = np.where(tree.is_leaf, tree.feature, used.searchsorted(tree.feature))
     tree = replace(tree, schema=schema, feature=feature)
     share, random = sample.weight / sample.weight.sum(), np.random.default_rng(seed)
-    even = share.min() == share.max()
+    even, truth = share.min() == share.max(), sample.codes
 
     def losses() -> np.ndarray:
         guess = tree.prediction[route(tree, values)]
-        return (
-            (guess - sample.y) ** 2 if tree.numeric_target else 1 * (guess != sample.y)
-        )
+        loss = (guess - truth) ** 2 if tree.numeric_target else guess != truth
+        return loss.reshape(len(truth), -1).mean(axis=1)
 
     before = losses()
     for j, cells in enumerate(values.T):

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skdtx._core.sample import Sample, read_weights
+from skdtx._core.counts import models_counts, per_exposure
+from skdtx._core.sample import Sample, read_sample
 from skdtx._core.sklearn_private import Interval, validate_params
 from skdtx._core.tree import Tree
 from skdtx._engine import route
 from skdtx._model.conditions import describe_path, merged_paths
 from skdtx._model.fitted import FittedTree, find_tree
-from skdtx._model.intervals import student, training_interval, wilson
+from skdtx._model.intervals import rate_interval, student, training_interval, wilson
 from skdtx.inspection._estimates import outcome_figures
 from skdtx.inspection._inference import Mean, effective_rows, split_p_value
 from skdtx.inspection._rows import encode, observe, read_as_fitted
@@ -37,6 +38,7 @@ def node_table(
     probability_of: Any = None,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
+    exposure: ArrayLike | None = None,
     confidence: float = 0.95,
 ) -> pd.DataFrame:
     """Return the figures of every node, from the training rows or from rows you give.
@@ -50,7 +52,7 @@ def node_table(
         A fitted skdtx tree, or a fitted search or pipeline that ends in one.
     X : array-like or DataFrame of shape (n_samples, n_features), default=None
         Rows to send down the tree. By default the figures are the training rows'.
-    y : array-like of shape (n_samples,), default=None
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
         Their target. Without it, the figures that need it are NaN.
     probability_of : label, default=None
         The class whose rate is given. By default, the one that each node predicts.
@@ -59,6 +61,8 @@ def node_table(
     clusters : array-like of shape (n_samples,), default=None
         A label for each row; rows that share one are not independent. Intervals and
         tests then allow for that.
+    exposure : array-like of shape (n_samples,), default=None
+        Their exposure, for a Poisson model. Rates and shares are then by exposure.
     confidence : float, default=0.95
         The level of the intervals.
 
@@ -71,7 +75,8 @@ def node_table(
         - ``n_samples``, ``share``: its rows, and their share of the weight;
         - ``rate``: the observed share of the class ``rate_of``, or the mean target,
           never shrunken. Of the training rows under absolute error, it is the median;
-        - ``ci_low``, ``ci_high``: Wilson's interval for a share, Student's for a mean;
+        - ``ci_low``, ``ci_high``: Wilson's interval for a share, Student's for a mean,
+          and the quasi-Poisson score interval for a rate of events;
         - ``lift``: the rate, over that of all the rows;
         - ``pchance``: that of the node's split, from the fit;
         - ``psi``, given rows: the node's term of the population stability index,
@@ -83,6 +88,9 @@ def node_table(
         Of a survival or other outcome tree, ``rate`` is the prediction, and a column
         follows for each number in the estimates. Only rows that you give have an
         interval, the jackknife's; their splits are tested on their scores.
+
+        With several outputs, each has its own columns, such as ``rate_0``. Several
+        numeric outputs have intervals only for rows that you give.
 
         A figure is NaN where the node has too few rows, or clusters, to give it.
 
@@ -100,18 +108,18 @@ def node_table(
     fitted = find_tree(model).with_event(probability_of)
     tree = fitted.tree
     if X is not None:
-        columns = _of_rows(fitted, X, y, sample_weight, clusters, confidence)
-    elif y is None and sample_weight is None and clusters is None:
+        columns = _of_rows(fitted, X, y, sample_weight, clusters, exposure, confidence)
+    elif all(given is None for given in (y, sample_weight, clusters, exposure)):
         columns = _of_training(fitted, confidence)
     else:
         raise ValueError(
-            "y, sample_weight and clusters describe rows of X. Pass X too."
+            "y, sample_weight, clusters and exposure describe rows of X. Pass X too."
         )
     paths = merged_paths(tree, range(tree.node_count))
     columns["rule"] = [describe_path(path) for _, path in paths]
     columns |= {"is_leaf": tree.is_leaf, "pchance": tree.pchance}
-    if fitted.classes is not None:
-        columns["rate_of"] = fitted.classes[_rated(fitted)]
+    for one in fitted.outputs if fitted.classes is not None else ():
+        columns |= one.named({"rate_of": one.classes[_rated(one)]})
     table = pd.DataFrame({n: columns[n] for n in [*_ORDER, *columns] if n in columns})
     return table.rename_axis("node")
 
@@ -128,26 +136,36 @@ def _lift(rate: np.ndarray, overall: np.ndarray) -> np.ndarray:
 
 
 def _of_training(fitted: FittedTree, confidence: float) -> Columns:
-    tree, rated = fitted.tree, _rated(fitted)
-    rate = fitted.observed
-    low, high = training_interval(fitted, rate, confidence)
-    return {
+    tree = fitted.tree
+    columns = {
         **(fitted.estimates.numbers() if fitted.estimates else {}),
         "n_samples": tree.n_node_samples.astype(np.int64),
         "share": tree.weighted_n_node_samples / tree.weighted_n_node_samples[0],
-        "rate": rate,
-        "ci_low": low,
-        "ci_high": high,
-        "lift": _lift(rate, tree.observed_value[0, 0, rated]),
-    } | ({"weighted": True} if fitted.weighted else {})
+    }
+    for one in fitted.outputs:
+        rate, overall = one.observed, one.tree.observed_value[0, 0, _rated(one)]
+        low, high = training_interval(one, rate, confidence)
+        columns |= one.named(_rate_columns(rate, low, high, overall))
+    return columns | ({"weighted": True} if fitted.weighted else {})
+
+
+def _rate_columns(rate: Any, low: Any, high: Any, overall: Any) -> Columns:
+    return {"rate": rate, "ci_low": low, "ci_high": high, "lift": _lift(rate, overall)}
 
 
 def _of_rows(
-    fitted: FittedTree, X: Any, y: Any, weight: Any, clusters: Any, confidence: float
+    fitted: FittedTree,
+    X: Any,
+    y: Any,
+    weight: Any,
+    clusters: Any,
+    exposure: Any,
+    confidence: float,
 ) -> Columns:
     tree = fitted.tree
     leaves = route(tree, encode(fitted, X))
-    weights = read_weights(weight, len(leaves))
+    blank = read_sample(np.zeros(len(leaves)), weight, len(leaves), classify=False)
+    weights = per_exposure(fitted.estimator, blank, exposure).weight
     # In the order of their leaves, the rows of each node are one stretch.
     order = np.flatnonzero(weights)[leaves[weights > 0].argsort(kind="stable")]
     starts, stops = leaves[order].searchsorted(
@@ -160,7 +178,9 @@ def _of_rows(
     }
     columns["psi"] = _psi(fitted, **columns)
     if y is None:
-        return columns | dict.fromkeys(_OF_THE_TARGET, np.nan)
+        for one in fitted.outputs:
+            columns |= one.named(dict.fromkeys(_OF_THE_TARGET, np.nan))
+        return columns
     if fitted.estimates is not None:
         rows = observe(fitted.estimator, y, weight, clusters, len(leaves))
         by_node = rows.by_node(tree, leaves)
@@ -168,12 +188,13 @@ def _of_rows(
         columns["p_value"] = _p_values(tree, [node.sample for node in by_node])
         columns["lift"] = _lift(figures["rate"], figures["rate"][0])
         return figures | columns
-    sample = read_as_fitted(fitted.estimator, y, weight, clusters, len(leaves))
-    sample = sample.take(order)
-    stretches: Any = map(slice, starts, stops)  # slices take views, and copy no row
-    nodes = [sample.take(rows) for rows in stretches]
-    columns["p_value"] = _p_values(tree, nodes)
-    return columns | _rates(nodes, _rated(fitted), confidence)
+    whole = read_as_fitted(fitted.estimator, y, weight, clusters, exposure, len(leaves))
+    for one, sample in zip(fitted.outputs, whole.take(order).by_output(), strict=True):
+        stretches: Any = map(slice, starts, stops)  # slices take views, and copy no row
+        nodes = [sample.take(rows) for rows in stretches]
+        figures = _rates(one, nodes, confidence) | {"p_value": _p_values(tree, nodes)}
+        columns |= one.named(figures)
+    return columns
 
 
 def _psi(fitted: FittedTree, n_samples: np.ndarray, share: np.ndarray) -> np.ndarray:
@@ -210,17 +231,22 @@ class _Estimates(NamedTuple):
     n_rows: np.ndarray
 
 
-def _rates(nodes: list[Sample], rated: np.ndarray, confidence: float) -> Columns:
-    root, found = nodes[0], _Estimates(*np.array(list(map(_estimate, nodes, rated))).T)
-    rate = found.rate
-    if root.classes is None:
-        half = student(confidence, found.n_units - 1) * np.sqrt(found.variance)
-        low, high, overall = rate - half, rate + half, rate[0]
+def _rates(fitted: FittedTree, nodes: list[Sample], confidence: float) -> Columns:
+    root, rated = nodes[0], _rated(fitted)
+    found = _Estimates(*np.array(list(map(_estimate, nodes, rated))).T)
+    rate, overall = found.rate, found.rate[0]
+    critical = student(confidence, found.n_units - 1)
+    if models_counts(fitted.estimator):
+        exposure = np.array([node.weight.sum() for node in nodes])
+        low, high = rate_interval(rate, found.variance, exposure, critical)
+    elif root.classes is None:
+        half = critical * np.sqrt(found.variance)
+        low, high = rate - half, rate + half
     else:
         low, high = _share_interval(found, root.clusters is not None, confidence)
         totals = np.bincount(root.y, root.weight, len(root.classes))
         overall = (totals / totals.sum())[rated]
-    return {"rate": rate, "ci_low": low, "ci_high": high, "lift": _lift(rate, overall)}
+    return _rate_columns(rate, low, high, overall)
 
 
 def _estimate(sample: Sample, rated: int) -> tuple[float, ...]:

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from skdtx._core.counts import per_exposure
 from skdtx._core.observations import Observations, read_observations
-from skdtx._core.sample import Sample, read_sample
+from skdtx._core.outputs import read_outputs, require_outputs
+from skdtx._core.sample import Sample
 from skdtx._core.schema import encode_columns
 from skdtx._model.fitted import FittedTree
 
@@ -18,20 +20,28 @@ def encode(fitted: FittedTree, X: Any) -> Any:
 
 
 def read_as_fitted(
-    estimator: Any, y: Any, sample_weight: Any, clusters: Any, n_rows: int
+    estimator: Any,
+    y: Any,
+    sample_weight: Any,
+    clusters: Any,
+    exposure: Any,
+    n_rows: int,
 ) -> Sample:
-    """Read a target and weights by an estimator's classes and ``weight_kind``."""
+    """Read a target and weights as the estimator's ``fit`` did, with its classes."""
     if hasattr(estimator, "outcome_"):
-        return observe(estimator, y, sample_weight, clusters, n_rows).sample
+        sample = observe(estimator, y, sample_weight, clusters, n_rows).sample
+        return per_exposure(estimator, sample, exposure)
     classes = getattr(estimator, "classes_", None)
-    return read_sample(
+    sample = read_outputs(
         y,
         sample_weight,
         n_rows,
         classify=classes is not None,
         weight_kind=estimator.weight_kind,
         clusters=clusters,
-    ).coded_by(classes)
+    )
+    require_outputs(estimator, sample)
+    return per_exposure(estimator, sample.coded_by(classes), exposure)
 
 
 def observe(

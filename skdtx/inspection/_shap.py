@@ -40,7 +40,8 @@ def shap_values(model: Any, X: Any) -> Bunch:
         The arguments of ``shap.Explanation``:
 
         - ``values``, of shape (n_samples, n_features), with a last axis of classes
-          where the model has a raw output for each;
+          where the model has a raw output for each. With several outputs, that axis
+          holds each output's number, or its classes, in turn;
         - ``base_values``, the raw output's mean in training, once for each row;
         - ``data``, the cells of ``X``, and ``feature_names``.
 
@@ -71,6 +72,10 @@ def shap_values(model: Any, X: Any) -> Bunch:
     base_values = np.tile(_expected_scores(found), (len(values), 1))
     if found.n_scores == 1 and (found.classes is None or found.link != "identity"):
         values, base_values = values[..., 0], base_values[:, 0]
+    elif isinstance(found.classes, list):  # leave out the places that hold no class
+        sizes = np.array([[len(own)] for own in found.classes])
+        held = (np.arange(sizes.max()) < sizes).ravel()
+        values, base_values = values[..., held], base_values[:, held]
     return _Result(
         values=values,
         base_values=base_values,

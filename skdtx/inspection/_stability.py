@@ -13,7 +13,9 @@ from sklearn.utils import _safe_indexing, check_random_state, indexable
 from sklearn.utils.validation import has_fit_parameter
 
 from skdtx._core.column import Column
-from skdtx._core.sample import Sample, read_sample
+from skdtx._core.counts import per_exposure
+from skdtx._core.outputs import read_outputs
+from skdtx._core.sample import Sample
 from skdtx._core.sklearn_private import Interval, num_samples, validate_params
 from skdtx._core.threads import in_threads
 from skdtx._core.tree import Tree
@@ -52,6 +54,7 @@ def stability(
     max_samples: float = 0.632,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
+    exposure: ArrayLike | None = None,
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
@@ -66,7 +69,7 @@ def stability(
         a fitted search, the best estimator is. The model itself is left as it was.
     X : array-like or DataFrame of shape (n_samples, n_features)
         The rows to draw from.
-    y : array-like of shape (n_samples,)
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         Their target.
     n_resamples : int, default=100
         The number of trees to fit.
@@ -78,6 +81,8 @@ def stability(
     clusters : array-like of shape (n_samples,), default=None
         A label for each row. Whole clusters are then drawn. The tree, and each step
         whose ``fit`` names them, is given the clusters and the weights.
+    exposure : array-like of shape (n_samples,), default=None
+        Their exposure, for a Poisson model.
     random_state : int or RandomState, default=None
         Seeds the draws.
     n_jobs : int, default=None
@@ -106,7 +111,7 @@ def stability(
     """
     estimator, steps = look_inside(model, until="tree_")
     has_outcome = hasattr(estimator, "outcome")  # which reads y itself, in each fit
-    sample = read_sample(
+    sample = read_outputs(
         np.zeros(num_samples(y)) if has_outcome else y,
         sample_weight,
         num_samples(X),
@@ -114,15 +119,18 @@ def stability(
         weight_kind=getattr(estimator, "weight_kind", None),
         clusters=clusters,
     )
+    if exposure is not None:
+        per_exposure(estimator, sample, exposure)  # for its errors
     X, random = indexable(X)[0], check_random_state(random_state)
-    target = sample.y if sample.classes is None else sample.classes[sample.y]
-    target = indexable(y)[0] if has_outcome else target
+    target = indexable(y)[0] if has_outcome else sample.target
 
     def refit(weight: np.ndarray) -> Tree:
         rows = np.flatnonzero(weight)
         given = {} if sample_weight is None else {"sample_weight": weight[rows]}
         if sample.clusters is not None:
             given["clusters"] = sample.clusters[rows]
+        if exposure is not None:
+            given["exposure"] = np.asarray(exposure)[rows]
         taken = _safe_indexing(X, rows), _safe_indexing(target, rows)
         return _refit(steps, estimator, *taken, given)
 

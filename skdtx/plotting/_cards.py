@@ -8,7 +8,8 @@ import numpy as np
 from skdtx._core.tree import Tree
 from skdtx._model.conditions import BinCondition, shown_branch
 from skdtx._model.estimates import Estimates
-from skdtx._model.fitted import is_shrunken, is_weighted
+from skdtx._model.fitted import FittedTree, is_shrunken, is_weighted
+from skdtx._model.outline import describe_output
 from skdtx._model.palette import EVENT_COLOUR, shades
 from skdtx._model.words import (
     format_name,
@@ -22,7 +23,7 @@ from skdtx.plotting._colours import BLUE, GREY, MIST, PALE, pool_classes, tint
 from skdtx.plotting._text import shorten, wrap
 
 _SIGNS = {"<=": "≤", "!=": "≠"}
-_MAX_CATEGORIES = 8
+_MAX_CATEGORIES = _MAX_OUTPUTS = 8
 _NEUTRAL_EDGE, _TRACK, _MARK = "#C3CAD2", "#D5DAE0", "#003A5C"
 
 
@@ -231,7 +232,33 @@ class OutcomeLook:
         return _shaded(BLUE, self.shades[node])
 
 
-Look = ClassLook | RateLook | NumberLook | OutcomeLook
+class OutputsLook:
+    """A line in each leaf for each of several outputs. No one colour stands for all."""
+
+    def __init__(self, outputs: list[FittedTree]) -> None:
+        self.outputs, self.n_hidden = (
+            outputs[:_MAX_OUTPUTS],
+            len(outputs[_MAX_OUTPUTS:]),
+        )
+        self.key = [Entry(None, "y0 is the first column of y, and y1 the second.")]
+
+    def bar(self, node: int) -> list[Segment]:
+        return []
+
+    def answer(self, node: int) -> str:
+        return "\n".join(wrap(describe_output(one, node), 24) for one in self.outputs)
+
+    def at_leaf(self, node: int) -> list[str]:
+        return [f"and {self.n_hidden:,} more"] if self.n_hidden else []
+
+    def at_split(self, node: int) -> list[str]:
+        return []
+
+    def leaf_colours(self, node: int) -> dict[str, Any]:
+        return _shaded(BLUE, 0.2)
+
+
+Look = ClassLook | RateLook | NumberLook | OutcomeLook | OutputsLook
 
 
 def _mark(place: float) -> Segment:
@@ -272,7 +299,8 @@ def split_card(tree: Tree, node: int, look: Look) -> Card:
 def leaf_card(tree: Tree, node: int, look: Look) -> Card:
     """Describe a node by its answer."""
     details = [*look.at_leaf(node), format_rows(tree.n_node_samples[node])]
-    title = wrap(look.answer(node), 18)
+    answer = look.answer(node)
+    title = answer if isinstance(look, OutputsLook) else wrap(answer, 18)
     figures = look.bar(node), _curves(look, node)
     return Card(title, "\n".join(details), *figures, **look.leaf_colours(node))
 

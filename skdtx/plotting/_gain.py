@@ -5,7 +5,7 @@ import numpy as np
 from skdtx._core.column import Column
 from skdtx._core.sample import Sample
 from skdtx._engine import Criterion, GrowthRules
-from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, as_concave
+from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, POISSON, as_concave
 from skdtx._engine.midpoints import midpoints
 from skdtx._engine.stumps import best_cut, column_table
 
@@ -32,7 +32,7 @@ def gain_curve(
     """Return the gain of each cut, with missing cells on whichever side gains more."""
     steps = np.where(np.isnan(x), _MISSING, cuts.searchsorted(x))
     if as_concave(criterion) is not ABSOLUTE_ERROR:  # medians need every row
-        steps, sample = _condensed(steps, sample)
+        steps, sample = _condensed(steps, sample, as_concave(criterion) is POISSON)
     missing, rules = steps == _MISSING, GrowthRules(criterion)
 
     def gain(right: np.ndarray) -> float:
@@ -45,7 +45,9 @@ def gain_curve(
     return np.maximum(gains, [gain(missing | (steps > k)) for k in range(len(cuts))])
 
 
-def _condensed(steps: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample]:
+def _condensed(
+    steps: np.ndarray, sample: Sample, counts: bool
+) -> tuple[np.ndarray, Sample]:
     """Replace the rows between two cuts by a few that have the same sums."""
     distinct, places = np.unique(steps, return_inverse=True)
     if sample.classes is not None:
@@ -57,7 +59,8 @@ def _condensed(steps: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample]:
         weight = np.bincount(places, sample.weight)
         mean = np.bincount(places, sample.weight * sample.y) / weight
         squares = np.bincount(places, sample.weight * (sample.y - mean[places]) ** 2)
-        spread = np.sqrt(squares / weight)
+        # Poisson's gain needs only the means, and takes no negative number.
+        spread = 0.0 if counts else np.sqrt(squares / weight)
         y = np.concatenate([mean - spread, mean + spread])
         steps, weight = np.tile(distinct, 2), np.tile(weight / 2, 2)
     return steps, Sample(y, weight, np.ones(len(y)), sample.classes)

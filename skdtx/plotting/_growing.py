@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from skdtx._core.out_of_bag import OutOfBag, left_out, likeliest
+from skdtx._core.out_of_bag import OutOfBag, left_out
+from skdtx._core.outputs import likeliest_labels
 from skdtx._core.sample import read_weights
 
 _MAX_SIZES = 150
@@ -17,22 +18,25 @@ def growing_scores(
 ) -> dict[int, float]:
     """Return the score at each of some numbers of trees, the last among them."""
     check_consistent_length(X, y)
-    y, n_trees = column_or_1d(np.asarray(y)), len(forest.estimators_)
+    n_trees, n_outputs = len(forest.estimators_), getattr(forest, "n_outputs_", 1)
+    y = np.asarray(y) if n_outputs > 1 else column_or_1d(np.asarray(y))
     weight = read_weights(sample_weight, len(y))
     classes = getattr(forest, "classes_", None)
     sizes = set(np.linspace(1, n_trees, min(n_trees, _MAX_SIZES)).round().tolist())
-    width = 1 if classes is None else len(classes)
+    width = n_outputs * int(np.max(getattr(forest, "n_classes_", 1)))
     out_of_bag, scores = OutOfBag(len(y), width), {}
     for size, of_one_tree in enumerate(left_out(forest, X, width), 1):
         out_of_bag.add(*of_one_tree)
         if size in sizes:
             means = out_of_bag.means()
             rows = ~np.isnan(means[:, 0]) & (weight > 0)
-            guess = (
-                means[rows, 0] if classes is None else classes[likeliest(means[rows])]
-            )
             weights = {} if sample_weight is None else {"sample_weight": weight[rows]}
             if rows.sum() > 1:
+                values = means[rows].reshape(rows.sum(), n_outputs, -1)
+                if classes is None:
+                    guess = values[:, :, 0] if n_outputs > 1 else values[:, 0, 0]
+                else:
+                    guess = likeliest_labels(values, classes)
                 scores[size] = metric(y[rows], guess, **weights)
     if not scores:
         raise ValueError("No row was out of bag. Fit the forest with bootstrap=True.")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 
+from skdtx._core.outputs import share_all_right
 from skdtx._model.words import format_name
 from skdtx.plotting._axes import MAX_CURVES, curves, key, label, panels, whole_ticks
 from skdtx.plotting._growing import growing_scores
@@ -105,9 +106,9 @@ class OOBDisplay:
         title = getattr(metric, "__name__", "score")
         if metric is None:
             classify = is_classifier(forest)
-            metric, title = (
-                (accuracy_score, "accuracy") if classify else (r2_score, "R²")
-            )
+            several = getattr(forest, "n_outputs_", 1) > 1
+            accuracy = share_all_right if several else accuracy_score
+            metric, title = (accuracy, "accuracy") if classify else (r2_score, "R²")
         scores = growing_scores(forest, X, y, sample_weight, metric)
         return cls(
             n_estimators=np.array(list(scores)),

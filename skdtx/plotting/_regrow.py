@@ -16,7 +16,13 @@ from skdtx._model.fitted import FittedTree
 
 
 def regrow(
-    fitted: FittedTree, X: Any, y: Any, sample_weight: Any, clusters: Any, depth: int
+    fitted: FittedTree,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    clusters: Any,
+    exposure: Any,
+    depth: int,
 ) -> tuple[Tree, np.ndarray, Estimates | None]:
     """Return a tree ``depth`` levels past each leaf, its added nodes, its estimates."""
     estimator, X = fitted.estimator, fitted.transform(X)
@@ -27,9 +33,9 @@ def regrow(
     model.max_depth = min(model.max_depth or np.inf, fitted.tree.max_depth + depth)
     if fitted.estimates is None:
         table, sample = read_training_rows(
-            model, X, y, sample_weight, clusters, single_use=True
+            model, X, y, sample_weight, clusters, exposure, single_use=True
         )
-        fitter = TreeFitter(model, table, sample.size, 1.0)
+        fitter = TreeFitter(model, table, sample.size, 1.0, n_outputs=sample.n_outputs)
         grown = fitter.grow(sample, model.random_state).tree
     else:
         model.set_params(maxpchance=1.0).fit(X, y, sample_weight, clusters=clusters)
@@ -55,8 +61,8 @@ def _twins(tree: Tree, grown: Tree) -> np.ndarray:
         if not _same(tree, node, grown, twin):
             raise ValueError(
                 "The pruned branches cannot be shown, as X and y do not grow this tree "
-                "again. Pass the rows, sample_weight and clusters that it was fitted "
-                "on, and fit it with an integer random_state if it uses one."
+                "again. Pass the rows, sample_weight, clusters and exposure that it "
+                "was fitted on, and fit it with an integer random_state if it uses one."
             )
         if not tree.is_leaf[node]:
             twins[node + 1] = twin + 1
@@ -68,7 +74,7 @@ def _same(tree: Tree, node: int, grown: Tree, twin: int) -> bool:
     ours, theirs = tree.observed_value, grown.observed_value
     if (
         tree.n_node_samples[node] != grown.n_node_samples[twin]
-        or ours.shape[2] != theirs.shape[2]
+        or ours.shape[1:] != theirs.shape[1:]
         or not np.allclose(ours[node], theirs[twin], atol=1e-9 * np.abs(ours[0]).max())
     ):
         return False

@@ -133,6 +133,12 @@ class ThresholdDisplay:
             The drawn display.
         """
         model, x, thresholds, specials = fitted_cuts(estimator, X, feature)
+        if hasattr(model, "outcome_") or getattr(model, "n_outputs_", 1) > 1:
+            raise ValueError(
+                "ThresholdDisplay draws one column of classes or numbers, but this "
+                "tree has an outcome or several outputs. Pass one column of y, and the "
+                "thresholds, to ThresholdDisplay.from_data."
+            )
         classify = getattr(model, "classes_", None) is not None
         if (class_weight := getattr(model, "class_weight", None)) is not None:
             sample = read_sample(y, sample_weight, len(x), classify=True)

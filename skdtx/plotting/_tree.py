@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral, Real
+from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from skdtx._core.tree import Tree
 from skdtx._model.bins import CodedColumn
 from skdtx._model.estimates import Estimates
 from skdtx._model.fitted import (
+    FittedTree,
     class_position,
     cut_at_depth,
     find_tree,
@@ -27,6 +29,7 @@ from skdtx.plotting._cards import (
     Look,
     NumberLook,
     OutcomeLook,
+    OutputsLook,
     RateLook,
     greyed,
     leaf_card,
@@ -56,7 +59,7 @@ class TreeDisplay:
     tree : Tree
         An estimator's ``tree_``.
     class_names : sequence, default=None
-        A name for each class. None numbers them.
+        A name for each class, or a list of names for each output. None numbers them.
     pruned : ndarray of bool, of shape (tree.node_count,), default=None
         The nodes that pruning removed, which are drawn in grey.
     probability_of : label, default=None
@@ -119,6 +122,7 @@ class TreeDisplay:
         *,
         sample_weight: ArrayLike | None = None,
         clusters: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
         pruned_depth: int = 1,
         class_names: Sequence[Any] | None = None,
         probability_of: Any = None,
@@ -136,12 +140,14 @@ class TreeDisplay:
             A fitted skdtx tree, or a search or pipeline that ends in one.
         X : array-like or DataFrame of shape (n_samples, n_features), default=None
             The training rows, from which the pruned branches are grown again.
-        y : array-like of shape (n_samples,), default=None
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
             Their target.
         sample_weight : array-like of shape (n_samples,), default=None
             Their weights, if ``fit`` had any.
         clusters : array-like of shape (n_samples,), default=None
             Their clusters, if ``fit`` had any.
+        exposure : array-like of shape (n_samples,), default=None
+            Their exposure, if ``fit`` had any.
         pruned_depth : int, default=1
             How many pruned levels to draw under a leaf.
         class_names : sequence, default=None
@@ -172,13 +178,15 @@ class TreeDisplay:
         if X is not None or y is not None:
             if X is None or y is None:
                 raise ValueError("To show the pruned branches, pass both X and y.")
-            rows = X, y, sample_weight, clusters
+            rows = X, y, sample_weight, clusters, exposure
             tree, pruned, estimates = regrow(fitted, *rows, pruned_depth)
         names: Any = fitted.classes if class_names is None else class_names
         display = cls(tree, class_names=names, pruned=pruned)
         if estimates is not None:
             display.outcome, display.estimates = estimates
-        if fitted.event is not None:
+        if tree.n_outputs > 1:
+            display.probability_of = probability_of
+        elif fitted.event is not None:
             display.probability_of = display._names()[fitted.event]
         return display.plot(
             ax,
@@ -250,7 +258,29 @@ class TreeDisplay:
             )
         return list(names)
 
+    def _outputs(self) -> list[FittedTree]:
+        """Return the tree of each output, with the classes under their names."""
+        _, n_outputs, width = self.tree.value.shape
+        given = (
+            [range(width)] * n_outputs if self.class_names is None else self.class_names
+        )
+        names = [np.array(own, dtype=object) for own in given]
+        if not self.tree.numeric_target:
+            held = self.tree.value.max(axis=0) > 0
+            if len(names) != n_outputs or any(
+                own.ndim != 1 or seen[len(own) :].any() or len(own) > width
+                for own, seen in zip(names, held, strict=True)
+            ):
+                raise ValueError(
+                    f"class_names needs a list for each of the {n_outputs} outputs, "
+                    "with a name for each of its classes."
+                )
+        named = FittedTree(SimpleNamespace(classes_=names), self.tree)
+        return named.with_event(self.probability_of).outputs
+
     def _look(self, drawn: np.ndarray) -> Look:
+        if self.tree.n_outputs > 1:
+            return OutputsLook(self._outputs())
         names = None if self.tree.numeric_target else self._names()
         event = class_position(names, self.probability_of)
         if self.outcome is not None:
@@ -314,7 +344,8 @@ class TreeDisplay:
             figures = "Predictions" if kept.numeric_target else "Shares"
             notes.append(Entry(None, f"{figures} are weighted; row counts are not."))
         if is_shrunken(kept):
-            notes.append(Entry(None, "Bars and colours show shrunken predictions."))
+            shown = "Bars and colours" if kept.n_outputs == 1 else "Leaves"
+            notes.append(Entry(None, f"{shown} show shrunken predictions."))
         if depth < kept.max_depth:
             whole = f"{kept.n_leaves:,} leaves and depth {kept.max_depth:,}"
             notes.append(Entry(None, f"Cut at depth {depth}: the tree has {whole}."))

@@ -14,8 +14,9 @@ from skdtx._core.counts import as_rates
 from skdtx._core.foreign import from_sklearn_tree, to_sklearn_tree
 from skdtx._core.frames import default_names
 from skdtx._core.monotonic import read_directions
+from skdtx._core.observations import read_observations, surviving
 from skdtx._core.out_of_bag import OTHER_ROWS, fills_leaves, member_samples
-from skdtx._core.outputs import read_outputs
+from skdtx._core.outputs import read_outputs, require_outputs
 from skdtx._core.parameters import CONSTRAINTS, constraints, count_features, count_rows
 from skdtx._core.pruner import (
     PruningRows,
@@ -117,6 +118,12 @@ def prune(
     """
     pruned = copy.deepcopy(estimator)
     members, schema = _members(pruned)
+    has_outcome = hasattr(pruned, "outcome_")
+    if has_outcome and (shrinkage or pruner is not None):
+        raise ValueError(
+            "A survival or other outcome tree is pruned only by maxpchance. It takes "
+            "no pruner and no shrinkage."
+        )
     values = _read_values(pruned, members[0], X, schema)
     sample = _read_sample(pruned, y, sample_weight, values.shape[0], clusters)
     sample = as_rates(pruned, sample, exposure)
@@ -143,7 +150,10 @@ def prune(
             _check_rows(pruned, tree, table, its_sample, retest)
         if retest:
             tree = _tested_tree(member, tree, table, its_sample, pchance_test)
-        tree = tree.collapse(survival_levels(tree, direction) > maxpchance)
+        failing = survival_levels(tree, direction) > maxpchance
+        if has_outcome:
+            member.estimates_ = surviving(member.estimates_, tree, failing)
+        tree = tree.collapse(failing)
         if pruner is not None:
             values, judge = held_out or (table.values, its_sample)
             rows = PruningRows(route(tree, values), judge.codes, judge.weight)
@@ -186,14 +196,13 @@ def _read_sample(
     estimator: Any, y: Any, sample_weight: Any, n_rows: int, clusters: Any = None
 ) -> Sample:
     kind, classify = getattr(estimator, "weight_kind", None), is_classifier(estimator)
+    if hasattr(estimator, "outcome_"):
+        given = estimator.outcome_, y, sample_weight, n_rows
+        return read_observations(*given, weight_kind=kind, clusters=clusters).sample
     sample = read_outputs(
         y, sample_weight, n_rows, classify=classify, weight_kind=kind, clusters=clusters
     )
-    if sample.n_outputs != estimator.n_outputs_:
-        raise ValueError(
-            f"y has {sample.n_outputs} output(s), but the model has "
-            f"{estimator.n_outputs_}."
-        )
+    require_outputs(estimator, sample)
     if sample.labels is None:
         return sample
     weights = estimator.class_weight

@@ -16,6 +16,7 @@ from sklearn.utils import compute_sample_weight
 
 from skdtx.ensemble import ResidualBoostClassifier as Classifier
 from skdtx.ensemble import ResidualBoostRegressor as Regressor
+from skdtx.export import from_json, to_json
 
 X, Y = make_friedman1(500, 6, noise=1.0, random_state=0)
 X = X.astype(np.float32)
@@ -242,9 +243,11 @@ def test_a_warm_start_gives_the_model_of_one_fit(model):
         assert_allclose(getattr(warm, name), getattr(whole, name))
 
 
-def test_an_unseeded_warm_start_holds_out_the_same_rows():
+@pytest.mark.parametrize("stored", [False, True])
+def test_an_unseeded_warm_start_holds_out_the_same_rows(stored):
     model = Regressor(n_estimators=3, n_iter_no_change=9, warm_start=True)
     scores = model.fit(X, Y).validation_score_
+    model = from_json(to_json(model)) if stored else model
     assert_array_equal(
         model.set_params(n_estimators=5).fit(X, Y).validation_score_[:3], scores
     )

@@ -5,11 +5,14 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import GridSearchCV
 
 from skdtx import PChanceOutcomeTree, PChanceSurvivalTree, PChanceTreeRegressor
+from skdtx.inspection import competing_splits
 from skdtx.outcomes import Mean, Outcome, register_outcome
+from skdtx.pruning import prune
 
 
 class MeanAndSpread(Outcome):
@@ -107,3 +110,25 @@ def test_a_broken_outcome_is_named(method, function, message):
     broken = type("Broken", (Mean,), {method: staticmethod(function)})
     with pytest.raises(ValueError, match=f"Outcome Broken.*{message}"):
         PChanceOutcomeTree(broken).fit([[0]] * 4, [1, 2, 3, 4])
+
+
+def test_competing_splits_allow_for_several_scores(shifted_and_spread):
+    model = PChanceOutcomeTree(MeanAndSpread()).fit(*shifted_and_spread)
+    rivals = competing_splits(model, *shifted_and_spread)
+    assert np.log(rivals["pchance"].iloc[0]) == pytest.approx(
+        model.tree_.log_pchance[0]
+    )
+
+
+@pytest.mark.parametrize("clustered", [False, True])
+def test_prune_gives_the_tree_and_the_estimates_of_a_fit(patients, clustered):
+    clusters = np.arange(600) // 2 if clustered else None
+    full = PChanceOutcomeTree("survival", maxpchance=1.0, max_depth=4)
+    full.fit(*patients, clusters=clusters)
+    pruned = prune(full, *patients, maxpchance=1e-3, clusters=clusters)
+    fitted = clone(full).set_params(maxpchance=1e-3).fit(*patients, clusters=clusters)
+    assert 1 < pruned.get_n_leaves() < full.get_n_leaves()
+    for ours, theirs in zip(pruned.estimates_, fitted.estimates_, strict=True):
+        assert_allclose(ours["survival"], theirs["survival"])
+    with pytest.raises(ValueError, match="no pruner and no shrinkage"):
+        prune(full, *patients, shrinkage=4)
