@@ -172,10 +172,13 @@ def is_weighted(tree: Tree) -> bool:
 
     A tree keeps no weights. But unequal ones, from whatever source, move the effective
     number of rows off their count, or some node's weight off its share of the rows.
+    Repeats move the first even if they are equal, so for them only the second tells.
     """
     rows, weight = tree.n_node_samples, tree.weighted_n_node_samples
+    effective = tree.effective_n_node_samples[0]
     even = np.allclose(weight / weight[0], rows / rows[0], rtol=1e-7, atol=0)
-    return not (even and np.isclose(tree.effective_n_node_samples[0], rows[0], 1e-9))
+    repeated = tree.node_count > 1 and np.isclose(effective, weight[0], 1e-9, 0)
+    return not (even and (repeated or np.isclose(effective, rows[0], 1e-9)))
 
 
 def cut_at_depth(tree: Tree, max_depth: int | None, max_leaves: int) -> int:

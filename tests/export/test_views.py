@@ -128,6 +128,14 @@ def test_weighted_figures_say_so(loans, maxpchance):
         assert not any("weighted" in view for view in every_view(model, X))
 
 
+@pytest.mark.parametrize("repeats", [0.5, 2])
+def test_equal_repeats_are_not_called_weighted(loans, repeats):
+    X, y = loans
+    model = PChanceTreeClassifier(weight_kind="frequency")
+    model.fit(X, y, np.full(len(y), repeats))
+    assert not any("weighted" in view for view in every_view(model, X))
+
+
 def test_every_view_gives_the_rate_of_an_event(loans):
     X, y = loans
     model = PChanceTreeClassifier(maxpchance=1.0).fit(X, y)
