@@ -65,6 +65,31 @@ def test_an_effect_of_rows_keeps_most_of_its_power():
     assert found[0] >= 0.6 * found[1] > 10
 
 
+def test_an_effect_of_rows_on_two_classes_is_found_in_twenty_clusters():
+    rng, found = np.random.default_rng(0), np.zeros(2)
+    for _ in range(RUNS):
+        clusters, _, y = draw(rng, 20, 25)
+        X = rng.normal(size=(len(y), 5))
+        y = y + 0.6 * np.sign(X[:, 0]) / 2 > 0
+        found += splits(X, y, clusters), splits(X, y)
+    assert found[0] >= 0.6 * found[1] > 10
+
+
+@pytest.mark.parametrize("n_clusters", [60, 300])
+@pytest.mark.parametrize("binary", [False, True])
+def test_many_categories_of_subjects(n_clusters, binary):
+    rng, found = np.random.default_rng(0), np.zeros(2)
+    for _ in range(RUNS):
+        clusters, _, noise = draw(rng, n_clusters, 4)
+        X = rng.integers(24, size=(n_clusters, 1))[clusters]
+        found += [
+            splits(X, y > 0 if binary else y, clusters, categorical_features=[0])
+            for y in (noise, noise + 12 / n_clusters**0.5 * (X[:, 0] % 2 - 0.5))
+        ]
+    assert found[0] <= MOST
+    assert found[1] >= 0.5 * RUNS
+
+
 def test_clusters_of_one_row_give_the_plain_tree():
     _, X, y = draw(np.random.default_rng(0))
     plain = tree_for(y, maxpchance=0.9).fit(X, y).tree_

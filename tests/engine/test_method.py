@@ -10,6 +10,11 @@ from scipy import optimize, special, stats
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 
 
+def stirling(found):
+    expected = stats.contingency.expected_freq(found)
+    return max(np.log((expected + 1 / 6) / (found + 1 / 6)).sum(), 0)
+
+
 class Classes:
     def __init__(self, y, w, left):
         self.member = member = y[:, None] == np.unique(y)
@@ -21,8 +26,7 @@ class Classes:
         self.shift = excess + min(excess / 3, 0.8)
         found = np.array([u * left @ member, u * ~left @ member])
         expected = np.outer(found.sum(axis=1), counts) / self.n
-        stirling = max(np.log((expected + 1 / 6) / (found + 1 / 6)).sum(), 0)
-        self.statistic = 2 * special.rel_entr(found, expected).sum() - stirling
+        self.statistic = 2 * special.rel_entr(found, expected).sum() - stirling(found)
         self.scores = member @ (found[0] / counts - found[0].sum() / self.n)
         self.products = member / (counts / self.n) @ member.T - 1
 
@@ -47,6 +51,9 @@ class Numbers:
             u[side].sum() * self.rate(np.average(self.scores[side], weights=u[side]))
             for side in (left, ~left)
         )
+        if len(np.unique(z)) == 2:
+            sides, values = np.c_[left, ~left], np.c_[z > 0, z < 0]
+            cramer -= stirling(sides.T * u @ values)
         ceiling = min(u @ d**2 / (u @ z**2), 2) * self.student(d, left)
         self.statistic = min(self.student(z, left), cramer, ceiling)
 
@@ -83,7 +90,7 @@ def independent_cuts(shares, n_rows, u, least):
     return min(1 + steps, n_cuts)
 
 
-def cut_bound(target, s, n, sides, x, nominal):
+def cut_bound(target, s, n, sides, x, nominal, roughness=1):
     dof, sizes = target.dof, np.unique(x, return_counts=True)[1] / len(x)
     floor = (1 + (abs(sides[0] - sides[1]) < 0.25)) / special.binom(
         sum(sides), sides[0]
@@ -98,7 +105,7 @@ def cut_bound(target, s, n, sides, x, nominal):
         peaks = stats.norm.cdf(np.sqrt(2 * u * sizes)).prod() if len(sizes) <= 16 else 1
         return max(bound * max(subsets * peaks, 1), floor * subsets)
     counts = [
-        independent_cuts(sizes.cumsum()[:-1], len(x), u, least)
+        independent_cuts(sizes.cumsum()[:-1], len(x), u * roughness, least)
         for least in target.least_sides(level + target.shift, n)
     ]
     return bound * np.mean(counts) * (1 + np.isnan(x).any())
@@ -117,8 +124,32 @@ def table_bound(target, x):
     return -np.log1p(-stats.chi2.sf(f + z * np.sqrt(2 * f), centred))
 
 
-def clustered(target, s, left, clusters):
-    """Return the statistic and the design effect, by refitting without each cluster."""
+def table_or_subset(by_table, by_subset, k):
+    least = by_subset * (k - 1) / (2.0 ** (k - 1) - 1)
+    return max(min(by_table / 0.8, by_subset / 0.2), least)
+
+
+def clustered_table_bound(target, x, v, clusters):
+    if isinstance(target, Classes):
+        shares = v @ target.member / v.sum()
+        z = (target.member - shares) / np.sqrt(shares)
+    else:
+        z = np.c_[target.scores - np.average(target.scores, weights=v)]
+    same, blocks = x[:, None] == x, np.eye(64)[clusters % 64]
+    pairs = np.outer(v, v) * (z @ z.T) * (same / (same @ v) - 1 / v.sum())
+    M = blocks.T @ pairs @ blocks
+    own, M = np.trace(M), M - np.diag(np.diag(M))
+    deviation = np.sqrt((M**2).sum() / 2)
+    t = (M.sum() - own / len(np.unique(clusters))) / 2 / deviation
+    f = 8 / max(np.trace(M @ M @ M) / deviation**3, np.sqrt(8e-4)) ** 2
+    return -np.log1p(-stats.chi2.sf(f + t * np.sqrt(2 * f), f)) if t > 0 else np.inf
+
+
+def clustered_bound(target, s, left, x, nominal, clusters):
+    """The jackknife is found by refitting without each cluster."""
+    sides = [len(np.unique(clusters[side])) for side in (left, ~left)]
+    if min(sides) == 1:
+        return np.inf
     u, z, same = target.u, target.scores, clusters[:, None] == clusters
     total, design = same @ u, np.c_[np.ones(len(u)), left]
     pairs = (same - np.eye(len(u))) * np.outer(u, u) / total
@@ -135,7 +166,8 @@ def clustered(target, s, left, clusters):
     rho, tau, m = correlation(z), correlation(left), total**2 / (same @ u**2)
     removed = m * rho / (1 + (m - 1) * rho) * (1 - tau) / (1 + (m - 1) * tau)
     weights = np.diag(u) - same * np.outer(u, u) * np.minimum(removed, 0.99) / total
-    weights /= 1 + (m - 1) * rho * tau
+    damping = 1 + (m - 1) * (rho * tau + 10 / target.n)
+    weights /= damping
     k, plain = contrast(weights), contrast(np.diag(u))
     parts = (1 - rho) * np.bincount(clusters, k**2) + rho * np.bincount(
         clusters, k
@@ -145,10 +177,21 @@ def clustered(target, s, left, clusters):
     for c in np.flatnonzero(several):
         jackknife += ((contrast(weights * (clusters != c)) - k) @ z) ** 2
     f = parts.sum() ** 2 / (parts[several] ** 2).sum() - 1
-    by_jackknife = (f - target.dof / 2) * np.log1p(
-        (k @ z) ** 2 / jackknife * (f + 1) / f**2
+    jackknife *= f / (f + 1)
+    by_model = s * min((k @ z / (plain @ z)) ** 2 / effect, 1)
+    by_jackknife = (f + target.dof / 2 - 1) * np.log1p((k @ z) ** 2 / jackknife / f)
+    n_values = len(np.unique(x))
+    inflation = (jackknife + (k @ z) ** 2 / f) / (parts.sum() * (u @ z**2) / target.n)
+    roughness = np.clip((len(x) / n_values / inflation) ** 1.5, 0.2, 1)
+    setting = target.n / max(effect / 2, 1), sides, x, nominal
+    bound = max(
+        cut_bound(target, by_model, *setting),
+        cut_bound(target, by_jackknife, *setting, roughness),
     )
-    return min(s, s * (k @ z / (plain @ z)) ** 2 / effect, by_jackknife), effect
+    if nominal and n_values > (2 if len(parts) <= 64 else 16):
+        by_table = clustered_table_bound(target, x, u / damping, clusters)
+        return table_or_subset(by_table, bound, n_values)
+    return bound
 
 
 def pchance(x, y, w, left, nominal, clusters):
@@ -159,14 +202,9 @@ def pchance(x, y, w, left, nominal, clusters):
     s = target.statistic / max(effect, 1)
     bound = cut_bound(target, s, n, sides, x, nominal)
     if nominal and k > 16:
-        least = bound * (k - 1) / (2.0 ** (k - 1) - 1)
-        bound = max(min(table_bound(target, x) / 0.8, bound / 0.2), least)
+        bound = table_or_subset(table_bound(target, x), bound, k)
     if clusters is not None:
-        s, effect = clustered(target, s, left, clusters)
-        sides = [len(np.unique(clusters[side])) for side in (left, ~left)]
-        bound = max(
-            bound, cut_bound(target, s, n / max(effect / 2, 1), sides, x, nominal)
-        )
+        bound = max(bound, clustered_bound(target, s, left, x, nominal, clusters))
     return -np.expm1(-bound)
 
 
@@ -176,6 +214,7 @@ TARGETS = {
     "thin classes": lambda latent: latent.argsort().argsort() * 7 // len(latent),
     "normal": lambda latent: latent,
     "skewed": np.exp,
+    "two values": lambda latent: 3.0 * (latent > 0.3),
 }
 COLUMNS = {
     "continuous": lambda u: u,
@@ -208,16 +247,27 @@ def test_independent_rows(target, kind, spread):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("kind", ["continuous", "8 levels"])
+@pytest.mark.parametrize("kind", ["continuous", "8 levels", "24 levels"])
 @pytest.mark.parametrize("shared", [0.0, 0.6, 1.0])
-def test_clustered_rows(target, kind, shared):
+@pytest.mark.parametrize("n", [36, 72])
+def test_clustered_rows(target, kind, shared, n):
     rng = np.random.default_rng(0)
-    clusters = np.repeat(np.arange(36), 1 + np.arange(36) % 9)
-    u = shared * rng.random(36)[clusters] + (1 - shared) * rng.random(180)
-    latent = 4 * (u - 0.5) + rng.normal(size=36)[clusters] + rng.normal(size=180) / 2
-    check(target, kind, u, latent, rng.lognormal(0, 0.3, 180), clusters)
+    clusters = np.repeat(np.arange(n), 1 + np.arange(n) % 9)
+    u = shared * rng.random(n)[clusters] + (1 - shared) * rng.random(5 * n)
+    latent = 4 * (u - 0.5) + rng.normal(size=n)[clusters] + rng.normal(size=5 * n) / 2
+    check(target, kind, u, latent, rng.lognormal(0, 0.3, 5 * n), clusters)
 
 
+@pytest.mark.parametrize("spread", [0.7, 3.0])
+def test_random_slopes_in_a_few_large_clusters(spread):
+    rng = np.random.default_rng(0)
+    clusters, u = np.arange(900) % 15, rng.random(900)
+    slopes = spread * rng.normal(0.8, 1, 15)[clusters]
+    latent = slopes * np.sign(u - 0.5) + rng.normal(size=900)
+    check("normal", "continuous", u, latent, np.ones(900), clusters)
+
+
+@pytest.mark.filterwarnings("ignore:divide by zero")
 @pytest.mark.parametrize("kind", ["binary", "24 levels"])
 @pytest.mark.parametrize("n", [12, 100])
 def test_a_perfect_cut(kind, n):
@@ -229,6 +279,13 @@ def test_a_perfect_cut_of_few_clusters():
     clusters = np.repeat(np.arange(8), 10)
     latent = np.sign(clusters - 3.5) + np.sin(clusters) / 100
     check("normal", "binary", clusters / 8, latent, np.ones(80), clusters)
+
+
+def test_no_table_makes_up_for_a_side_of_one_cluster():
+    clusters = np.arange(1440) % 48
+    latent = np.sin(clusters % 24) + 99 * (clusters == 0)
+    u = (np.where(clusters, 1 + clusters % 24, 0) + 0.5) / 24
+    check("normal", "24 levels", u, latent, np.ones(1440), clusters)
 
 
 def test_many_categories_count_for_no_more_than_their_cut_shows():

@@ -8,7 +8,12 @@ product with itself. So a category of one row says nothing, nor does a column of
 import math
 
 from skdtx._engine.compiling import entry, inlined
-from skdtx._engine.evidence.chance import as_log_bound, log_chi2_tail, log_forgiven
+from skdtx._engine.evidence.chance import (
+    as_log_bound,
+    log_chi2_tail,
+    log_forgiven,
+    log_table_or_subset,
+)
 from skdtx._engine.evidence.layout import Powers
 from skdtx._engine.evidence.scores import score
 from skdtx._engine.intrinsics import call
@@ -16,22 +21,19 @@ from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT
 from skdtx._engine.layout import NARROW, PRESORTED, SPARSE, Cut, Workspace
 from skdtx._engine.structs import int64
 
-_TABLE_SHARE = 0.8  # of the level; the best subset, which uses little, has the rest
-
 
 @entry
 def table_bound(work: Workspace, cut: Cut) -> float:
     """Return a column's log bound, given the least that it may be in ``log_bound``."""
-    _list_categories(work, cut.column)
+    list_categories(work, cut.column)
     for g in range(work.node.n_groups):
         _add_pairs(work, g)
-    by_table = as_log_bound(_log_tail(work, cut)) - math.log(_TABLE_SHARE)
-    by_subset = cut.log_bound + log_forgiven(cut) - math.log(1.0 - _TABLE_SHARE)
-    return max(min(by_table, by_subset), cut.log_bound)
+    by_table = as_log_bound(_log_tail(work, cut))
+    return log_table_or_subset(by_table, cut.log_bound + log_forgiven(cut), cut)
 
 
 @inlined
-def _list_categories(work: Workspace, j: int) -> None:
+def list_categories(work: Workspace, j: int) -> None:
     """Put the rank of each of the node's rows in ``spare_rows``, by position."""
     node, table, column = work.node, work.table, work.table.columns[j]
     ranks, keys, n = work.spare_rows, work.keys, 0

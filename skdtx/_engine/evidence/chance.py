@@ -6,6 +6,8 @@ from skdtx._engine.compiling import inlined, kernel
 from skdtx._engine.layout import Cut, Node
 from skdtx._engine.structs import Floats
 
+NO_EVIDENCE = 10.0  # a log bound that gives a pchance of 1
+_TABLE_SHARE = 0.8  # of the level; the best subset, which uses little, has the rest
 _LEAST_SHARE = 1e-12  # nearer 0 or 1, a share's log odds are lost to rounding
 
 
@@ -40,11 +42,13 @@ def as_log_bound(log_tail: float) -> float:
 
 
 @kernel
-def log_bound(log_floor: float, node: Node, cut: Cut, shares: Floats) -> float:
+def log_bound(
+    log_floor: float, node: Node, cut: Cut, shares: Floats, roughness: float
+) -> float:
     """Return the log of how many of a column's cuts would do this well by chance.
 
     ``1 - exp(-bound)`` is then the column's pchance. ``shares`` are the cut's listed
-    ones.
+    ones. ``roughness`` is the share of the variance that changes from cut to cut.
     """
     log_tail = max(log_chi2_tail(cut.statistic - node.shift, node.dof), log_floor)
     log_tail = as_log_bound(log_tail)
@@ -52,14 +56,15 @@ def log_bound(log_floor: float, node: Node, cut: Cut, shares: Floats) -> float:
         return log_tail
     lowest = node.dof + 2.0 * math.sqrt(node.dof)  # below it the bound is not monotone
     level, n_cuts = max(cut.statistic - node.shift, lowest), 0.0
+    u = (level - node.dof + 1.0) ** 2 / level
     if cut.nominal:  # Bonferroni
         subsets = _log_subsets(cut)
-        peaks = max(subsets + _log_share_of_peaks(level, node.dof, cut, shares), 0.0)
+        peaks = max(subsets + _log_share_of_peaks(u, cut, shares), 0.0)
         return max(log_tail + peaks, log_floor + subsets)
     sides, counted = _least_sides(level + node.shift, node), 0.0
     for i in range(2):
         if i == 0 or sides[1] != sides[0]:
-            counted = _independent_cuts(level, node.dof, sides[i], cut, shares)
+            counted = _independent_cuts(u * roughness, sides[i], cut, shares)
         n_cuts += counted / 2.0
     return log_tail + math.log(n_cuts * (2.0 if cut.has_missing else 1.0))
 
@@ -81,7 +86,16 @@ def log_forgiven(cut: Cut) -> float:
 
 
 @inlined
-def _log_share_of_peaks(level: float, dof: float, cut: Cut, shares: Floats) -> float:
+def log_table_or_subset(by_table: float, by_subset: float, cut: Cut) -> float:
+    """Return a column's log bound, given those of its whole table and of its subset."""
+    shared = min(
+        by_table - math.log(_TABLE_SHARE), by_subset - math.log(1.0 - _TABLE_SHARE)
+    )
+    return max(shared, by_subset - log_forgiven(cut))
+
+
+@inlined
+def _log_share_of_peaks(u: float, cut: Cut, shares: Floats) -> float:
     """Return the log chance that moving no one category would improve on a subset.
 
     Only such peaks need counting. A small category hardly changes the statistic, so it
@@ -90,7 +104,6 @@ def _log_share_of_peaks(level: float, dof: float, cut: Cut, shares: Floats) -> f
     """
     log_share = before = 0.0
     if cut.listed:
-        u = (level - dof + 1.0) ** 2 / level
         for i in range(cut.n_cuts + 1):
             share = shares[i] if i < cut.n_cuts else 1.0
             improves = math.erfc(math.sqrt(u * (share - before))) / 2.0
@@ -131,16 +144,14 @@ def _least_pure_side(statistic: float, share: float, n: float) -> float:
 
 
 @inlined
-def _independent_cuts(
-    level: float, dof: float, least: float, cut: Cut, shares: Floats
-) -> float:
+def _independent_cuts(u: float, least: float, cut: Cut, shares: Floats) -> float:
     """Return what a column's correlated thresholds are worth in independent ones.
 
     This is the upcrossing bound of the chi-square process. The first cut counts in
     full. A step of ``d`` in the log odds of the left share counts ``u d / (2 + u d)``:
     Siegmund's rate for small steps, and Bonferroni's 1 for large ones.
     """
-    u, least = (level - dof + 1.0) ** 2 / level, max(least, _LEAST_SHARE)
+    least = max(least, _LEAST_SHARE)
     steps = (
         _listed_steps(u, least, cut, shares)
         if cut.listed

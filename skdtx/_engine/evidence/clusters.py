@@ -8,12 +8,28 @@ clusters, which is steady, and by leaving out each cluster in turn, which assume
 import math
 
 from skdtx._engine.compiling import entry, inlined, kernel
-from skdtx._engine.evidence.chance import log_bound, log_one_arrangement
-from skdtx._engine.evidence.layout import MAX_LISTED, ClusterSums, Side
+from skdtx._engine.evidence.chance import (
+    NO_EVIDENCE,
+    log_bound,
+    log_one_arrangement,
+    log_table_or_subset,
+)
+from skdtx._engine.evidence.layout import (
+    BLOCKS,
+    MANY_CATEGORIES,
+    MAX_LISTED,
+    ClusterSums,
+    Side,
+)
 from skdtx._engine.evidence.scores import score
+from skdtx._engine.intrinsics import call
 from skdtx._engine.layout import Cut, Workspace
 
 _MOST_REMOVED = 0.99  # of a cluster's mean, so that the mean of all stays defined
+# These three are fitted to simulations of 20 to 300 clusters.
+_EVENING = 10.0  # a cluster that is a tenth of the node counts half as much a row
+_ROUGHNESS_POWER = 1.5
+_LEAST_ROUGHNESS = 0.2
 
 
 @entry
@@ -27,13 +43,8 @@ def cluster_bound(work: Workspace, cut: Cut) -> float:
         n_right += sums.right.weight > 0.0
         alone &= sums.repeats <= 1.0
     if not alone:
-        cut.statistic, design_effect = _statistic(work, n, variance, cut)
-        n_observed, floor = node.n_observed, log_one_arrangement(n_left, n_right)
-        # Small sides reach less. Halved, as clusters are discrete.
-        node.n_observed /= max(design_effect / 2.0, 1.0)
-        shares = work.shares[cut.column * MAX_LISTED :]
-        bound = max(log_bound(floor, node, cut, shares), bound)
-        node.n_observed = n_observed
+        node.n_clusters, floor = n, log_one_arrangement(n_left, n_right)
+        bound = max(_column_bound(work, cut, variance, floor), bound)
     for c in range(n):
         sums = _cluster(work, c)
         sums.repeats = sums.squares = 0.0
@@ -44,7 +55,7 @@ def cluster_bound(work: Workspace, cut: Cut) -> float:
 
 @inlined
 def _cluster(work: Workspace, c: int) -> ClusterSums:
-    return work.by_cluster[work.spare_rows[c]]
+    return work.by_cluster[work.node_clusters[c]]
 
 
 @inlined
@@ -54,7 +65,7 @@ def _clear(side: Side) -> None:
 
 @inlined
 def _add_up(work: Workspace) -> tuple[int, float]:
-    """List the node's clusters in ``spare_rows``. Count them, and give the variance.
+    """List the node's clusters in ``node_clusters``. Return how many, and the variance.
 
     A class's score is how much more of it goes left than of the node. Along that
     direction, the sides differ most.
@@ -71,7 +82,7 @@ def _add_up(work: Workspace) -> tuple[int, float]:
                 value = unit * score(node, entries.deviation[i])
             cluster, repeats = work.cluster[entries.row[i]], entries.repeats[i]
             sums, weight = work.by_cluster[cluster], entries.weight[i] * group.scale
-            work.spare_rows[n] = cluster
+            work.node_clusters[n] = cluster
             n += sums.repeats == 0.0
             side = sums.left if entries.goes_left[i] else sums.right
             size = weight * weight / max(repeats, 1.0)
@@ -85,24 +96,52 @@ def _add_up(work: Workspace) -> tuple[int, float]:
 
 
 @inlined
-def _statistic(
-    work: Workspace, n: int, variance: float, cut: Cut
-) -> tuple[float, float]:
-    """Return the cut's statistic, lowered for the clusters, and their design effect."""
-    _choose_weights(work, n, 0.0, 0.0)
+def _column_bound(work: Workspace, cut: Cut, variance: float, floor: float) -> float:
+    """Return the log bound of the cut, or of its whole table, by the clusters."""
+    bound = _cut_bound(work, cut, variance, floor)
+    if bound == math.inf:  # no table can make up for a side that is one cluster
+        return NO_EVIDENCE
+    fewest_cuts = 2 if work.node.n_clusters <= BLOCKS else MANY_CATEGORIES
+    if cut.nominal and cut.n_cuts >= fewest_cuts:
+        by_table = call(work.clustered_table_bound, work, cut)
+        return log_table_or_subset(by_table, bound, cut)
+    return bound
+
+
+@inlined
+def _cut_bound(work: Workspace, cut: Cut, variance: float, floor: float) -> float:
+    """Return the log bound of the cut: the higher of those by its two variances."""
+    node, n = work.node, work.node.n_clusters
+    _choose_weights(work, n, 0.0, 0.0, 0.0)
     plain, plain_variance, _, _ = _estimate(work, n, 0.0, variance)
     of_scores, of_sides = _correlations(work, n, variance, cut)
-    _choose_weights(work, n, of_scores, of_sides)
+    _choose_weights(work, n, of_scores, of_sides, _EVENING / node.n_observed)
     difference, model, jackknife, dof = _estimate(work, n, of_scores, variance)
 
-    design_effect = model / plain_variance
-    by_model = cut.statistic * (difference / plain) ** 2 / design_effect
-    by_jackknife = difference * difference / jackknife
-    if dof < math.inf:  # Wallace's approximation, with Bartlett's for several classes
-        by_jackknife = (dof - work.node.dof / 2.0) * math.log1p(by_jackknife / dof)
-    if difference * plain > 0.0 and dof > 0.0 and by_model > 0.0 and by_jackknife > 0.0:
-        return min(cut.statistic, by_model, by_jackknife), design_effect
-    return 0.0, 1.0
+    if not (difference * plain > 0.0 and dof > 0.0 and 0.0 < jackknife < math.inf):
+        return math.inf
+
+    design_effect, student = model / plain_variance, difference**2 / jackknife
+    by_model = cut.statistic * min((difference / plain) ** 2 / design_effect, 1.0)
+    # Wallace's approximation, with Bartlett's for several classes.
+    by_jackknife = (dof + node.dof / 2.0 - 1.0) * math.log1p(student / dof)
+    # What whole clusters add to the variance changes little from one cut to the next,
+    # unless the column's rows tie.
+    inflation = (jackknife + difference**2 / dof) / model
+    if not math.isfinite(design_effect + by_model + by_jackknife + inflation):
+        return math.inf  # weights so uneven that sums vanish or overflow
+    roughness = min(node.repeats / (cut.n_cuts + 1) / inflation, 1.0)
+    roughness = max(roughness**_ROUGHNESS_POWER, _LEAST_ROUGHNESS)
+
+    n_observed, shares = node.n_observed, work.shares[cut.column * MAX_LISTED :]
+    # Small sides reach less. Halved, as clusters are discrete.
+    node.n_observed /= max(design_effect / 2.0, 1.0)
+    cut.statistic = by_model
+    bound = log_bound(floor, node, cut, shares, 1.0)
+    cut.statistic = by_jackknife
+    bound = max(log_bound(floor, node, cut, shares, roughness), bound)
+    node.n_observed = n_observed
+    return bound
 
 
 @inlined
@@ -126,11 +165,14 @@ def _correlations(
 
 
 @kernel
-def _choose_weights(work: Workspace, n: int, of_scores: float, of_sides: float) -> None:
+def _choose_weights(
+    work: Workspace, n: int, of_scores: float, of_sides: float, even: float
+) -> None:
     """Weigh each cluster's difference between its own sides, and its mean.
 
     A cluster counts for one over its design effect (Moulton's factor). Where it leans
     to one side only by chance, its mean adds noise and nothing else, and counts less.
+    ``even`` holds back the largest, which leaves the jackknife more freedom.
     """
     for c in range(n):
         sums = _cluster(work, c)
@@ -138,7 +180,7 @@ def _choose_weights(work: Workspace, n: int, of_scores: float, of_sides: float) 
         size = max(weight * weight / (sums.left.size + sums.right.size), 1.0)
         shared = size * of_scores / (1.0 + (size - 1.0) * of_scores)
         by_chance = (1.0 - of_sides) / (1.0 + (size - 1.0) * of_sides)
-        sums.within = 1.0 / (1.0 + (size - 1.0) * of_scores * of_sides)
+        sums.within = 1.0 / (1.0 + (size - 1.0) * (of_scores * of_sides + even))
         sums.between = sums.within * (1.0 - min(shared * by_chance, _MOST_REMOVED))
 
 

@@ -8,6 +8,7 @@ from skdtx._engine.structs import Floats, Function, Int32s, Struct
 
 MAX_LISTED = 32  # cuts of a column, up to which the test can look at each
 MANY_CATEGORIES = 16  # a column with more in a node also has its whole table tested
+BLOCKS = 64  # into which clusters are dealt for the test of a whole table
 KNOTS = 16  # on each side of the mean, in the histogram of a node's numeric targets
 
 
@@ -26,6 +27,7 @@ class NodeEvidence(Struct):
     lowest_score: float
     highest_score: float
     n_points: int  # in the histogram of its scores; 0 until that is made
+    n_clusters: int  # that have rows in it; set by the test of a cut
 
 
 class CutEvidence(Struct):
@@ -82,6 +84,7 @@ class ClusterSums(Struct):
     squares: float  # of their weighted scores
     within: float  # the weight of its sides' difference
     between: float  # and of its mean
+    block: int  # in the test of a whole table
 
 
 class EvidenceBuffers(Struct):
@@ -95,3 +98,8 @@ class EvidenceBuffers(Struct):
     by_cluster: Annotated[np.ndarray, ClusterSums]
     cluster: Int32s  # by row number
     n_clusters: int  # 0 if rows are independent
+    node_clusters: Int32s
+    clustered_table_bound: Function  # set only if a column has several categories
+    row_weights: Floats  # by position
+    row_terms: Floats
+    products: Floats

@@ -57,7 +57,24 @@ def number_statistic(work: Workspace, cut: Cut) -> float:
     for side in range(2):
         size, total = (cut.n_right, -shift) if side else (cut.n_left, shift)
         rates += size * cramer.rate(total / size, variance, points, node.n_points)
-    return min(_student(work, explained), 2.0 * rates, _ceiling(work, cut.textbook))
+    by_rates = 2.0 * rates
+    if node.n_points == 2:
+        by_rates = max(by_rates - _thinness(work, cut, shift), 0.0)
+    return min(_student(work, explained), by_rates, _ceiling(work, cut.textbook))
+
+
+@inlined
+def _thinness(work: Workspace, cut: Cut, left_total: float) -> float:
+    """Return the correction for thin cells. Scores of two values make a table too."""
+    low, high = work.histogram[0], work.histogram[1]
+    moved, thinness = left_total / (high - low), 0.0
+    for cell in range(4):
+        side, point = cell >> 1, cell & 1
+        size = cut.n_right if side else cut.n_left
+        expected = size * work.histogram[cramer.N_POINTS + point]
+        found = max(expected + (moved if side != point else -moved), 0.0)
+        thinness += math.log((expected + 1 / 6) / (found + 1 / 6))
+    return max(thinness, 0.0)
 
 
 @vectorized

@@ -9,6 +9,7 @@ import math
 
 from skdtx._engine.compiling import entry, inlined, kernel
 from skdtx._engine.evidence.chance import (
+    NO_EVIDENCE,
     log_bound,
     log_forgiven,
     log_one_arrangement,
@@ -22,7 +23,6 @@ from skdtx._engine.structs import int64
 
 # Weaker columns change no verdict at the usual levels, and each would cost a full test.
 _WEAKEST_SUPPORT = math.log(0.06)
-_NO_EVIDENCE = 10.0  # a log bound that gives a pchance of 1
 _STEPS = 2**30  # in which bounds are sorted
 
 
@@ -64,7 +64,7 @@ def finish_test(work: Workspace, cut: Cut) -> float:
     # A side made of heavy rows holds fewer observations than its weight suggests.
     noise = cut.left_noise / n_left * n_right + cut.right_noise / n_right * n_left
     cut.statistic = statistic / max(noise / (n_left + n_right), 1.0)
-    cut.tested, cut.log_bound = True, _NO_EVIDENCE
+    cut.tested, cut.log_bound = True, NO_EVIDENCE
     # Weights far below one observation can make any of these vanish or overflow.
     if min(n_left, n_right) > 0.0 and math.isfinite(noise + statistic):
         cut.log_bound = _log_bound(work, cut, log_one_arrangement(n_left, n_right))
@@ -78,7 +78,8 @@ def finish_test(work: Workspace, cut: Cut) -> float:
 @inlined
 def _log_bound(work: Workspace, cut: Cut, log_floor: float) -> float:
     """Return the cut's log bound, or the least that the test of its table can leave."""
-    bound = log_bound(log_floor, work.node, cut, work.shares[cut.column * MAX_LISTED :])
+    shares = work.shares[cut.column * MAX_LISTED :]
+    bound = log_bound(log_floor, work.node, cut, shares, 1.0)
     return bound - log_forgiven(cut) if _has_many_categories(cut) else bound
 
 

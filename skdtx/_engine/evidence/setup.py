@@ -4,7 +4,14 @@ import numpy as np
 
 from skdtx._core.sample import Sample
 from skdtx._engine.compiling import Compiled
-from skdtx._engine.evidence import categories, classes, clusters, numbers, selection
+from skdtx._engine.evidence import (
+    categories,
+    classes,
+    clustered_categories,
+    clusters,
+    numbers,
+    selection,
+)
 from skdtx._engine.evidence.cramer import HISTOGRAM_SIZE
 from skdtx._engine.evidence.layout import (
     MANY_CATEGORIES,
@@ -42,3 +49,8 @@ def add_evidence_buffers(work: Workspace, sample: Sample) -> None:
         work.update(cluster=sample.clusters, n_clusters=sample.clusters.max() + 1)
         work.by_cluster = ClusterSums.array(work.n_clusters)
         work.cluster_bound = clusters.cluster_bound
+        work.allocate(node_clusters=int(work.n_clusters) + 1)
+        if n_categories > 2:
+            n_rows, size = len(sample.y), clustered_categories.PRODUCTS_SIZE
+            work.allocate(row_weights=n_rows, row_terms=n_rows, products=size)
+            work.clustered_table_bound = clustered_categories.clustered_table_bound
