@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from _common import data_parser, show
 from _roots import RUNS_A_TABLE, Root, stump
+from scipy import special
 
 N_COLUMNS = 5
 DESIGNS = [(20, 25), (60, 10), (300, 3)]  # clusters, and their mean size
@@ -17,72 +18,80 @@ TARGETS = {
     "three classes": lambda latent: np.digitize(latent, [-0.6, 0.6]),
 }
 # The share of a column's variance that is drawn once for each cluster.
-COLUMNS = {"subject": 1.0, "mixed": 0.5, "row": 0.0, "5 levels": 1.0}
+SHARED = {"subject": 1.0, "mixed": 0.5, "row": 0.0}
+LEVELS = [0, 6, 30]  # the number of categories; 0 is a numeric column
 NULLS = [
-    *((kind, "intercepts") for kind in COLUMNS),
-    ("mixed", "slopes"),
-    ("row", "slopes"),
-    ("subject", "weights"),
-    ("subject", "strong intercepts"),
+    *((kind, levels, "intercepts") for levels in LEVELS for kind in SHARED),
+    *((kind, 0, "slopes") for kind in ("mixed", "row")),
+    ("row", 6, "slopes"),
+    ("row", 0, "curves"),
+    ("subject", 0, "weights"),
+    ("subject", 0, "strong intercepts"),
 ]
 
 
-def draw_table(rng, design, kind):
-    """Return the columns and each row's cluster. Sizes are log-normal."""
+def draw_table(rng, design, kind, levels):
+    """Return columns as quantiles, those that the tree sees, and each row's cluster."""
     n_clusters, size = design
     sizes = np.maximum(np.rint(size * rng.lognormal(-0.25, 0.7, n_clusters)), 1)
     clusters = np.repeat(np.arange(n_clusters), sizes.astype(int))
-    if kind == "5 levels":
-        return rng.integers(5, size=(n_clusters, N_COLUMNS))[clusters], clusters
     shared = rng.normal(size=(n_clusters, N_COLUMNS))[clusters]
     own = rng.normal(size=shared.shape)
-    return COLUMNS[kind] ** 0.5 * shared + (1 - COLUMNS[kind]) ** 0.5 * own, clusters
+    U = special.ndtr(SHARED[kind] ** 0.5 * shared + (1 - SHARED[kind]) ** 0.5 * own)
+    return U, np.floor(U * levels) if levels else U, clusters
 
 
-def draw_noise(rng, X, clusters, variation="intercepts"):
-    """Return a latent target, of which the intercepts are 50% or 90% of the variance.
+def draw_noise(rng, U, clusters, variation="intercepts"):
+    """Return a latent target. Intercepts have 1 or 9 times the variance of the errors.
 
-    A slope acts on a column's sign, so that the target's spread does not follow it.
+    Slopes and curves act on every column, and leave the target's spread the same along
+    each. A slope is a step at the median, and a curve a wave of random phase.
     """
-    intercept, slope = rng.normal(size=(2, clusters.max() + 1))[:, clusters]
-    shared = intercept * (3 if variation == "strong intercepts" else 1)
-    shared += (variation == "slopes") * slope * np.sign(X[:, 0])
-    return shared + rng.normal(size=len(X))
+    n_clusters = clusters.max() + 1
+    shared = rng.normal(size=n_clusters)[clusters]
+    if variation == "strong intercepts":
+        shared *= 3
+    elif variation == "slopes":
+        slopes = rng.normal(0, 0.7, (n_clusters, N_COLUMNS))[clusters]
+        shared += (slopes * np.sign(U - 0.5)).sum(axis=1)
+    elif variation == "curves":
+        phases = rng.random((n_clusters, N_COLUMNS))[clusters]
+        shared += np.sin(2 * np.pi * (U + phases)).sum(axis=1)
+    return shared + rng.normal(size=len(U))
 
 
-def start(design, kind, *more):
+def start(target, levels, *setting):
     """Return a setting's own random numbers, and a stump for it."""
-    rng = np.random.default_rng(zlib.crc32(repr((design, kind, *more)).encode()))
-    return rng, stump(more[-1] != "numeric", kind == "5 levels", N_COLUMNS)
+    rng = np.random.default_rng(zlib.crc32(repr((target, levels, *setting)).encode()))
+    return rng, stump(target != "numeric", levels > 0, N_COLUMNS)
 
 
-def false_splits(design, kind, variation, target, runs):
-    (rng, model), splits = start(design, kind, variation, target), 0
+def false_splits(design, kind, levels, variation, target, runs):
+    (rng, model), splits = start(target, levels, design, kind, variation), 0
     for run in range(runs):
         if run % RUNS_A_TABLE == 0:
-            X, clusters = draw_table(rng, design, kind)
+            U, X, clusters = draw_table(rng, design, kind, levels)
             root = Root(model, X)
-        y = TARGETS[target](draw_noise(rng, X, clusters, variation))
+        y = TARGETS[target](draw_noise(rng, U, clusters, variation))
         weight = rng.lognormal(size=len(y)) if variation == "weights" else None
         splits += root.splits(y, weight, clusters)
     return 100 * splits / runs
 
 
-def power(design, kind, target, runs):
+def power(design, kind, levels, target, runs):
     """Return the power with clusters, and that of one row a subject or of all rows."""
-    (rng, model), splits = start(design, kind, target), np.zeros(2)
+    (rng, model), splits = start(target, levels, design, kind), np.zeros(2)
     effect = 10 / design[0] ** 0.5 if kind == "subject" else 14 / np.prod(design) ** 0.5
     for run in range(runs):
         if run % RUNS_A_TABLE == 0:
-            X, clusters = draw_table(rng, design, kind)
+            U, X, clusters = draw_table(rng, design, kind, levels)
             firsts = np.unique(clusters, return_index=True)[1]
             kept = firsts if kind == "subject" else slice(None)
             root, peer = Root(model, X), Root(model, X[kept])
-        y = TARGETS[target](
-            draw_noise(rng, X, clusters) + effect * ((X[:, 0] > 0) - 0.5)
-        )
+        latent = draw_noise(rng, U, clusters) + effect * ((U[:, 0] > 0.5) - 0.5)
+        y = TARGETS[target](latent)
         splits += root.splits(y, None, clusters), peer.splits(y[kept])
-    return 100 * splits / runs
+    return "{:.0f} / {:.0f}".format(*100 * splits / runs)
 
 
 def real_table(path, runs):
@@ -108,8 +117,8 @@ if __name__ == "__main__":
         for design, null in itertools.product(DESIGNS, NULLS)
     )
     show(
-        {"design": design, "effect": kind}
-        | {t: power(design, kind, t, runs // 4) for t in TARGETS if t != "rare"}
-        for kind, design in itertools.product(["subject", "row"], DESIGNS)
+        {"design": design, "effect": kind, "levels": k}
+        | {t: power(design, kind, k, t, runs // 4) for t in TARGETS if t != "rare"}
+        for kind, k, design in itertools.product(["subject", "row"], LEVELS, DESIGNS)
     )
     show(real_table(p, runs) for p in sorted(arguments.data.glob("clustered/*.csv.gz")))
