@@ -5,8 +5,9 @@ class or, for a numeric target, a stretch of its *score*: its distance from the 
 mean, in standard deviations. Those two need only be roughly right.
 """
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from skdtx._engine.intrinsics import add_pair
 from skdtx._engine.structs import Bytes, Floats, Int32s, Ints, Struct, int64
 
 # The test takes a target's distances from its mean, and clips them at about 2.
-_STRETCHES = -2.0, 0.0, 2.0
+_FAR = 2.0
+_N_STRETCHES = 4  # parted at -_FAR, 0 and _FAR
 
 
 def statistics_of(coding: Coding) -> list[str]:
@@ -29,8 +31,18 @@ def statistics_of(coding: Coding) -> list[str]:
 
 def node_shape(coding: Coding, n_columns: int) -> tuple[int, int, int]:
     """Return the shape of one node's sums of the first so many columns."""
-    n_labels = len(_STRETCHES) + 1 if coding.classes is None else len(coding.classes)
+    n_labels = _N_STRETCHES if coding.classes is None else len(coding.classes)
     return n_labels, int(coding.first_ranks[n_columns]), len(statistics_of(coding))
+
+
+def only_counts(coding: Coding) -> bool:
+    """Say whether sums are whole numbers, which can be subtracted without error."""
+    return len(statistics_of(coding)) == 1
+
+
+def node_bytes(coding: Coding, n_columns: int) -> int:
+    """Return the size of one node's sums of the first so many columns."""
+    return (4 if only_counts(coding) else 8) * math.prod(node_shape(coding, n_columns))
 
 
 class Splits(NamedTuple):
@@ -44,14 +56,24 @@ class Splits(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """What one pass counts: consecutive nodes, and the first so many columns."""
+    """What one pass counts: some nodes, and the first so many columns."""
 
     coding: Coding
     n_columns: int
     splits: Splits
-    first_node: int
-    centres: np.ndarray  # by counted node
+    slots: np.ndarray  # by node: its place among those that are counted, or -1
+    centres: np.ndarray  # by slot
     spreads: np.ndarray
+
+
+class NodeSums(NamedTuple):
+    """The sums of one node, with what is needed to read those of a numeric target."""
+
+    cells: np.ndarray
+    centre: float
+    spread: float
+    lowest: float
+    highest: float
 
 
 @dataclass(frozen=True)
@@ -59,7 +81,7 @@ class Sums:
     """What a pass has found in some partitions."""
 
     cells: np.ndarray
-    lowest: np.ndarray  # by node, of a numeric target; sums cannot show it is constant
+    lowest: np.ndarray  # by slot, of a numeric target; sums cannot show it is constant
     highest: np.ndarray
 
     def __sizeof__(self) -> int:
@@ -67,115 +89,198 @@ class Sums:
 
     def join(self, *others: "Sums") -> "Sums":
         """Add up the sums of several partitions."""
-        cells, lowest, highest = self.cells.copy(), self.lowest, self.highest
+        total = self
         for other in others:
-            cells += other.cells
-            lowest = np.minimum(lowest, other.lowest)
-            highest = np.maximum(highest, other.highest)
-        return Sums(cells, lowest, highest)
+            out = None if total is self else total.cells  # Dask may need `self` again
+            total = Sums(
+                np.add(total.cells, other.cells, out=out),
+                np.minimum(total.lowest, other.lowest),
+                np.maximum(total.highest, other.highest),
+            )
+        return total
+
+    def of_node(self, plan: Plan, slot: int) -> NodeSums:
+        """Return the sums of one of the nodes."""
+        parts = self.cells, plan.centres, plan.spreads, self.lowest, self.highest
+        return NodeSums(*(part[slot] for part in parts))
 
 
-class _Ranks(Struct):
-    """A partition, for the kernels."""
+class _Pass(Struct):
+    """A partition and a plan, for the kernels. A group is one label in one slot."""
 
     n_rows: int
     narrow: Bytes
+    n_narrow: int
     wide: Int32s
+    n_wide: int
     starts: Ints  # see `Coding.starts`
+    first_ranks: Ints  # of the counted columns that are narrow, and then of the wide
+    n_counted_narrow: int
+    n_counted: int
+    n_ranks: int
+    n_labels: int
+    slots: Ints
+    groups: Int32s  # by row; -1 for a row that is not counted
+    ends: Ints  # by group, of its stretch of `order`
+    n_groups: int
+    order: Int32s
+    numeric: int
+    y: Floats
+    centres: Floats
+    spreads: Floats
+    lowest: Floats
+    highest: Floats
+    weighted: int
+    counted: int
+    weight: Floats
+    weight_unit: float
+    amounts: Floats  # of one row
 
 
 def count(part: Ranked, plan: Plan) -> Sums:
     """Add up one partition."""
-    coding, n_nodes, y = plan.coding, len(plan.centres), part.y
-    ranks = _Ranks(n_rows=len(y), narrow=part.narrow, wide=part.wide)
-    ranks.starts = coding.starts
-    nodes = np.zeros(len(y), np.int32)
-    _descend(ranks, *plan.splits, nodes)
-    nodes -= plan.first_node
-    rows = np.flatnonzero((nodes >= 0) & (nodes < n_nodes))
-    nodes, y = nodes[rows], y[rows]
-
-    lowest, highest = np.full(n_nodes, np.inf), np.full(n_nodes, -np.inf)
-    labels, scores = y, None
-    if coding.classes is None:
-        np.minimum.at(lowest, nodes, y)
-        np.maximum.at(highest, nodes, y)
-        scores = (y - plan.centres[nodes]) / plan.spreads[nodes]
-        labels = np.sum([scores > edge for edge in _STRETCHES], axis=0)
-    weight = None if part.weight is None else part.weight[rows]
-    amounts = _amounts(coding, weight, scores)
-
+    coding, n_slots, n_rows = plan.coding, len(plan.centres), len(part.y)
     n_labels, n_ranks, width = shape = node_shape(coding, plan.n_columns)
-    cells = np.zeros((n_nodes, *shape))
-    places = (nodes.astype(np.int64) * n_labels + labels.astype(np.int64)) * n_ranks
-    for j in range(plan.n_columns):
-        own = cells.ravel()[coding.first_ranks[j] * width :]
-        _add(ranks, j, rows, len(rows), places, amounts, width, own)
+    narrow = coding.starts[: plan.n_columns] >= 0
+    lowest, highest = np.full(n_slots, np.inf), np.full(n_slots, -np.inf)
+    work = _Pass(
+        n_rows=n_rows,
+        narrow=part.narrow,
+        n_narrow=part.narrow.shape[1],
+        wide=part.wide,
+        n_wide=part.wide.shape[1],
+        starts=coding.starts,
+        first_ranks=coding.first_ranks[(~narrow).argsort(kind="stable")],
+        n_counted_narrow=narrow.sum(),
+        n_counted=plan.n_columns,
+        n_ranks=n_ranks,
+        n_labels=n_labels,
+        slots=plan.slots,
+        groups=np.zeros(n_rows, np.int32),
+        ends=np.zeros(n_slots * n_labels + 1, np.int64),
+        n_groups=n_slots * n_labels,
+        order=np.empty(n_rows, np.int32),
+        numeric=coding.classes is None,
+        y=part.y.astype(np.float64, copy=False),
+        centres=plan.centres,
+        spreads=plan.spreads,
+        lowest=lowest,
+        highest=highest,
+        weighted=coding.weighted,
+        counted=coding.counted,
+        weight=np.empty(0) if part.weight is None else part.weight,
+        weight_unit=coding.weight_unit,
+        amounts=np.empty(width),
+    )
+    _group(work, *plan.splits)
+    if only_counts(coding):
+        _count(work, cells := np.zeros((n_slots, *shape), np.int32))
+    else:
+        _add(work, width, cells := np.zeros((n_slots, *shape)))
     return Sums(cells, lowest, highest)
 
 
-def _amounts(
-    coding: Coding, weight: np.ndarray | None, scores: np.ndarray | None
-) -> np.ndarray:
-    """Return what each row adds to each statistic; nothing if they only count rows."""
-    columns: list[Any] = [1.0]
-    scaled: Any = 1.0
-    if weight is not None:
-        scaled, repeats = weight / coding.weight_unit, weight if coding.counted else 1.0
-        columns += [scaled, repeats, noise := scaled * (scaled / repeats)]
-    if scores is not None:
-        first, squares = scaled * scores, scores * scores
-        columns += [first, first * scores, first * squares]
-        columns += [] if weight is None else [noise * squares]
-    return np.column_stack(np.broadcast_arrays(*columns))
-
-
-@inlined
-def _rank(ranks: _Ranks, start: int, row: int) -> int:
-    if start >= 0:
-        return int64(ranks.narrow[start * ranks.n_rows + row])
-    return int64(ranks.wide[~start * ranks.n_rows + row])
-
-
 @entry
-def _descend(
-    ranks: _Ranks,
+def _group(
+    work: _Pass,
     column: Ints,
     left: Ints,
     first_side: Ints,
     goes_right: Bytes,
     depth: int,
-    nodes: Int32s,
 ) -> None:
-    """Move all rows down one level at a time, so that no step waits for the last."""
-    for first in range(0, ranks.n_rows, 4096):
-        for _ in range(depth):
-            for row in range(first, min(first + 4096, ranks.n_rows)):
-                node = nodes[row]
-                rank = _rank(ranks, ranks.starts[column[node]], row)
-                nodes[row] = left[node] + goes_right[first_side[node] + rank]
+    """Put the counted rows in order of group, so that its sums stay in the cache."""
+    groups, ends, narrow, wide = work.groups, work.ends, work.narrow, work.wide
+    starts, n_narrow, n_wide = work.starts, work.n_narrow, work.n_wide
+    for first in range(0, work.n_rows, 1024):
+        stop = min(first + 1024, work.n_rows)
+        for _ in range(depth):  # many rows a level, so that no step waits for the last
+            for row in range(first, stop):
+                node = groups[row]
+                start = starts[column[node]]
+                if start >= 0:
+                    rank = int64(narrow[row * n_narrow + start])
+                else:
+                    rank = int64(wide[row * n_wide + ~start])
+                groups[row] = left[node] + goes_right[first_side[node] + rank]
+        for row in range(first, stop):
+            slot = work.slots[groups[row]]
+            group = max(slot * work.n_labels + _label(work, row, slot), -1)
+            groups[row] = group
+            ends[group + 1] += 1
+    total = 0
+    for group in range(work.n_groups + 1):
+        ends[group], total = total, total + ends[group]
+    for row in range(work.n_rows):  # those that are not counted come first
+        place = groups[row] + 1
+        work.order[ends[place]] = row
+        ends[place] += 1
+
+
+@inlined
+def _label(work: _Pass, row: int, slot: int) -> int:
+    """Return a row's class or the stretch of its score, and note the target's range."""
+    y = work.y[row]
+    if not work.numeric:
+        return int64(y)
+    if slot < 0:
+        return 0
+    work.lowest[slot] = min(work.lowest[slot], y)
+    work.highest[slot] = max(work.highest[slot], y)
+    score = (y - work.centres[slot]) / work.spreads[slot]
+    return int64(score > -_FAR) + int64(score > 0.0) + int64(score > _FAR)
 
 
 @entry
-def _add(
-    ranks: _Ranks,
-    j: int,
-    rows: Ints,
-    n: int,
-    places: Ints,
-    amounts: Floats,
-    width: int,
-    cells: Floats,
-) -> None:
-    """Add rows to the cells of one column. Statistics are one, or come in pairs."""
-    start = ranks.starts[j]
-    if width == 1:
-        for i in range(n):
-            cells[places[i] + _rank(ranks, start, rows[i])] += 1.0
-        return
-    for i in range(n):
-        cell = (places[i] + _rank(ranks, start, rows[i])) * width
-        for s in range(0, width, 2):
-            add_pair(
-                cells, cell + s, amounts[i * width + s], amounts[i * width + s + 1]
-            )
+def _count(work: _Pass, cells: Int32s) -> None:
+    """Count each row in one cell of each column."""
+    first_ranks, n_narrow, n = work.first_ranks, work.n_counted_narrow, work.n_counted
+    for group in range(work.n_groups):
+        own = cells[group * work.n_ranks :]
+        for i in range(work.ends[group], work.ends[group + 1]):
+            row = int64(work.order[i])
+            narrow = work.narrow[row * work.n_narrow :]
+            for j in range(n_narrow):
+                own[first_ranks[j] + narrow[j]] += 1
+            for j in range(n_narrow, n):
+                own[first_ranks[j] + work.wide[row * work.n_wide + j - n_narrow]] += 1
+
+
+@entry
+def _add(work: _Pass, width: int, cells: Floats) -> None:
+    """Add each row's statistics, four at a time, to one cell of each column."""
+    first_ranks, n_narrow, n = work.first_ranks, work.n_counted_narrow, work.n_counted
+    for group in range(work.n_groups):
+        own = cells[group * work.n_ranks * width :]
+        for i in range(work.ends[group], work.ends[group + 1]):
+            row = int64(work.order[i])
+            narrow = work.narrow[row * work.n_narrow :]
+            wide = work.wide[row * work.n_wide :]
+            _write_amounts(work, row, group // work.n_labels)
+            for s in range(0, width, 4):
+                a, b = work.amounts[s], work.amounts[s + 1]
+                c, d = work.amounts[s + 2], work.amounts[s + 3]
+                for j in range(n):
+                    rank = int64(narrow[j]) if j < n_narrow else wide[j - n_narrow]
+                    cell = (first_ranks[j] + rank) * width + s
+                    add_pair(own, cell, a, b)
+                    add_pair(own, cell + 2, c, d)
+
+
+@inlined
+def _write_amounts(work: _Pass, row: int, slot: int) -> None:
+    """Write what a row adds to each statistic, in the order of ``statistics_of``."""
+    amounts, n, scaled, noise = work.amounts, 1, 1.0, 1.0
+    amounts[0] = 1.0
+    if work.weighted:
+        scaled = work.weight[row] / work.weight_unit
+        repeats = work.weight[row] if work.counted else 1.0
+        noise = scaled * (scaled / repeats)
+        amounts[1], amounts[2], amounts[3], n = scaled, repeats, noise, 4
+    if work.numeric:
+        score = (work.y[row] - work.centres[slot]) / work.spreads[slot]
+        first, square = scaled * score, score * score
+        amounts[n], amounts[n + 1] = first, first * score
+        amounts[n + 2] = first * square
+        if work.weighted:
+            amounts[n + 3] = noise * square

@@ -1,6 +1,5 @@
 """Grow a tree level by level, with one pass over the partitions for each."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from skdtx._core.tree import Tree
-from skdtx._distributed.counting import Plan, Splits, Sums, count, node_shape
+from skdtx._distributed.counting import (
+    NodeSums,
+    Plan,
+    Splits,
+    Sums,
+    count,
+    node_bytes,
+    only_counts,
+)
 from skdtx._distributed.partitions import Partitions
 from skdtx._distributed.points import Points, points_of
 from skdtx._distributed.ranked import Coding
@@ -29,6 +36,7 @@ class _Node:
     centre: float  # of a numeric target
     spread: float
     task: Any = None
+    rest_of: np.ndarray | None = None  # its parent's sums, if it is not to be counted
     column: int = 0
     left: int = 0  # if it is split
     goes_right: np.ndarray | None = None
@@ -46,7 +54,7 @@ class Levels:
 
     def root(self, factors: Any = 1.0) -> Points:
         """Return the points of all rows."""
-        return points_of(*self._root, factors)
+        return points_of(self._root, self._coding, factors)
 
     def grow(self, rules: GrowthRules, factors: Any, seed: int | None) -> Tree:
         """Return the tree. ``factors`` are the weights of the classes."""
@@ -55,10 +63,13 @@ class Levels:
         nodes[0].task = search.root_task
         level = iter([self._root])
         while len(pieces) < len(nodes):
-            for counted in level:
-                points = points_of(*counted, factors)
+            room = MAX_PASS_BYTES if only_counts(coding) else 0
+            for sums in level:
+                node, points = nodes[len(pieces)], points_of(sums, coding, factors)
                 with blaming(rules.criterion):
-                    pieces.append(self._grow_node(nodes[len(pieces)], points, search))
+                    pieces.append(self._grow_node(node, points, search))
+                if node.left and (room := room - sums.cells.nbytes) >= 0:
+                    self._spare_larger_child(node, sums.cells)
             self._depth += 1
             # Any one column describes a node that will not be searched.
             n_columns = 1 if self._depth == rules.max_depth else len(coding.scales)
@@ -79,24 +90,40 @@ class Levels:
             self._nodes.append(_Node(*mean_and_spread(y, weight), task))
         return piece
 
-    def _count(self, first: int, n_columns: int) -> Iterator[tuple[Sums, Plan, int]]:
-        """Yield where to find the sums of each node that now exists, from the first."""
-        size = 8 * math.prod(node_shape(self._coding, n_columns))
+    def _spare_larger_child(self, node: _Node, cells: np.ndarray) -> None:
+        """Have the larger child's sums be what the smaller leaves of its parent's."""
+        start, stop = self._coding.first_ranks[node.column : node.column + 2]
+        rows = cells[:, start:stop, 0].sum(axis=0)
+        larger = node.left + int(2 * (rows @ node.goes_right) > rows.sum())
+        self._nodes[larger].rest_of = cells.copy()  # a view would keep the whole level
+
+    def _count(self, first: int, n_columns: int) -> Iterator[NodeSums]:
+        """Yield the sums of each node that now exists, from the first."""
+        size = node_bytes(self._coding, n_columns)
         if size > _MAX_NODE_BYTES:
             raise ValueError(
                 f"The sums of one node would take {size / 1e9:.1f} GB. Drop columns "
                 "that have very many categories, lower max_bins, or merge classes."
             )
         splits, stop = self._splits(), len(self._nodes)
-        step = max(MAX_PASS_BYTES // size, 1)
+        step = 2 * max(MAX_PASS_BYTES // (2 * size), 1)  # siblings stay together
         for start in range(first, stop, step):
             nodes = self._nodes[start : min(start + step, stop)]
-            centres = np.array([node.centre for node in nodes])
-            spreads = np.array([node.spread for node in nodes])
-            plan = Plan(self._coding, n_columns, splits, start, centres, spreads)
-            title = f"Depth {self._depth}, {len(nodes):,} node(s)"
+            counted = [i for i, node in enumerate(nodes) if node.rest_of is None]
+            slots = np.full(stop, -1)
+            slots[np.add(start, counted)] = range(len(counted))
+            centres = np.array([nodes[i].centre for i in counted])
+            spreads = np.array([nodes[i].spread for i in counted])
+            plan = Plan(self._coding, n_columns, splits, slots, centres, spreads)
+            title = f"Depth {self._depth}, {len(nodes):,} node{'s' * (len(nodes) > 1)}"
             sums = self._ranked.reduce(count, plan, Sums.join, title)
-            yield from ((sums, plan, i) for i in range(len(nodes)))
+            for i, node in enumerate(nodes):
+                if node.rest_of is None:
+                    yield sums.of_node(plan, slots[start + i])
+                    continue
+                sibling = sums.of_node(plan, slots[start + (i ^ 1)])
+                parent, node.rest_of = node.rest_of[:, : sibling.cells.shape[1]], None
+                yield sibling._replace(cells=parent - sibling.cells)
 
     def _splits(self) -> Splits:
         nodes, stay = self._nodes, np.zeros(self._coding.scales[0].n_ranks, np.uint8)

@@ -25,18 +25,17 @@ class Partitions:
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any, verbose: int) -> "Partitions":
         """Pair each partition of X with its target and weights. Nothing is read."""
-        import dask
-
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None.")
         columns = [_lined_up("y", y, X)]
         if sample_weight is not None:
             columns.append(_lined_up("sample_weight", sample_weight, X))
-        # Dask's optimizer joins the files of a narrow frame, which would part X from y.
-        lists = [each.to_delayed(optimize_graph=False) for each in (X, *columns)]
-        pair = dask.delayed(_paired)
-        parts = [pair(i, *own) for i, own in enumerate(zip(*lists, strict=True))]
-        return cls(parts, verbose)
+        paired = X.map_partitions(
+            _paired, *columns, meta=(None, object), enforce_metadata=False
+        )
+        # Simplified, Dask reads only the columns in use. Optimized, it would also join
+        # the files of a narrow frame, which may part X from y.
+        return cls(paired.simplify().to_delayed(optimize_graph=False), verbose)
 
     def mapped(self, function: Callable[[Any, Any], Any], plan: Any) -> "Partitions":
         """Return ``function(part, plan)`` of each partition, uncomputed."""
@@ -101,7 +100,7 @@ class Rows:
     weight: pd.Series | None = None
 
 
-def _paired(number: int, X: pd.DataFrame, *columns: pd.Series) -> Rows:
+def _paired(X: pd.DataFrame, *columns: pd.Series, partition_info: Any = None) -> Rows:
     for name, column in zip(("y", "sample_weight"), columns, strict=False):
         if len(column) != len(X):
             fault = f"has {len(X):,} rows of X and {len(column):,} of {name}"
@@ -109,7 +108,7 @@ def _paired(number: int, X: pd.DataFrame, *columns: pd.Series) -> Rows:
             fault = f"has one index in X and another in {name}"
         else:
             continue
-        raise _not_lined_up(name, f"partition {number} {fault}")
+        raise _not_lined_up(name, f"partition {partition_info['number']} {fault}")
     return Rows(X, *columns)
 
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skdtx._core.sample import Sample
-from skdtx._distributed.counting import Plan, Sums, statistics_of
+from skdtx._distributed.counting import NodeSums, statistics_of
+from skdtx._distributed.ranked import Coding
 
 _ROUNDING = 1e-11  # a variance below this share of the mean square is none
 _WEIGHTLESS = 1e-30  # of its cell: the weight of a point that only makes up the rows
@@ -30,16 +31,17 @@ class Points(NamedTuple):
         return self.ranks[own], self.sample.take(own)
 
 
-def points_of(sums: Sums, plan: Plan, node: int, factors: Any = 1.0) -> Points:
-    """Return the points of one of the nodes of a pass. ``factors`` weigh the labels."""
-    coding, cells = plan.coding, sums.cells[node]
-    first_ranks = coding.first_ranks[: plan.n_columns + 1]
+def points_of(sums: NodeSums, coding: Coding, factors: Any = 1.0) -> Points:
+    """Return the points of a node. ``factors`` weigh the labels."""
+    cells = sums.cells
+    first_ranks = coding.first_ranks[coding.first_ranks <= cells.shape[1]]
     factors = np.broadcast_to(factors, len(cells))
     labels, ranks = np.nonzero(cells[..., 0] * factors[:, np.newaxis])
     columns = first_ranks.searchsorted(ranks, "right") - 1
     order = columns.argsort(kind="stable")
     columns, labels, ranks = columns[order], labels[order], ranks[order]
-    found = dict(zip(statistics_of(coding), cells[labels, ranks].T, strict=True))
+    filled = cells[labels, ranks].T.astype(np.float64, order="C")
+    found = dict(zip(statistics_of(coding), filled, strict=True))
     found = dict.fromkeys(["weight", "repeats", "noise"], found["rows"]) | found
 
     # From here on, arrays have a row for each cell, and a column for each point of it.
@@ -47,8 +49,7 @@ def points_of(sums: Sums, plan: Plan, node: int, factors: Any = 1.0) -> Points:
     shares = noise_shares = np.ones(y.shape)
     if coding.classes is None:
         scores, shares = _two_points(found)
-        y = plan.centres[node] + plan.spreads[node] * scores
-        y = y.clip(sums.lowest[node], sums.highest[node])
+        y = (sums.centre + sums.spread * scores).clip(sums.lowest, sums.highest)
         noise_shares = _noise_shares(found, scores, shares)
     weight = found["weight"][:, np.newaxis] * shares
     sizes = found["weight"] * (found["weight"] / found["noise"])
@@ -64,7 +65,7 @@ def points_of(sums: Sums, plan: Plan, node: int, factors: Any = 1.0) -> Points:
     cell, _ = kept = np.nonzero((weight > 0) & (repeats > 0))
     weight = weight[kept] * coding.weight_unit * factors[labels[cell]]
     return Points(
-        columns[cell].searchsorted(np.arange(plan.n_columns + 1)),
+        columns[cell].searchsorted(np.arange(len(first_ranks))),
         (ranks - first_ranks[columns])[cell],
         Sample(y[kept], weight, repeats[kept], coding.classes),
         int(found["rows"][columns == 0].sum()),
@@ -79,7 +80,9 @@ def _two_points(found: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     variance = second - mean * mean
     varies = (variance > _ROUNDING * second) & (found["rows"] > 1)
     spread = np.sqrt(np.where(varies, variance, 1.0))
-    skewness = (third - mean * (3.0 * variance + mean * mean)) / spread**3
+    skewness = (third - mean * (3.0 * variance + mean * mean)) / (
+        spread * spread * spread
+    )
     # The two lie 1 / far and far standard deviations to either side of the mean.
     far = np.abs(skewness) / 2.0 + np.hypot(skewness / 2.0, 1.0)
     step, rare = np.copysign(spread, skewness) * varies, varies / (1.0 + far * far)

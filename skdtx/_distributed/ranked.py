@@ -113,7 +113,7 @@ class Coding:
 
     @cached_property
     def starts(self) -> np.ndarray:
-        """Each column's row in ``narrow`` or, as its complement, in ``wide``."""
+        """Each column's place in ``narrow`` or, as its complement, in ``wide``."""
         narrow = np.diff(self.first_ranks) <= MAX_NARROW
         return np.where(narrow, narrow.cumsum() - 1, -(~narrow).cumsum())
 
@@ -122,8 +122,8 @@ class Coding:
 class Ranked:
     """The rows of one partition that have any weight."""
 
-    narrow: np.ndarray  # a row of bytes for each column of few ranks
-    wide: np.ndarray  # and of int32 for each of the others
+    narrow: np.ndarray  # row by row, a byte for each column of few ranks
+    wide: np.ndarray  # and an int32 for each of the others
     y: np.ndarray  # numbers, or positions among the classes
     weight: np.ndarray | None
 
@@ -146,4 +146,4 @@ def rank_rows(rows: Rows, coding: Coding) -> Ranked:
     ):
         cells = coding.schema[scale.position].encode(rows.X.iloc[:, scale.position])
         (narrow[start] if start >= 0 else wide[~start])[:] = scale.rank(cells[present])
-    return Ranked(narrow, wide, y, weight)
+    return Ranked(narrow.T.copy(), wide.T.copy(), y, weight)

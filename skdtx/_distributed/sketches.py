@@ -41,7 +41,8 @@ class Sketch(NamedTuple):
             return self
         ends = self.sizes.cumsum()
         steps = (np.arange(room - 2) + 0.5) * (ends[-1] / (room - 2))
-        kept = np.unique([0, *ends.searchsorted(steps).tolist(), len(ends) - 1])
+        kept = np.concatenate([[0], ends.searchsorted(steps), [len(ends) - 1]])
+        kept = kept[np.diff(kept, prepend=-1) > 0]
         starts = np.append(0, (kept[:-1] + kept[1:]) // 2 + 1)
         sizes = np.add.reduceat(self.sizes, starts)
         return Sketch(self.values[kept], sizes, self.has_missing)

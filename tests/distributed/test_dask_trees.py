@@ -211,4 +211,4 @@ def test_parquet_files_with_categories_of_their_own(tmp_path, capsys):
     assert_same_tree(model, PChanceTreeClassifier().fit(X[["town", "colour"]], rows.y))
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) == model.get_depth() + 2
-    assert lines[2].startswith("Depth 1, 2 node(s): 5 partitions")
+    assert lines[2].startswith("Depth 1, 2 nodes: 5 partitions")
