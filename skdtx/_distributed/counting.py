@@ -13,7 +13,7 @@ import numpy as np
 
 from skdtx._distributed.ranked import Coding, Ranked
 from skdtx._engine.compiling import entry, inlined
-from skdtx._engine.intrinsics import add_pair
+from skdtx._engine.intrinsics import add_pair, prefetch
 from skdtx._engine.structs import Bytes, Floats, Int32s, Ints, Struct, int64
 
 # The test takes a target's distances from its mean, and clips them at about 2.
@@ -238,33 +238,46 @@ def _count(work: _Pass, cells: Int32s) -> None:
     for group in range(work.n_groups):
         own = cells[group * work.n_ranks :]
         for i in range(work.ends[group], work.ends[group + 1]):
-            row = int64(work.order[i])
-            narrow = work.narrow[row * work.n_narrow :]
+            _, narrow, wide = _row(work, i)
             for j in range(n_narrow):
-                own[first_ranks[j] + narrow[j]] += 1
+                own[first_ranks[j] + int64(narrow[j])] += 1
             for j in range(n_narrow, n):
-                own[first_ranks[j] + work.wide[row * work.n_wide + j - n_narrow]] += 1
+                own[first_ranks[j] + wide[j - n_narrow]] += 1
 
 
 @entry
 def _add(work: _Pass, width: int, cells: Floats) -> None:
     """Add each row's statistics, four at a time, to one cell of each column."""
     first_ranks, n_narrow, n = work.first_ranks, work.n_counted_narrow, work.n_counted
+    amounts = work.amounts
     for group in range(work.n_groups):
-        own = cells[group * work.n_ranks * width :]
+        slot = group // work.n_labels
         for i in range(work.ends[group], work.ends[group + 1]):
-            row = int64(work.order[i])
-            narrow = work.narrow[row * work.n_narrow :]
-            wide = work.wide[row * work.n_wide :]
-            _write_amounts(work, row, group // work.n_labels)
+            row, narrow, wide = _row(work, i)
+            _write_amounts(work, row, slot)
             for s in range(0, width, 4):
-                a, b = work.amounts[s], work.amounts[s + 1]
-                c, d = work.amounts[s + 2], work.amounts[s + 3]
-                for j in range(n):
-                    rank = int64(narrow[j]) if j < n_narrow else wide[j - n_narrow]
-                    cell = (first_ranks[j] + rank) * width + s
+                own = cells[group * work.n_ranks * width + s :]
+                a, b, c, d = amounts[s], amounts[s + 1], amounts[s + 2], amounts[s + 3]
+                for j in range(n_narrow):
+                    cell = (first_ranks[j] + int64(narrow[j])) * width
                     add_pair(own, cell, a, b)
                     add_pair(own, cell + 2, c, d)
+                for j in range(n_narrow, n):
+                    cell = (first_ranks[j] + wide[j - n_narrow]) * width
+                    add_pair(own, cell, a, b)
+                    add_pair(own, cell + 2, c, d)
+
+
+@inlined
+def _row(work: _Pass, i: int) -> tuple[int, Bytes, Int32s]:
+    """Return a row of ``order`` with its ranks, and ask for a later one in advance."""
+    later = int64(work.order[min(i + 16, work.n_rows - 1)])
+    prefetch(work.narrow, later * work.n_narrow)
+    prefetch(work.narrow, (later + 1) * work.n_narrow - 1)
+    prefetch(work.y, later * work.numeric)
+    prefetch(work.weight, later * work.weighted)
+    row = int64(work.order[i])
+    return row, work.narrow[row * work.n_narrow :], work.wide[row * work.n_wide :]
 
 
 @inlined
