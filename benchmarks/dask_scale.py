@@ -7,12 +7,13 @@ import threading
 import time
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import psutil
 from _common import show
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_client
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 
@@ -52,11 +53,13 @@ def peer(files, target):
     from xgboost import dask as xgboost
     from xgboost.collective import Config
 
-    Model = xgboost.DaskXGBRegressor
-    Model = xgboost.DaskXGBClassifier if target == "label" else Model
-    local = Config(tracker_host_ip="127.0.0.1")
-    model = Model(n_estimators=1, max_depth=DEPTH, max_bin=255, coll_cfg=local)
-    return model.fit(*read(files, target))
+    client, local = get_client(), Config(tracker_host_ip="127.0.0.1")
+    objective = "binary:logistic" if target == "label" else "reg:squarederror"
+    settings = {"objective": objective, "max_depth": DEPTH, "max_bin": 255}
+    # Tuning would give X and y unlike partitions, which xgboost refuses.
+    with dask.config.set({"optimization.tune.active": False}):
+        rows = xgboost.DaskQuantileDMatrix(client, *read(files, target), max_bin=255)
+    return xgboost.train(client, settings, rows, num_boost_round=1, coll_cfg=local)
 
 
 def worker_processes(client):
@@ -118,7 +121,7 @@ class Passes:
         if line.strip():
             now, names = self.totals(), ["seconds", "client CPU s", "CPU s", "MB sent"]
             costs, self.last = dict(zip(names, now - self.last, strict=True)), now
-            self.rows.append({"pass": line.rpartition(",")[0], **costs})
+            self.rows.append({"pass": line.partition(":")[0], **costs})
 
     def flush(self):
         pass

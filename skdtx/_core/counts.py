@@ -16,6 +16,13 @@ def models_counts(estimator: Any) -> bool:
     return getattr(choice, "name", choice) == "poisson"
 
 
+def check_takes_exposure(estimator: Any, exposure: Any) -> None:
+    """Refuse an exposure, unless the estimator models counts."""
+    if exposure is not None and not models_counts(estimator):
+        name = "loss" if hasattr(estimator, "loss") else "criterion"
+        raise ValueError(f"exposure is for counts, and needs {name}='poisson'.")
+
+
 def as_rates(estimator: Any, sample: Sample, exposure: Any) -> Sample:
     """Return the sample that an estimator fits; one of counts needs some event."""
     sample = per_exposure(estimator, sample, exposure)
@@ -32,11 +39,12 @@ def per_exposure(estimator: Any, sample: Sample, exposure: Any) -> Sample:
     Exposure multiplies the weights and leaves the repeats, so it is never evidence:
     years and days give the same tree.
     """
-    if not models_counts(estimator):
-        if exposure is not None:
-            name = "loss" if hasattr(estimator, "loss") else "criterion"
-            raise ValueError(f"exposure is for counts, and needs {name}='poisson'.")
-        return sample
+    check_takes_exposure(estimator, exposure)
+    return counts_as_rates(sample, exposure) if models_counts(estimator) else sample
+
+
+def counts_as_rates(sample: Sample, exposure: Any) -> Sample:
+    """Check counts, and return them per unit of any exposure."""
     counts = sample.y.reshape(len(sample.y), -1)
     if (negative := (counts < 0).any(axis=1)).any():
         raise ValueError(

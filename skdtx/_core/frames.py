@@ -15,6 +15,12 @@ from skdtx._core.limits import check_size, has_long_integers
 
 def as_array_or_frame(X: Any) -> np.ndarray | pd.DataFrame:
     """Return X as a 2-D float64 array if it is all numbers, else as a pandas frame."""
+    if nw.dependencies.is_dask_dataframe(X):
+        raise TypeError(
+            "X is a Dask DataFrame, which only PChanceTreeClassifier, "
+            "PChanceTreeRegressor and the transformers take, to fit, predict or "
+            "transform. Here, pass rows that fit in memory: X.compute(), or a sample."
+        )
     if len(shape := getattr(X, "shape", ())) == 2:
         check_size(*shape, sparse=sparse.issparse(X))
     if isinstance(X, pd.DataFrame) or nw.dependencies.is_into_dataframe(X):

@@ -4,7 +4,9 @@ import inspect
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import datetime
 from itertools import islice
 from numbers import Number
@@ -37,14 +39,28 @@ _MOST_MARKERS = 3  # such as "?", among numbers
 _PLACEHOLDERS = {"", "?", "nan", "n/a"}
 _MOST_SPELLINGS = 100  # among more values than this, some look alike by chance
 _LIBRARIES = {"skdtx", "sklearn", "joblib"}
+_HELD: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
 
 
 def warn(message: str) -> None:
     """Warn at the user's own line, however many library calls lie in between."""
+    if (held := _HELD.get()) is not None:
+        held.append(message)
+        return
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").split(".")[0] in _LIBRARIES:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, UserWarning, stacklevel=level)
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Collect this thread's messages from ``warn``, for a worker to send back."""
+    token = _HELD.set(held := [])
+    try:
+        yield held
+    finally:
+        _HELD.reset(token)
 
 
 def inspect_text(name: str, positions: np.ndarray, distinct: Sequence[Any]) -> None:

@@ -133,6 +133,8 @@ class _Pass(Struct):
     weighted: int
     counted: int
     weight: Floats
+    exposed: int
+    exposure: Floats
     weight_unit: float
     amounts: Floats  # of one row
 
@@ -169,6 +171,8 @@ def count(part: Ranked, plan: Plan) -> Sums:
         weighted=coding.weighted,
         counted=coding.counted,
         weight=np.empty(0) if part.weight is None else part.weight,
+        exposed=coding.exposed,
+        exposure=np.empty(0) if part.exposure is None else part.exposure,
         weight_unit=coding.weight_unit,
         amounts=np.empty(width),
     )
@@ -276,6 +280,7 @@ def _row(work: _Pass, i: int) -> tuple[int, Bytes, Int32s]:
     prefetch(work.narrow, (later + 1) * work.n_narrow - 1)
     prefetch(work.y, later * work.numeric)
     prefetch(work.weight, later * work.weighted)
+    prefetch(work.exposure, later * work.exposed)
     row = int64(work.order[i])
     return row, work.narrow[row * work.n_narrow :], work.wide[row * work.n_wide :]
 
@@ -286,7 +291,8 @@ def _write_amounts(work: _Pass, row: int, slot: int) -> None:
     amounts, n, scaled, noise = work.amounts, 1, 1.0, 1.0
     amounts[0] = 1.0
     if work.weighted:
-        scaled = work.weight[row] / work.weight_unit
+        exposure = work.exposure[row] if work.exposed else 1.0
+        scaled = work.weight[row] * exposure / work.weight_unit
         repeats = work.weight[row] if work.counted else 1.0
         noise = scaled * (scaled / repeats)
         amounts[1], amounts[2], amounts[3], n = scaled, repeats, noise, 4

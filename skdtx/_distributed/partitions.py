@@ -23,15 +23,18 @@ class Partitions:
     verbose: int
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any, verbose: int) -> "Partitions":
-        """Pair each partition of X with its target and weights. Nothing is read."""
+    def of(cls, X: Any, y: Any, verbose: int, **amounts: Any) -> "Partitions":
+        """Pair each partition of X with its other ``Rows``. Nothing is read."""
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None.")
-        columns = [_lined_up("y", y, X)]
-        if sample_weight is not None:
-            columns.append(_lined_up("sample_weight", sample_weight, X))
+        given = {"y": y} | {k: own for k, own in amounts.items() if own is not None}
+        columns = [_lined_up(name, column, X) for name, column in given.items()]
         paired = X.map_partitions(
-            _paired, *columns, meta=(None, object), enforce_metadata=False
+            _paired,
+            *columns,
+            names=" ".join(given),
+            meta=(None, object),
+            enforce_metadata=False,
         )
         # Simplified, Dask reads only the columns in use. Optimized, it would also join
         # the files of a narrow frame, which may part X from y.
@@ -88,28 +91,40 @@ class _Sealed:
 
 
 def _apply(function: Callable[[Any, Any], Any], part: Any, plan: _Sealed) -> Any:
-    return function(part, plan.value)
+    try:
+        return function(part, plan.value)
+    except ValueError as error:
+        if not isinstance(part, Rows):
+            raise
+        # The message may name a row, which is counted from the partition's first.
+        raise ValueError(f"In partition {part.number}: {error}") from error
 
 
 @dataclass(frozen=True)
 class Rows:
     """One partition, as the user gave it."""
 
+    number: int
     X: pd.DataFrame
     y: pd.Series
-    weight: pd.Series | None = None
+    sample_weight: pd.Series | None = None
+    exposure: pd.Series | None = None
 
 
-def _paired(X: pd.DataFrame, *columns: pd.Series, partition_info: Any = None) -> Rows:
-    for name, column in zip(("y", "sample_weight"), columns, strict=False):
+def _paired(
+    X: pd.DataFrame, *columns: pd.Series, names: str, partition_info: Any = None
+) -> Rows:
+    number = partition_info["number"]
+    given = dict(zip(names.split(), columns, strict=True))
+    for name, column in given.items():
         if len(column) != len(X):
             fault = f"has {len(X):,} rows of X and {len(column):,} of {name}"
         elif not column.index.equals(X.index):
             fault = f"has one index in X and another in {name}"
         else:
             continue
-        raise _not_lined_up(name, f"partition {partition_info['number']} {fault}")
-    return Rows(X, *columns)
+        raise _not_lined_up(name, f"partition {number} {fault}")
+    return Rows(number, X, **given)
 
 
 def _lined_up(name: str, column: Any, X: Any) -> Any:
@@ -124,9 +139,11 @@ def _lined_up(name: str, column: Any, X: Any) -> Any:
             )
         column = column[column.columns[0]]
     if not isinstance(column, dd.Series):
+        package = type(column).__module__.partition(".")[0]
         raise TypeError(
             f"X is a Dask DataFrame, so {name} must be a Dask Series with the same "
-            f"partitions; got {type(column).__name__}."
+            f"partitions; got {package}.{type(column).__name__}. Take both from one "
+            "Dask DataFrame."
         )
     if column.npartitions != X.npartitions:
         fault = f"X has {X.npartitions} and {name} has {column.npartitions}"

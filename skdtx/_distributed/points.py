@@ -55,7 +55,7 @@ def points_of(sums: NodeSums, coding: Coding, factors: Any = 1.0) -> Points:
     sizes = found["weight"] * (found["weight"] / found["noise"])
     repeats = sizes[:, np.newaxis] * shares**2 / np.maximum(noise_shares, 1e-300)
     repeats, spare = _within(repeats, found["repeats"], columns == 0)
-    if coding.weighted and not coding.counted:
+    if coding.exposed or (coding.weighted and not coding.counted):
         # Uneven rows are worth fewer even ones, but all count towards a leaf's size.
         weight = np.column_stack([weight, _WEIGHTLESS * found["weight"]])
         y, repeats = np.column_stack([y, y[:, 0]]), np.column_stack([repeats, spare])

@@ -94,6 +94,7 @@ class Coding:
     classes: np.ndarray | None
     weighted: bool
     counted: bool  # weights are frequencies
+    exposed: bool  # and are multiplied by an exposure, which adds no evidence
     weight_unit: float  # a power of two that weights are divided by
 
     @classmethod
@@ -102,9 +103,8 @@ class Coding:
     ) -> "Coding":
         """Return the coding of the table that was surveyed."""
         unit = 2.0 ** math.floor(math.log2(survey.heaviest))
-        return cls(
-            survey.schema, scales, classes, survey.weighted, survey.counted, unit
-        )
+        weights = survey.weighted, survey.counted, survey.exposed, unit
+        return cls(survey.schema, scales, classes, *weights)
 
     @cached_property
     def first_ranks(self) -> np.ndarray:
@@ -126,6 +126,7 @@ class Ranked:
     wide: np.ndarray  # and an int32 for each of the others
     y: np.ndarray  # numbers, or positions among the classes
     weight: np.ndarray | None
+    exposure: np.ndarray | None
 
     def __sizeof__(self) -> int:  # by which Dask places it, and spills it to disk
         return sum(array.nbytes for array in vars(self).values() if array is not None)
@@ -133,11 +134,11 @@ class Ranked:
 
 def rank_rows(rows: Rows, coding: Coding) -> Ranked:
     """Return a partition as ranks."""
-    present, weight = present_rows(rows)
+    index, weight, exposure = present = present_rows(rows)
     if coding.classes is None or not len(rows.y):
-        y = numeric_target(rows.y)[present].copy()  # a view would keep all of X alive
+        y = numeric_target(rows.y, present)
     else:
-        labels = read_target(rows.y, len(rows.y))[present]
+        labels = read_target(rows.y, len(rows.y))[index]
         y = pd.Index(coding.classes).get_indexer(labels).astype(np.uint16)
     narrow = np.empty(((coding.starts >= 0).sum(), len(y)), np.uint8)
     wide = np.empty(((coding.starts < 0).sum(), len(y)), np.int32)
@@ -145,5 +146,5 @@ def rank_rows(rows: Rows, coding: Coding) -> Ranked:
         zip(coding.scales, coding.starts, strict=True) if len(y) else ()
     ):
         cells = coding.schema[scale.position].encode(rows.X.iloc[:, scale.position])
-        (narrow[start] if start >= 0 else wide[~start])[:] = scale.rank(cells[present])
-    return Ranked(narrow.T.copy(), wide.T.copy(), y, weight)
+        (narrow[start] if start >= 0 else wide[~start])[:] = scale.rank(cells[index])
+    return Ranked(narrow.T.copy(), wide.T.copy(), y, weight, exposure)

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from skdtx._core.column import Column
+from skdtx._core.counts import counts_as_rates
 from skdtx._core.limits import MAX_CLASSES, check_rows
-from skdtx._core.sample import read_sample, read_target, read_weights
+from skdtx._core.sample import Sample, read_sample, read_target, read_weights
 from skdtx._core.schema import Reads, Schema, learn_columns
-from skdtx._core.suspects import warn
-from skdtx._distributed.partitions import Partitions, Rows
+from skdtx._core.suspects import held_warnings, warn
+from skdtx._distributed.partitions import Partitions, Rows, example_rows
 from skdtx._distributed.sketches import Sketch
 
 
@@ -38,9 +39,15 @@ class Survey:
     target: Sketch  # of a target that may be numeric
     n_rows: int  # that are present
     weighted: bool
-    weight: float
-    heaviest: float
+    exposed: bool
+    weight: float  # before any exposure
+    heaviest: float  # after it
     counted: bool  # weights are frequencies
+    warnings: list[str]  # of the partition that has most
+
+    def __sizeof__(self) -> int:
+        sketches = *self.sketches, *self.sketches_by_weight, self.target
+        return sum(sketch.values.nbytes + sketch.sizes.nbytes for sketch in sketches)
 
     @property
     def size(self) -> float:
@@ -53,6 +60,13 @@ class Survey:
         return self.sketches_by_weight if self.counted else self.sketches
 
 
+def declare_columns(estimator: Any, X: Any) -> Schema:
+    """Note the columns on an estimator, and return what their types alone say."""
+    with held_warnings():  # the rows are made up
+        rows = example_rows(X)
+        return learn_columns(estimator, rows, estimator.categorical_features)[1]
+
+
 def take_survey(partitions: Partitions, questions: Questions) -> Survey:
     """Read every partition, and refuse what a fit in memory would."""
     merge = partial(_join, room=questions.room)
@@ -60,7 +74,11 @@ def take_survey(partitions: Partitions, questions: Questions) -> Survey:
     if survey is None:
         raise ValueError("X needs at least one row, but all its partitions are empty.")
     if not survey.weight:
-        raise ValueError("sample_weight leaves every weight at zero: no row is left.")
+        raise ValueError(
+            "sample_weight or exposure leaves every weight at zero: no row is left."
+        )
+    for message in survey.warnings:
+        warn(message)
     check_rows(survey.n_rows)
     guessed = survey.counted and questions.weight_kind == "auto"
     if guessed and survey.weight > 2 * survey.n_rows:
@@ -72,39 +90,64 @@ def take_survey(partitions: Partitions, questions: Questions) -> Survey:
     return survey
 
 
-def present_rows(rows: Rows) -> tuple[Any, np.ndarray | None]:
-    """Return an index of the rows of positive weight, and their weights if given."""
-    if rows.weight is None:
-        return slice(None), None
-    if not len(rows.weight) or (rows.weight == 0).to_numpy(bool, na_value=False).all():
-        return slice(0), np.empty(0)
-    weight = read_weights(rows.weight, len(rows.weight))
-    return (slice(None), weight) if weight.all() else (weight > 0, weight[weight > 0])
+class Present(NamedTuple):
+    """The rows of a partition that have any weight."""
+
+    index: Any
+    weight: np.ndarray | None = None  # if any weights or exposures are given
+    exposure: np.ndarray | None = None
 
 
-def numeric_target(y: pd.Series) -> np.ndarray:
-    """Return a partition's target as finite numbers."""
-    return read_sample(y, None, len(y), classify=False).y if len(y) else np.empty(0)
+def present_rows(rows: Rows) -> Present:
+    """Read the weights and exposures of a partition."""
+    given, n_rows = rows.sample_weight, len(rows.X)
+    if given is None and rows.exposure is None:
+        return Present(slice(None))
+    if not n_rows or (
+        given is not None and (given == 0).to_numpy(bool, na_value=False).all()
+    ):
+        return Present(slice(0), np.empty(0))
+    weight = read_weights(given, n_rows)
+    if rows.exposure is None:
+        index = slice(None) if weight.all() else weight > 0
+        return Present(index, weight[index])
+    ones = np.ones(n_rows)
+    counts = Sample(numeric_target(rows.y, Present(slice(None))), ones, ones)
+    exposure = counts_as_rates(counts, rows.exposure).weight
+    index = weight * exposure > 0
+    return Present(index, weight[index], exposure[index])
+
+
+def numeric_target(y: pd.Series, present: Present) -> np.ndarray:
+    """Return the present rows' target as finite numbers; with exposure, as rates."""
+    numbers = read_sample(y, None, len(y), classify=False).y if len(y) else np.empty(0)
+    # Always a new array, since a view might keep all of X alive.
+    return numbers[present.index] / (
+        1 if present.exposure is None else present.exposure
+    )
 
 
 def _survey(rows: Rows, questions: Questions) -> Survey | None:
     if not len(rows.X):
         return None
-    values, schema = learn_columns(
-        None, rows.X, questions.categorical_features, reads=questions.reads
-    )
-    present, weight = present_rows(rows)
-    counted = weight is not None and (
+    with held_warnings() as warnings:
+        values, schema = learn_columns(
+            None, rows.X, questions.categorical_features, reads=questions.reads
+        )
+    index, weight, exposure = present = present_rows(rows)
+    given = None if rows.sample_weight is None else weight
+    counted = given is not None and (
         questions.weight_kind == "frequency"
-        or (questions.weight_kind == "auto" and not (weight % 1).any())
+        or (questions.weight_kind == "auto" and not (given % 1).any())
     )
+    exposed = weight if weight is None or exposure is None else weight * exposure
 
     # A column of missing cells may be taken for one of a kind that is not read.
     filled = rows.X.notna().any().to_numpy()
     values = values if filled.all() else np.where(filled, values, np.nan)
 
     def sketch(weight: np.ndarray | None) -> list[Sketch]:
-        return [Sketch.of(cells[present], weight, questions.room) for cells in values.T]
+        return [Sketch.of(cells[index], weight, questions.room) for cells in values.T]
 
     labels, numbers = _read_target(rows.y, present, questions.classify)
     return Survey(
@@ -113,25 +156,27 @@ def _survey(rows: Rows, questions: Questions) -> Survey | None:
         sketch(None),
         sketch(weight) if counted else [],
         labels,
-        Sketch.of(numbers, weight, questions.room),
+        Sketch.of(numbers, exposed, questions.room),
         n_rows=len(numbers),
         weighted=weight is not None,
+        exposed=rows.exposure is not None,
         weight=len(values) if weight is None else weight.sum(),
-        heaviest=1.0 if weight is None else weight.max(initial=0.0),
+        heaviest=1.0 if exposed is None else exposed.max(initial=0.0),
         counted=counted,
+        warnings=warnings,
     )
 
 
 def _read_target(
-    y: pd.Series, present: Any, classify: bool | None
+    y: pd.Series, present: Present, classify: bool | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the distinct labels, and each row's number or else a zero."""
     if classify is False:
-        return np.empty(0), numeric_target(y)[present]
-    cells = read_target(y, len(y))[present]
+        return np.empty(0), numeric_target(y, present)
+    cells = read_target(y, len(y))[present.index]
     labels = pd.unique(cells)[: MAX_CLASSES + 1]
     if classify is None and pd.Series(labels).infer_objects().dtype.kind in "fiub":
-        return labels, numeric_target(y)[present]
+        return labels, numeric_target(y, present)
     return labels, np.zeros(len(cells))
 
 
@@ -156,9 +201,11 @@ def _join(*found: Survey | None, room: int) -> Survey | None:
         Sketch.join([survey.target for survey in surveys], room),
         n_rows=sum(survey.n_rows for survey in surveys),
         weighted=surveys[0].weighted,
+        exposed=surveys[0].exposed,
         weight=sum(survey.weight for survey in surveys),
         heaviest=max(survey.heaviest for survey in surveys),
         counted=counted,
+        warnings=max((survey.warnings for survey in surveys), key=len),
     )
 
 

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from skdtx._core.counts import as_rates
+from skdtx._core.counts import as_rates, check_takes_exposure, models_counts
 from skdtx._core.monotonic import require_one_score
 from skdtx._core.pruner import Pruner, PruningRows, resolve_pruner
 from skdtx._core.sample import Sample, read_sample
-from skdtx._core.schema import Schema, learn_columns
+from skdtx._core.schema import Schema
 from skdtx._core.tree import Tree
 from skdtx._distributed.levels import Levels
-from skdtx._distributed.partitions import Partitions, example_rows, refuse
+from skdtx._distributed.partitions import Partitions, refuse
 from skdtx._distributed.ranked import Coding, Scale, rank_rows
-from skdtx._distributed.survey import Questions, take_survey
+from skdtx._distributed.survey import Questions, declare_columns, take_survey
 from skdtx._engine import fitting
 from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, as_concave
 from skdtx._engine.full_tree import FullTree
@@ -24,16 +24,17 @@ _SKETCH_ROOM = 2**14  # up to so many distinct values, bins are just those in me
 
 
 def grow_on_partitions(
-    settings: Any, X: Any, y: Any, sample_weight: Any, highest: float
+    settings: Any, X: Any, y: Any, sample_weight: Any, exposure: Any, highest: float
 ) -> tuple[FullTree, np.ndarray | None]:
     """Return all that a ``maxpchance`` up to ``highest`` could keep, and the classes.
 
     The columns are noted on the estimator.
     """
-    partitions = Partitions.of(X, y, sample_weight, settings.verbose)
-    _, declared = learn_columns(
-        settings, example_rows(X), settings.categorical_features
+    check_takes_exposure(settings, exposure)
+    partitions = Partitions.of(
+        X, y, settings.verbose, sample_weight=sample_weight, exposure=exposure
     )
+    declared = declare_columns(settings, X)
     pruner = None if settings.pruner is None else resolve_pruner(settings.pruner)
     _check(settings, declared, pruner)
 
@@ -43,6 +44,11 @@ def grow_on_partitions(
     )
     survey = take_survey(partitions, asked)
     _require_bins(settings, survey.schema)  # objects may have turned out to be numbers
+    if models_counts(settings) and (least := survey.target.values[0]) < 0:
+        raise ValueError(
+            f"Some value(s) of y are negative, such as {least}. A Poisson model needs "
+            "counts or rates."
+        )
     labels, classes = survey.labels, None
     if classify:
         classes = read_sample(labels, None, len(labels), classify=True).classes

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from skdtx._core.sample import Sample
-from skdtx._core.schema import Schema, learn_columns
+from skdtx._core.schema import Schema
 from skdtx._distributed.columns import summed_columns
 from skdtx._distributed.partitions import (
     Partitions,
@@ -17,7 +17,7 @@ from skdtx._distributed.partitions import (
     lazily,
     refuse,
 )
-from skdtx._distributed.survey import Questions, take_survey
+from skdtx._distributed.survey import Questions, declare_columns, take_survey
 from skdtx._engine import Criterion, GrowthRules
 from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, as_concave
 from skdtx._engine.named_criteria import resolve_criterion
@@ -32,8 +32,8 @@ def read_partitions(
     binner: Any, X: Any, y: Any, sample_weight: Any, clusters: Any
 ) -> tuple[Schema, GrowthRules, Columns]:
     """Note the columns and the target on a transformer. Return what it is to bin."""
-    partitions = Partitions.of(X, y, sample_weight, binner.verbose)
-    learn_columns(binner, example_rows(X), binner.categorical_features)
+    partitions = Partitions.of(X, y, binner.verbose, sample_weight=sample_weight)
+    declare_columns(binner, X)
     named = isinstance(binner.criterion, str | Criterion)
     medians = named and as_concave(resolve_criterion(binner.criterion, None))
     refuse(

@@ -1,5 +1,6 @@
 """What all trees share: reading, growing, and questions about the fitted tree."""
 
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from skdtx._core.sample import Sample, labels_at
 from skdtx._core.schema import encode_columns
 from skdtx._core.state import VersionedEstimator
 from skdtx._distributed.partitions import is_dask_dataframe, lazily
+from skdtx._distributed.scores import score_on_partitions
 from skdtx._engine import route
 from skdtx._engine.fitting import TreeFitter, adopt, read_training_rows
 from skdtx._engine.full_tree import FullTree
@@ -284,6 +286,13 @@ class TreeClassifierMixin(MultiOutputClassifier, BaseTree):
             return self._lazily("predict_log_proba", X)
         return logarithms_of(self.predict_proba(X))
 
+    @wraps(MultiOutputClassifier.score)
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        if is_dask_dataframe(X):
+            check_is_fitted(self)
+            return score_on_partitions(self, X, y, sample_weight)
+        return super().score(X, y, sample_weight)
+
 
 class TreeRegressorMixin(MultiOutputMixin, RegressorMixin, BaseTree):
     """Predictions of numbers."""
@@ -305,3 +314,10 @@ class TreeRegressorMixin(MultiOutputMixin, RegressorMixin, BaseTree):
             return self._lazily("predict", X)
         leaves = self.apply(X)
         return self.tree_.prediction[leaves]
+
+    @wraps(RegressorMixin.score)
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        if is_dask_dataframe(X):
+            check_is_fitted(self)
+            return score_on_partitions(self, X, y, sample_weight)
+        return super().score(X, y, sample_weight)

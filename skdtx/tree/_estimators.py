@@ -63,9 +63,9 @@ class _GivenTree(BaseTree):
     ) -> Self:
         if is_dask_dataframe(X):
             self.__dict__.pop("tree_", None)
-            refuse({"clusters": clusters is not None, "exposure": exposure is not None})
+            refuse({"clusters": clusters is not None})
             full, classes = grow_on_partitions(
-                self, X, y, sample_weight, self.maxpchance
+                self, X, y, sample_weight, exposure, self.maxpchance
             )
             adopt(self, full.pruned_at(self.maxpchance), classes)
             return self

@@ -6,11 +6,13 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binom
+from sklearn.base import clone
 
-from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx import PChanceForestClassifier, PChanceTreeClassifier, PChanceTreeRegressor
 from skdtx._core.tree import ARRAYS
 from skdtx._distributed import levels
 from skdtx.export import export_text
@@ -167,6 +169,7 @@ def test_predictions_are_lazy():
         ({"pruner": ReducedErrorPruner()}, {}, "ReducedErrorPruner"),
         ({"monotonic_cst": {"height": 1}}, {}, "height"),
         ({}, {"clusters": np.zeros(N)}, "clusters needs the rows"),
+        ({}, {"exposure": np.ones(N)}, "needs criterion='poisson'"),
         ({}, {"y": np.zeros(N)}, "y must be a Dask Series"),
         ({}, {"y": parted(table()[0])}, "y must be one column"),
         ({}, {"y": parted(table()[1], [7])}, "X has 5 and y has 2"),
@@ -187,7 +190,7 @@ def test_faults_in_the_rows_are_named():
         fit(parted(X, [5]), parted(y, [6]))
     with pytest.raises(ValueError, match="one index in X and another in y"):
         fit(parted(X), parted(y[::-1]))
-    with pytest.raises(ValueError, match="y contains NaN"):
+    with pytest.raises(ValueError, match=r"In partition .: y contains NaN"):
         fit(parted(X), parted(y.where(y < 3)))
     with pytest.raises(ValueError, match="'age' holds infinity"):
         fit(parted(X.assign(age=X.age.replace(1, np.inf))), parted(y))
@@ -212,3 +215,63 @@ def test_parquet_files_with_categories_of_their_own(tmp_path, capsys):
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) == model.get_depth() + 2
     assert lines[2].startswith("Depth 1, 2 nodes: 5 partitions")
+
+
+@pytest.mark.parametrize("kind", [None, "frequency", "importance"])
+def test_counts_in_an_exposure(kind):
+    (X, score), rng = table(5), np.random.default_rng(0)
+    exposure = pd.Series(rng.integers(0, 9, N) / 4)
+    y = pd.Series(rng.poisson(exposure * np.exp(score / 2)))
+    weight = kind and pd.Series(rng.integers(0, 3, N))
+    model = PChanceTreeRegressor(
+        criterion="poisson", max_bins=64, max_depth=2, weight_kind=kind or "auto"
+    )
+    theirs = clone(model).fit(X, y, weight, exposure=exposure)
+    ours = model.fit(
+        parted(X), parted(y), kind and parted(weight), exposure=parted(exposure)
+    )
+    assert theirs.get_n_leaves() == 4
+    for name in "value", "gain", "n_node_samples", "effective_n_node_samples":
+        assert_allclose(getattr(ours.tree_, name), getattr(theirs.tree_, name), 1e-5)
+    assert_allclose(ours.tree_.log_pchance, theirs.tree_.log_pchance, rtol=0.15)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_scores_are_those_of_all_rows(weighted):
+    X, score = table()
+    weight = score.abs().where(X.index >= 400, 0) if weighted else None
+    for model, y in (
+        (PChanceTreeClassifier(), labels(score)),
+        (PChanceTreeRegressor(), score + 1e6),
+    ):
+        expected = model.fit(X, y).score(X, y, weight)
+        found = model.score(parted(X), parted(y), parted(weight) if weighted else None)
+        assert found == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_warning_of_many_partitions_is_given_once():
+    X, score = table()
+    X = X[["age"]].fillna(0).astype(str)
+    with pytest.warns(UserWarning, match="nearly all numbers") as caught:
+        PChanceTreeClassifier().fit(parted(X), parted(score > 1))
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_other_estimators_say_that_they_need_rows_in_memory():
+    with pytest.raises(TypeError, match=r"Dask DataFrame.*X\.compute\(\)"):
+        PChanceForestClassifier().fit(*map(never_read, table()))
+
+
+def test_only_the_columns_in_use_are_read(tmp_path, monkeypatch):
+    X, score = table()
+    dd.from_pandas(X.assign(y=score), 3).to_parquet(tmp_path, write_index=False)
+    read, seen = pyarrow.parquet.ParquetFile.read, []
+
+    def noting(file, columns=None, **options):
+        seen.append(set(columns))
+        return read(file, columns, **options)
+
+    files = dd.read_parquet(tmp_path)
+    monkeypatch.setattr(pyarrow.parquet.ParquetFile, "read", noting)
+    PChanceTreeRegressor().fit(files[["town"]], files["y"])
+    assert seen == [{"town", "y"}] * 6  # each file twice

@@ -1,0 +1,54 @@
+"""Score a model on a Dask DataFrame, without bringing its rows together."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from skdtx._core.sample import read_target
+from skdtx._distributed.partitions import Partitions, Rows
+from skdtx._distributed.survey import numeric_target, present_rows
+
+
+class _Errors(NamedTuple):
+    """Weighted sums over some partitions."""
+
+    weight: float = 0.0
+    loss: float = 0.0  # misclassified rows, or squared errors
+    mean: float = 0.0  # of a numeric target
+    squares: float = 0.0  # about that mean
+
+
+def score_on_partitions(model: Any, X: Any, y: Any, sample_weight: Any) -> float:
+    """Return a classifier's accuracy or a regressor's R², from one pass."""
+    partitions = Partitions.of(X, y, 0, sample_weight=sample_weight)
+    weight, loss, _, squares = partitions.reduce(_errors, model, _join, "Scoring")
+    if not weight:
+        raise ValueError("X has no row of positive weight to score.")
+    if is_classifier(model):
+        return float(1.0 - loss / weight)
+    return float(1.0 - loss / squares if squares else not loss)  # as `r2_score` does
+
+
+def _errors(rows: Rows, model: Any) -> _Errors:
+    present = present_rows(rows)
+    weight = np.ones(len(rows.X)) if present.weight is None else present.weight
+    if not len(weight):
+        return _Errors()
+    if is_classifier(model):
+        labels = read_target(rows.y, len(rows.y))[present.index]
+        accuracy = model.score(rows.X.iloc[present.index], labels, weight)
+        return _Errors(weight.sum(), (1.0 - accuracy) * weight.sum())
+    y, predicted = numeric_target(rows.y, present), model.predict(rows.X)[present.index]
+    mean = y[0] + np.average(y - y[0], weights=weight)
+    loss, squares = weight @ (y - predicted) ** 2, weight @ (y - mean) ** 2
+    return _Errors(weight.sum(), loss, mean, squares)
+
+
+def _join(*found: _Errors) -> _Errors:
+    if not (filled := [errors for errors in found if errors.weight]):
+        return _Errors()
+    weight, loss, means, squares = np.transpose(filled)
+    mean = means[0] + np.average(means - means[0], weights=weight)
+    between = weight @ (means - mean) ** 2
+    return _Errors(weight.sum(), loss.sum(), mean, squares.sum() + between)
