@@ -1,6 +1,6 @@
 """Read ``monotonic_cst``: the direction in which each column may move a prediction."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -28,6 +28,16 @@ def read_directions(monotonic_cst: Any, schema: Schema) -> tuple[int, ...]:
                 "categories have no order. Make it a number or an ordered category."
             )
     return tuple(map(int, directions)) if any(directions) else ()
+
+
+def constrained_columns(estimator: Any) -> Callable[[list[str]], list[bool]] | None:
+    """Return what tells ``learn_columns`` which columns have a direction, if any do."""
+    if (monotonic_cst := getattr(estimator, "monotonic_cst", None)) is None:
+        return None
+    return lambda names: [
+        isinstance(direction, Real) and direction != 0
+        for direction in _by_position(monotonic_cst, names)
+    ]
 
 
 def require_one_score(sample: Sample) -> None:

@@ -26,11 +26,14 @@ def learn_columns(
     *,
     reads: Reads | None = None,
     keep_sparse: bool = False,
+    ordered: Callable[[list[str]], Sequence[bool]] | None = None,
 ) -> tuple[Any, Schema]:
     """Return X encoded as float64, and its schema.
 
     Sets ``n_features_in_`` and ``feature_names_in_`` on the estimator, if one is given.
     A column for which ``reads`` is false is encoded as zeros, whatever it holds.
+    ``ordered`` says, given the names, which columns need an order: booleans among them
+    are read as the numbers 0 and 1.
 
     The values are an array or, from sparse input under ``keep_sparse``, a canonical
     ``csr_array``. They may share memory with X, so they must not be written to.
@@ -41,10 +44,18 @@ def learn_columns(
         _record_names(estimator, data, labels)
     names = list(map(str, labels)) if labels else default_names(data.shape[1])
     flags = _listed(categorical_features, names)
+    needs_order = ordered(names) if ordered else [False] * len(names)
     learned: dict[int, Column] = {}
 
     def learn(j: int, cells: Cells) -> np.ndarray:
-        learned[j], codes = Column.learn(names[j], cells, flags[j])
+        flag = flags[j]
+        if (
+            flag is None
+            and needs_order[j]
+            and pd.api.types.infer_dtype(cells) == "boolean"
+        ):
+            flag = False
+        learned[j], codes = Column.learn(names[j], cells, flag)
         return codes
 
     values = _encode(data, [j for j, flag in enumerate(flags) if flag], learn)

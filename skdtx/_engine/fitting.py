@@ -11,7 +11,11 @@ from sklearn.base import is_classifier
 
 from skdtx._core.counts import as_rates
 from skdtx._core.holdout import held_out_of
-from skdtx._core.monotonic import read_directions, require_one_score
+from skdtx._core.monotonic import (
+    constrained_columns,
+    read_directions,
+    require_one_score,
+)
 from skdtx._core.outputs import read_outputs
 from skdtx._core.parameters import count_features, count_rows
 from skdtx._core.pruner import (
@@ -44,7 +48,11 @@ def read_training_rows(
 ) -> tuple[Table, Sample]:
     """Read what ``fit`` is given, and note the columns on the estimator."""
     values, schema = learn_columns(
-        settings, X, settings.categorical_features, keep_sparse=True
+        settings,
+        X,
+        settings.categorical_features,
+        keep_sparse=True,
+        ordered=constrained_columns(settings),
     )
     sample = read_outputs(
         y,

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._core.counts import as_rates
+from skdtx._core.monotonic import constrained_columns
 from skdtx._core.parameters import accepting_raw_input, constraints, count_rows
 from skdtx._core.sample import Classes, Sample, read_sample
 from skdtx._core.schema import Schema, encode_columns, learn_columns
@@ -103,7 +104,9 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # a failed fit must not leave the old model behind
         listed = getattr(settings, "categorical_features", "from_dtype")
-        values, schema = learn_columns(self, X, listed, keep_sparse=True)
+        values, schema = learn_columns(
+            self, X, listed, keep_sparse=True, ordered=constrained_columns(self)
+        )
         sample = self._read_target(
             y,
             sample_weight,

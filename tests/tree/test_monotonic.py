@@ -153,3 +153,19 @@ def test_columns_may_be_named_and_categories_ordered(form):
 def test_errors_name_the_cause(kind, constraint, n_classes, message):
     with pytest.raises(ValueError, match=message):
         kind(monotonic_cst=constraint).fit(FRAME, np.arange(12) % n_classes)
+
+
+@pytest.mark.parametrize("dtype", [bool, "boolean", object])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        skdtx.PChanceTreeRegressor,
+        skdtx.PChanceForestRegressor,
+        skdtx.ResidualBoostRegressor,
+    ],
+)
+def test_a_boolean_column_rises_from_false_to_true(kind, dtype):
+    rows = pd.DataFrame({"smokes": [False, True] * 20}, dtype=dtype)
+    rising = kind(monotonic_cst={"smokes": 1}, random_state=0)
+    assert np.diff(rising.fit(rows, [0, 1] * 20).predict(rows[:2])) > 0.9
+    assert np.diff(rising.fit(rows, [1, 0] * 20).predict(rows[:2])) == 0
