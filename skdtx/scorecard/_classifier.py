@@ -198,6 +198,8 @@ class ScorecardClassifier(ClassifierMixin, VersionedEstimator):
         X = _rows.with_text_coded(X, values, schema)
         shared = {name: getattr(self, name) for name in _FOR_BOTH}
         shared |= {"encode": "woe", "target_type": "binary"}
+        if self.weight_kind == "auto" and sample.repeats.max() > 1:
+            shared["weight_kind"] = "frequency"  # or each binner would warn again
         cuts = {name: getattr(self, name) for name in _FOR_CUTS}
         self.discretizer_ = PChanceDiscretizer(**shared, **cuts)
         self.collapser_ = CategoryCollapser(**shared, max_groups=self.max_bins)
