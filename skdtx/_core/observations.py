@@ -26,9 +26,10 @@ class Observations:
     sample: Sample
 
     def take(self, rows: slice | np.ndarray) -> "Observations":
-        """Return some of the rows, with the scores that they have among all."""
-        taken = self.y[rows], self.scores[rows], self.sample.take(rows)
-        return Observations(self.outcome, *taken)
+        """Return some rows by position, with the scores that they have among all."""
+        # Indexing by positions is slow on a structured array.
+        y = self.y[rows] if isinstance(rows, slice) else self.y.take(rows, axis=0)
+        return Observations(self.outcome, y, self.scores[rows], self.sample.take(rows))
 
     def estimate(self) -> Estimate:
         """Return the estimate of these rows, which must all have some weight."""
@@ -43,7 +44,9 @@ class Observations:
                 f"Outcome {self.outcome!r} must return from estimate a dict of numbers "
                 f"and arrays of numbers, by name; got {found!r}."
             ) from error
-        estimate[MEAN_SCORES] = np.atleast_1d(weight @ self.scores / weight.sum())
+        estimate[MEAN_SCORES] = np.array(
+            weight.dot(self.scores) / weight.sum(), ndmin=1
+        )
         return estimate
 
     def by_node(self, tree: Tree, leaves: np.ndarray) -> list["Observations"]:
@@ -100,7 +103,7 @@ def read_observations(
         clusters=clusters,
     )
     present = np.flatnonzero(sample.weight > 0)
-    found = _checked_scores(outcome, y[present], sample.weight[present])
+    found = _checked_scores(outcome, y.take(present, axis=0), sample.weight[present])
     scores = np.zeros((n_rows, *found.shape[1:]))
     scores[present] = found
     sample = replace(sample, y=_standardised(scores, sample.weight))
@@ -153,6 +156,8 @@ def _standardised(scores: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 def _as_stored(entry: Any) -> Any:
     """Return a number, or a copy of an array: a view would keep all the rows alive."""
+    if isinstance(entry, float):
+        return float(entry)
     array = np.array(entry)
     if array.dtype.kind not in "fiub":
         raise TypeError(f"{entry!r} is not made of numbers")

@@ -38,7 +38,7 @@ class Survival(Outcome):
     curve_label = "Kaplan\N{EN DASH}Meier survival"
 
     def read(self, y: Any) -> np.ndarray:
-        """Return ``time`` and ``event``, once they are known to be valid."""
+        """Return the checked ``time`` and ``event``, and each time's ``rank``."""
         y = super().read(_with_our_names(y))
         time, event = y["time"], y["event"]
         if (bad := time < 0).any():
@@ -52,11 +52,16 @@ class Survival(Outcome):
                 f"Column 'event' of y must be 0 or 1 (censored, or the event), but row "
                 f"{bad.argmax()} holds {event[bad][0]:g}."
             )
-        return y
+        table = np.empty(
+            len(y), [("time", float), ("event", float), ("rank", np.int64)]
+        )
+        table["time"], table["event"] = time, event
+        table["rank"] = np.unique(time, return_inverse=True)[1]
+        return table
 
     def scores(self, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
         """Return martingale residuals: the event, less the Nelson-Aalen hazard."""
-        order, expected = y["time"].argsort(), np.empty(len(y))
+        order, expected = _by_time(y), np.empty(len(y))
         _, hazard, starts = _hazards(y, weight, order)
         expected[order] = hazard.cumsum().repeat(np.diff(starts, append=len(y)))
         return y["event"] - expected
@@ -65,11 +70,13 @@ class Survival(Outcome):
         self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray
     ) -> Estimate:
         """Return the risk, the median, the events and the Kaplan-Meier curve."""
-        time, hazard, _ = _hazards(y, weight, y["time"].argsort())
-        steps = ((hazard > 0) | (time == time[-1])).nonzero()[0]
+        time, hazard, _ = _hazards(y, weight, _by_time(y))
+        is_step = hazard > 0
+        is_step[-1] = True  # the end of follow-up
+        steps = is_step.nonzero()[0]
         time, survival = time[steps], (1 - hazard[steps]).cumprod()
         halved = time[survival <= 0.5 + 1e-12]
-        events, expected = weight @ y["event"], weight @ (y["event"] - scores)
+        events, expected = weight.dot(y["event"]), weight.dot(y["event"] - scores)
         return {
             # Rows that all left before the first event say nothing about their risk.
             "risk": events / expected if expected > 0 else 1.0,
@@ -107,6 +114,13 @@ def _with_our_names(y: Any) -> Any:
     return y.astype([("event", bool), ("time", y.dtype[1])])
 
 
+def _by_time(y: np.ndarray) -> np.ndarray:
+    """Return the rows' order by time. Sorting packed integers beats an argsort."""
+    keys = y["rank"] << 32 | np.arange(len(y))
+    keys.sort()
+    return keys & 0xFFFFFFFF
+
+
 def _hazards(
     y: np.ndarray, weight: np.ndarray, order: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -114,7 +128,7 @@ def _hazards(
 
     A row that is censored at the time of an event was still at risk of it.
     """
-    y, weight = y[order], weight[order]
+    y, weight = y.take(order), weight[order]  # indexing is slow on structured arrays
     time = y["time"]
     starts = np.concatenate([[True], time[1:] != time[:-1]]).nonzero()[0]
     at_risk = weight[::-1].cumsum()[::-1][starts]
