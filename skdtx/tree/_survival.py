@@ -50,7 +50,9 @@ class PChanceSurvivalTree(PChanceOutcomeTree):
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
         max_features: Any = None,
         max_bins: int | None = None,
         weight_kind: str = "auto",
@@ -66,7 +68,9 @@ class PChanceSurvivalTree(PChanceOutcomeTree):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_leaf_nodes = max_leaf_nodes
+        self.min_impurity_decrease = min_impurity_decrease
         self.max_features = max_features
         self.max_bins = max_bins
         self.weight_kind = weight_kind
