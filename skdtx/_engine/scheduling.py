@@ -66,14 +66,16 @@ def grow_in_threads(works: list[Workspace], table: Table) -> list[Piece]:
     pieces: list[Piece] = []
     jobs = [_Job(works[0].tasks[0].copy())]
     n_rows = jobs[0].size
+    rules, cells = works[0].rules, table.cells
+    # Draws of columns, and the sums of scores, are one thread's.
+    shareable = not (rules.shuffle or rules.n_scores)
+    # A node that inherits the counts of all its columns has no search to share.
+    inherits = works[0].n_slots > 1 and cells.n_narrow == cells.n_columns
+    n_shared = 1 if inherits else _MAX_SHARED_NODES
     with table.stopping_threads():
-        while jobs and jobs[-1].size > _MOST_ROWS * n_rows:
-            if (
-                works[0].rules.shuffle
-                or works[0].rules.n_scores
-                or len(pieces) == _MAX_SHARED_NODES
-            ):
-                break  # draws of columns, and the sums of scores, are one thread's
+        for _ in range(n_shared if shareable else 0):
+            if not jobs or jobs[-1].size <= _MOST_ROWS * n_rows:
+                break
             piece, children = _grow_node(jobs.pop(), works)
             pieces += piece
             jobs = sorted(jobs + children, key=lambda job: job.size)

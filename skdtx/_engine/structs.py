@@ -170,6 +170,9 @@ class Struct:
         cls._c_type = type(cls.__name__, (ctypes.Structure,), {"_fields_": members})
         kinds = {name: field.numba_type for name, field in fields.items()}
         cls.numba_type = _Record(f"{cls.__module__}.{cls.__name__}", kinds, layout)
+        for name, field in own.items():
+            if field.lower is None and not UNCOMPILED:  # quicker than `__getattr__`
+                setattr(cls, name, property(operator.attrgetter(f"_memory.{name}")))
 
     def __init__(self, memory: Any = None, /, **values: Any) -> None:
         state, memory = vars(self), self._c_type() if memory is None else memory

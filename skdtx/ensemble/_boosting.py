@@ -15,7 +15,10 @@ from skdtx._core.holdout import validation_rows
 from skdtx._core.scoring import LabelCheckingClassifier
 from skdtx._core.sklearn_private import Interval
 from skdtx._core.suspects import warn_if_mislabelled
+from skdtx._core.threads import in_threads
 from skdtx.ensemble._base import BaseEnsemble, Rows
+
+_ROWS_A_COPY = 2**13  # few enough to stay in the cache while their columns are read
 
 
 class Patience:
@@ -59,7 +62,7 @@ class BaseBooster(BaseEnsemble):
         """Return the rows to grow from and those to stop by, less the absent ones."""
         rows = rows.select(rows.sample.weight > 0)
         if self.n_iter_no_change is None:
-            return rows._replace(values=by_column(rows.values)), None
+            return rows._replace(values=by_column(rows.values, self.n_jobs)), None
         held = self._hold_out(rows, random)
         if not held.any():
             unit = "row" if rows.sample.clusters is None else "whole cluster"
@@ -68,7 +71,7 @@ class BaseBooster(BaseEnsemble):
                 f"of n_samples={len(held)}. Raise it, or set n_iter_no_change=None."
             )
         growing, judging = (
-            part._replace(values=by_column(part.values))
+            part._replace(values=by_column(part.values, self.n_jobs))
             for part in (rows.select(~held), rows.select(held))
         )
         return growing, judging
@@ -91,9 +94,18 @@ class BaseBooster(BaseEnsemble):
         return deque(self._stages(X), maxlen=1)[0]
 
 
-def by_column(inputs: Any) -> Any:
+def by_column(inputs: Any, n_jobs: int | None = 1) -> Any:
     """Store an array as small trees route it fastest."""
-    return np.asfortranarray(inputs) if isinstance(inputs, np.ndarray) else inputs
+    if not isinstance(inputs, np.ndarray) or inputs.flags.f_contiguous:
+        return inputs
+    stored, step = np.empty_like(inputs, order="F"), _ROWS_A_COPY
+
+    def copy(start: int) -> None:
+        stored[start : start + step] = inputs[start : start + step]
+
+    starts = range(0, len(inputs), step)
+    list(in_threads(copy, starts, n_jobs if len(starts) > 1 else 1))
+    return stored
 
 
 class BoostedClassifier(LabelCheckingClassifier, BaseBooster):

@@ -1,8 +1,12 @@
 """The passes over the rows that gradient boosting makes between trees."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from skdtx._core.threads import in_threads
 from skdtx._engine import Growth
 from skdtx._engine.compiling import entry, vectorized
 from skdtx._engine.exponential import exp_below_zero, log1p_up_to_one
@@ -136,7 +140,22 @@ def move_scores(
             members = members[sizes[node] :]
 
 
-def leaves_of(growth: Growth) -> tuple[Any, ...]:
-    """Return the first five arguments of the kernels that go leaf by leaf."""
+def by_leaves(
+    kernel: Callable[..., None], growth: Growth, n_threads: int, *others: Any
+) -> None:
+    """Run a kernel that goes leaf by leaf, on a stretch of nodes in each thread."""
     tree, members = growth
-    return tree.feature, tree.n_node_samples, tree.value, len(tree.feature), members
+    feature, sizes, value = tree.feature, tree.n_node_samples, tree.value
+    if n_threads == 1:
+        kernel(feature, sizes, value, len(feature), members, *others)
+        return
+    own = sizes * tree.is_leaf
+    starts = own.cumsum() - own
+    threads = (starts + own // 2) * n_threads // len(members)  # by a leaf's middle row
+
+    def run(thread: int) -> None:
+        first, stop = threads.searchsorted([thread, thread + 1]).tolist()
+        nodes = feature[first:], sizes[first:], value[first:], stop - first
+        kernel(*nodes, members[starts[first] :], *others)
+
+    list(in_threads(run, np.unique(threads), n_threads))

@@ -18,7 +18,9 @@ _RAREST = np.finfo(np.float64).eps  # keeps the score of a weightless class fini
 
 
 class Loss(ABC):
-    """What boosting needs to know of a loss."""
+    """What boosting needs to know of a loss. An instance serves one set of rows."""
+
+    n_threads = 1  # that may share the leaves of a tree
 
     @abstractmethod
     def baseline(self, sample: Sample) -> np.ndarray:
@@ -165,8 +167,8 @@ class LogLoss(Loss):
         """Take one Newton step in each leaf (Friedman, 2001) of the new tree itself."""
         damping = 1.0 if self.binary else 1 - 1 / self.n_classes
         longest = self.longest_move / rate if rate else np.inf
-        leaves = kernels.leaves_of(growth)
-        kernels.take_newton_steps(*leaves, fitted.y, fitted.weight, damping, longest)
+        others = fitted.y, fitted.weight, damping, longest
+        kernels.by_leaves(kernels.take_newton_steps, growth, self.n_threads, *others)
         return growth.tree
 
     def found_nothing(self, tree: Tree) -> bool:

@@ -175,7 +175,7 @@ class BaseResidualBooster(BaseBooster):
         ndarray of shape (n_samples, n_rounds, n_trees_per_iteration)
             Node numbers in each member's ``tree_``. A regressor's has no last axis.
         """
-        values = by_column(self._encode(X))
+        values = by_column(self._encode(X), self.n_jobs)
         trees = [member.tree_ for member in self.estimators_.flat]
         leaves = route_all(trees, values, self.n_jobs).T
         if is_classifier(self):
@@ -187,7 +187,7 @@ class BaseResidualBooster(BaseBooster):
         return np.repeat(self.baseline_[:, np.newaxis], values.shape[0], axis=1).T
 
     def _total(self, X: Any) -> np.ndarray:
-        values = by_column(self._encode(X))
+        values = by_column(self._encode(X), self.n_jobs)
         trees, scores = [m.tree_ for m in self.estimators_.flat], self._start(values)
         rates = self.learning_rates_.repeat(self.n_trees_per_iteration_)
         add_predictions(trees, rates, values, scores, self.n_jobs)

@@ -1,7 +1,9 @@
 """One round of gradient boosting: a tree for each score, fitted to its residuals."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,12 +17,13 @@ from skdtx._engine import Growth, add_predictions
 from skdtx._engine.fitting import TreeFitter
 from skdtx._engine.monotone import make_monotone
 from skdtx.ensemble._base import Rows
-from skdtx.ensemble._loss_kernels import leaves_of, move_scores
+from skdtx.ensemble._loss_kernels import by_leaves, move_scores
 from skdtx.ensemble._losses import Loss
 from skdtx.tree import PChanceTreeRegressor
 
 _ROWS_A_BLOCK = 2**16  # losses are added up by block, whatever the number of threads
 _CELLS_FOR_THREADS = 100_000  # with fewer, starting threads costs more than they save
+_SEEDS_AHEAD = 128
 
 Members = list[PChanceTreeRegressor]  # one for each score
 
@@ -38,19 +41,19 @@ class Scores:
         self._weight = rows.sample.weight / rows.sample.weight.sum()
         starts = range(0, n_rows, _ROWS_A_BLOCK)
         self._blocks = [slice(start, start + _ROWS_A_BLOCK) for start in starts]
-        self._n_threads = min(count_threads(n_jobs), len(starts))
+        self.n_threads = min(count_threads(n_jobs), len(starts))
         self.refresh()
 
     def add(self, trees: list[Tree], rate: float) -> None:
         """Add a round, by sending the rows down its trees."""
         rates = np.full(len(trees), rate)
-        add_predictions(trees, rates, self.rows.values, self.scores.T, self._n_threads)
+        add_predictions(trees, rates, self.rows.values, self.scores.T, self.n_threads)
         self.refresh()
 
     def refresh(self) -> None:
         """Work out the residuals and the loss, after a change of the scores."""
         self.loss.adapt(self.y, self._weight, self.scores)
-        losses = in_threads(self._fill, self._blocks, self._n_threads)
+        losses = in_threads(self._fill, self._blocks, self.n_threads)
         self.mean_loss = float(sum(losses))
 
     def _fill(self, rows: slice) -> float:
@@ -75,7 +78,11 @@ class RoundGrower:
         large = self._table.n_rows * len(self._table.schema) >= _CELLS_FOR_THREADS
         self._round_threads = n_threads if several and large else 1
         self._tree_threads = 1 if several else n_threads
-        self._residuals = list(training.residuals)
+        training.loss.n_threads = 1 if several else training.n_threads
+        self._residuals, self._scores = list(training.residuals), list(training.scores)
+        # Drawing ahead is faster, and gives the same seeds if no rows are drawn too.
+        ahead = _SEEDS_AHEAD if booster.subsample == 1 else len(self._scores)
+        self._seed_stream = _draw_seeds(random, ahead)
         self._usual = self._settings = settings
         self._fitter = self._new_fitter(settings)
 
@@ -96,8 +103,8 @@ class RoundGrower:
         if len(trees[0].members) < len(training.y):
             training.add([growth.tree for growth in trees], rate)
         else:
-            for k, growth in enumerate(trees):
-                move_scores(*leaves_of(growth), rate, training.scores[k])
+            for growth, scores in zip(trees, self._scores, strict=True):
+                by_leaves(move_scores, growth, training.n_threads, rate, scores)
             training.refresh()
         return [
             self._booster._as_member(
@@ -115,8 +122,8 @@ class RoundGrower:
 
     def _draw(self) -> Sample:
         """Draw a round's seeds, and return its rows."""
-        sample, size = self._training.rows.sample, len(self._training.scores)
-        self._seeds = [self._random.randint(MAX_SEED) for _ in range(size)]
+        sample = self._training.rows.sample
+        self._seeds = list(islice(self._seed_stream, len(self._scores)))
         return _subsample(sample, self._booster.subsample, self._random)
 
     @cached_property
@@ -137,7 +144,7 @@ class RoundGrower:
         training, loss = self._training, self._training.loss
 
         def grow(k: int) -> Growth:
-            residuals, scores = self._residuals[k], training.scores[k]
+            residuals, scores = self._residuals[k], self._scores[k]
             fitted = Sample(
                 residuals, drawn.weight, drawn.repeats, None, drawn.clusters
             )
@@ -159,6 +166,11 @@ class RoundGrower:
         return self._booster.maxpchance < 1 and all(
             found_nothing(t.tree) for t in trees
         )
+
+
+def _draw_seeds(random: np.random.RandomState, at_a_time: int) -> Iterator[int]:
+    while True:
+        yield from random.randint(MAX_SEED, size=at_a_time).tolist()
 
 
 def _with_inner_steps(tree: Tree) -> Tree:

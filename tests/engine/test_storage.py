@@ -8,6 +8,7 @@ from scipy import sparse
 
 import skdtx
 from skdtx._engine import growth
+from skdtx.ensemble import _boosting, _rounds
 
 ESTIMATORS = [
     skdtx.PChanceTreeClassifier(maxpchance=1.0),
@@ -23,6 +24,8 @@ ESTIMATORS = [
 @pytest.fixture
 def threaded(monkeypatch):
     monkeypatch.setattr(growth, "_CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr(_rounds, "_ROWS_A_BLOCK", 32)
+    monkeypatch.setattr(_boosting, "_ROWS_A_COPY", 32)
 
 
 @pytest.mark.parametrize(
