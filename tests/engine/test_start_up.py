@@ -35,6 +35,20 @@ print(sorted({{"xgboost", "hyperopt", "matplotlib", "dask"}} & set(sys.modules))
     assert run(watched) == ["b a", "0", "[]"]
 
 
+def test_more_categories_need_no_further_kernel():
+    code = """
+import gc, numpy as np, skdtx
+from skdtx._engine.compiling import Compiled
+model, rows = skdtx.PChanceTreeClassifier(categorical_features=[0]), np.arange(600)
+kernels = [thing for thing in gc.get_objects() if type(thing).__base__ is Compiled]
+for n_categories in 2, 20:
+    model.fit(np.c_[rows % n_categories], rows % 2, clusters=rows % 41)
+    print(sum("_result" in vars(kernel) for kernel in kernels))
+"""
+    few, many = map(int, run(code))
+    assert few == many > 0
+
+
 def test_it_works_where_no_cache_can_be_written(tmp_path):
     package = shutil.copytree(
         Path(skdtx.__file__).parent,

@@ -92,14 +92,14 @@ class EvidenceBuffers(Struct):
 
     shares: Floats  # (n_columns, MAX_LISTED)
     histogram: Floats  # of a numeric target
-    table_bound: Function  # set only if a column has many categories
+    table_bound: Function  # set only if a column is nominal
     by_category: Annotated[np.ndarray, CategorySums]
     cluster_bound: Function
     by_cluster: Annotated[np.ndarray, ClusterSums]
     cluster: Int32s  # by row number
     n_clusters: int  # 0 if rows are independent
     node_clusters: Int32s
-    clustered_table_bound: Function  # set only if a column has several categories
+    clustered_table_bound: Function  # set only if a column is nominal
     row_weights: Floats  # by position
     row_terms: Floats
     products: Floats

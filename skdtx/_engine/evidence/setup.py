@@ -13,12 +13,7 @@ from skdtx._engine.evidence import (
     selection,
 )
 from skdtx._engine.evidence.cramer import HISTOGRAM_SIZE
-from skdtx._engine.evidence.layout import (
-    MANY_CATEGORIES,
-    MAX_LISTED,
-    CategorySums,
-    ClusterSums,
-)
+from skdtx._engine.evidence.layout import MAX_LISTED, CategorySums, ClusterSums
 from skdtx._engine.layout import Workspace
 
 # What the search of a column writes, and threads that share a node must so share.
@@ -42,7 +37,8 @@ def add_evidence_buffers(work: Workspace, sample: Sample) -> None:
     """Give a thread its room. It serves all samples of these rows and clusters."""
     work.allocate(shares=int(work.table.n_columns) * MAX_LISTED)
     work.histogram = np.zeros(HISTOGRAM_SIZE)
-    if (n_categories := len(work.is_left)) > MANY_CATEGORIES:
+    # Even for few categories, so that a sample compiles all that its table needs.
+    if n_categories := len(work.is_left):
         work.by_category = CategorySums.array(n_categories)
         work.table_bound = categories.table_bound
     if sample.clusters is not None:
@@ -50,7 +46,7 @@ def add_evidence_buffers(work: Workspace, sample: Sample) -> None:
         work.by_cluster = ClusterSums.array(work.n_clusters)
         work.cluster_bound = clusters.cluster_bound
         work.allocate(node_clusters=int(work.n_clusters) + 1)
-        if n_categories > 2:
+        if n_categories:
             n_rows, size = len(sample.y), clustered_categories.PRODUCTS_SIZE
             work.allocate(row_weights=n_rows, row_terms=n_rows, products=size)
             work.clustered_table_bound = clustered_categories.clustered_table_bound
