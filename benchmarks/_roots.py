@@ -1,10 +1,11 @@
 """Fit the root of a tree to many targets, and read and sort its table only once."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.base import is_classifier
 
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
-from skdtx._core.sample import read_sample
 from skdtx._engine.fitting import TreeFitter, read_training_rows
 
 RUNS_A_TABLE = 10
@@ -19,20 +20,23 @@ def stump(classify, nominal=False, n_columns=0):
 
 
 class Root:
-    """Does for one table what the model's ``fit`` does."""
+    """Does for one table and its clusters what the model's ``fit`` does."""
 
-    def __init__(self, model, X):
+    def __init__(self, model, X, clusters=None):
         self.model, self.X, self.table, self.fitters = model, X, None, {}
+        self.classify, self.clusters = is_classifier(model), clusters
 
-    def splits(self, y, weight=None, clusters=None):
-        """Say whether the root is split."""
-        model, n_rows = self.model, len(y)
+    def splits(self, y, weight=None):
+        """Say whether the root is split. Weights must not be counts."""
+        model, classes = self.model, None
         if self.table is None:
-            self.table, _ = read_training_rows(model, self.X, y, None, single_use=False)
-        classify = is_classifier(model)
-        sample = read_sample(y, weight, n_rows, classify=classify, clusters=clusters)
-        # A fitter's buffers suit one number of classes, and one set of clusters.
-        key = np.size(sample.classes), id(clusters)
-        if key not in self.fitters:
-            self.fitters[key] = TreeFitter(model, self.table, n_rows, model.maxpchance)
-        return self.fitters[key].fit(sample, None).tree.node_count > 1
+            self.table, self.sample = read_training_rows(
+                model, self.X, y, None, self.clusters, single_use=False
+            )
+        if self.classify:
+            classes, y = np.unique(y, return_inverse=True)
+        weight = self.sample.weight if weight is None else weight
+        sample = replace(self.sample, y=y, classes=classes, weight=weight)
+        if (key := np.size(classes)) not in self.fitters:  # buffers suit one number
+            self.fitters[key] = TreeFitter(model, self.table, len(y), model.maxpchance)
+        return self.fitters[key].grow(sample, None).tree.pchance[0] <= model.maxpchance

@@ -71,10 +71,10 @@ def false_splits(design, kind, levels, variation, target, runs):
     for run in range(runs):
         if run % RUNS_A_TABLE == 0:
             U, X, clusters = draw_table(rng, design, kind, levels)
-            root = Root(model, X)
+            root = Root(model, X, clusters)
         y = TARGETS[target](draw_noise(rng, U, clusters, variation))
         weight = rng.lognormal(size=len(y)) if variation == "weights" else None
-        splits += root.splits(y, weight, clusters)
+        splits += root.splits(y, weight)
     return 100 * splits / runs
 
 
@@ -87,10 +87,10 @@ def power(design, kind, levels, target, runs):
             U, X, clusters = draw_table(rng, design, kind, levels)
             firsts = np.unique(clusters, return_index=True)[1]
             kept = firsts if kind == "subject" else slice(None)
-            root, peer = Root(model, X), Root(model, X[kept])
+            root, peer = Root(model, X, clusters), Root(model, X[kept])
         latent = draw_noise(rng, U, clusters) + effect * ((U[:, 0] > 0.5) - 0.5)
         y = TARGETS[target](latent)
-        splits += root.splits(y, None, clusters), peer.splits(y[kept])
+        splits += root.splits(y), peer.splits(y[kept])
     return "{:.0f} / {:.0f}".format(*100 * splits / runs)
 
 
@@ -100,8 +100,8 @@ def real_table(path, runs):
     clusters, y = pd.factorize(table["group"])[0], table["target"].to_numpy()
     model = stump(y.dtype.kind != "f")
     for _ in range(runs):
-        root = Root(model, rng.normal(size=(clusters.max() + 1, N_COLUMNS))[clusters])
-        splits += root.splits(y, None, clusters), root.splits(y)
+        X = rng.normal(size=(clusters.max() + 1, N_COLUMNS))[clusters]
+        splits += [Root(model, X, given).splits(y) for given in (clusters, None)]
     aware, plain = 100 * splits / runs
     return {"table": path.name, "with clusters": aware, "without": plain}
 
