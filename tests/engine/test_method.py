@@ -291,3 +291,42 @@ def test_no_table_makes_up_for_a_side_of_one_cluster():
 def test_many_categories_count_for_no_more_than_their_cut_shows():
     x = np.arange(240) % 24
     check("thin classes", "24 levels", (x + 0.5) / 24, np.sin(x), np.ones(240))
+
+
+def bound_of(x, y, left):
+    return -np.log1p(-pchance(x, y, np.ones(len(y)), left, False, None))
+
+
+@pytest.mark.parametrize("select_by", ["criterion", "pchance"])
+def test_the_search_among_columns(select_by):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=200)
+    near_copies = (y ^ (rng.random(200) < 0.38))[:, None] ^ np.eye(200, 3, dtype=int)
+    X = np.c_[near_copies, rng.integers(2, size=(200, 2))]
+    bounds = np.sort([bound_of(x, y, x == 0) for x in X.T])
+    simes = (bounds / np.arange(1, 6))[bounds < 0.06].min()
+    assert simes < 0.9 * bounds[0]
+    model = PChanceTreeClassifier(maxpchance=1.0, max_depth=1, select_by=select_by)
+    found = model.fit(np.c_[X, np.ones(200)], y).tree_.pchance[0]
+    lowest = simes if select_by == "pchance" else bounds[0]
+    assert found == pytest.approx(-np.expm1(-5 * lowest), 1e-3)
+
+
+def test_several_outputs():
+    rng = np.random.default_rng(0)
+    x = rng.random(150)
+    Y = rng.normal(size=(150, 3)) + np.outer(x > 0.5, [0.0, 0.8, 0.1])
+    model = PChanceTreeRegressor(maxpchance=1.0, max_depth=1).fit(np.c_[x], Y)
+    bound = bound_of(x, Y[:, 1], model.apply(np.c_[x]) == 1)
+    assert model.tree_.pchance[0] == pytest.approx(-np.expm1(-3 * bound), 1e-2)
+
+
+def test_lookahead():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 4))
+    lower = X < np.median(X, axis=0)
+    differ = lower[:, 1] != lower[:, 2]
+    y = (differ ^ (rng.random(200) < 0.3)).astype(int)
+    model = PChanceTreeClassifier(max_depth=1, lookahead=True).fit(X, y)
+    expected = -np.expm1(-6 * bound_of(differ, y, differ)) / 0.2
+    assert model.tree_.pchance[0] == pytest.approx(expected, 1e-3)
