@@ -34,8 +34,8 @@ def export_graphviz(
         Deeper nodes are left out, and the picture says so. By default it is the
         greatest depth that shows at most 256 leaves.
     probability_of : label, default=None
-        A class, such as a rare event. Each node then gives its probability, and is the
-        darker the higher that is.
+        A class, such as a rare event. Each node then gives its probability, and nodes
+        with a higher probability are darker.
 
     Returns
     -------

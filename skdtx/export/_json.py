@@ -21,15 +21,15 @@ def to_json(model: Any) -> str:
     """Return a model as JSON, which :func:`from_json` opens without running code.
 
     A parameter that is code, such as a criterion of your own or a ``cv`` splitter, is
-    stored as a note. The loaded model predicts the same, but needs that parameter set
-    again before it can be refitted.
+    stored only as a description. The loaded model predicts the same, but needs that
+    parameter set again before it can be refitted.
 
     Parameters
     ----------
     model : estimator
         A fitted skdtx tree, forest, native booster, transformer or scorecard; or a
-        fitted search around one, whose best estimator is stored. Of a pipeline, store
-        each step by itself.
+        fitted search around one, whose best estimator is stored. For a pipeline, store
+        each step separately.
 
     Returns
     -------

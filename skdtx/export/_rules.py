@@ -36,9 +36,9 @@ def export_rules(
     model : estimator
         A fitted skdtx tree, or a fitted search or pipeline that ends in one.
     confidence : float, default=0.95
-        The level of the intervals. They come from the rows that chose the splits, so
-        they do not cover the true value that often. For intervals that do, give new
-        rows to :func:`skdtx.inspection.node_table`.
+        The nominal level of the intervals. They are computed from the rows on which the
+        splits were chosen, so their true coverage is lower. For valid intervals, give
+        new rows to :func:`skdtx.inspection.node_table`.
     dialect : str, default=None
         Adds a column ``sql``, with each rule as a ``WHERE`` clause for that database;
         see :func:`export_sql`.
@@ -52,7 +52,8 @@ def export_rules(
         Indexed by ``leaf``, the number that ``apply`` gives, with the columns:
 
         - ``rule``: the path, merged into one condition for each column, in which
-          ``!=`` and ``not in`` take every other cell, missing and unseen ones too;
+          ``!=`` and ``not in`` are true for every value that they do not list,
+          including missing and unseen ones;
         - ``n_samples``, ``support``: its training rows, and their share of the weight;
         - ``prediction``, and for a classifier the ``probability`` of that class;
         - ``observed``, only under ``shrinkage``: that class's share of the leaf's rows,
@@ -63,8 +64,8 @@ def export_rules(
         - in their place for a survival or other outcome tree, each number in the
           leaf's estimate, such as ``median_survival``;
         - ``max_pchance``: the largest pchance on the path (NaN if there is no split);
-        - ``weighted``, only if the rows had unequal sample or class weights: True, as
-          the figures are then weighted ones, and not shares or means of rows.
+        - ``weighted``, only if the rows had unequal sample or class weights: always
+          True, as a reminder that the shares and means are weighted.
 
         With several outputs, each has its own columns, such as ``prediction_0``. The
         intervals of several numeric outputs are NaN.

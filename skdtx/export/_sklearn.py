@@ -32,8 +32,9 @@ def to_sklearn(model: Any, X: Any = None) -> Any:
 
     Nodes keep their numbers. scikit-learn rounds its input to float32, so thresholds
     are rounded too: a value on a threshold still goes left, but so may one that is
-    above it by less than float32 can tell (about one part in ten million). A
-    threshold halfway between two float32 parts them, and may itself go either way.
+    above it by less than the precision of float32 (about one part in ten million). A
+    threshold halfway between two adjacent float32 values separates them, but a value
+    equal to that threshold may go either way.
 
     Parameters
     ----------

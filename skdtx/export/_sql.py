@@ -63,7 +63,7 @@ def export_sql(
         A class, to get its probability in place of the predicted label.
     output : {"prediction", "leaf", "points"} or int, default="prediction"
         ``"leaf"`` gives a tree's segment: the number that ``apply`` gives. ``"points"``
-        gives a scorecard's total. Of a model with several outputs, give the position
+        gives a scorecard's total. For a model with several outputs, give the position
         of one.
 
     Returns

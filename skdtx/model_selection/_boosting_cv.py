@@ -52,8 +52,8 @@ def boosting_cv(
     """Cross-validate a booster, and give its train and test error after each round.
 
     As in ``xgboost.cv``, each fold boosts on all its training rows: the estimator's
-    early stopping is switched off. A fold that still ends early, say at a perfect
-    round, keeps its last error from then on.
+    early stopping is switched off. If a fold still ends early, for example after a
+    round with no error, its last error is repeated for the remaining rounds.
 
     Parameters
     ----------
@@ -67,15 +67,16 @@ def boosting_cv(
     cv : int, splitter or iterable, default=5
         The folds, as in :func:`~sklearn.model_selection.cross_validate`.
     metric : {"error", "logloss", "rmse", "mae"} or callable, default=None
-        By default ``"error"``, the share of wrong labels, or ``"rmse"`` in regression.
+        By default ``"error"``, the misclassification rate, or ``"rmse"`` in regression.
         A callable gets ``(y_true, y_pred)``, and ``sample_weight`` if there is one.
     groups : array-like of shape (n_samples,), default=None
         Group labels for the splitter.
     sample_weight : array-like of shape (n_samples,), default=None
-        Weights for the booster and for the errors. Class weights enter no error.
+        Weights for the booster and for the errors. Class weights do not affect the
+        errors.
     clusters : array-like of shape (n_samples,), default=None
-        A label for each row, for one of our boosters. With a number for ``cv``, whole
-        clusters are shuffled into the folds.
+        The cluster of each row, for skdtx's own boosters. With a number for ``cv``,
+        whole clusters are shuffled into the folds.
     n_jobs : int, default=None
         The number of folds to fit at once.
 

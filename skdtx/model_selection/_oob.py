@@ -26,18 +26,19 @@ from skdtx.model_selection._oob_trial import Candidates, Outcome, Trial
 
 
 class OOBGridSearch(BaseSearchCV, VersionedEstimator):
-    """Search a forest's parameters, scoring each row by the trees that did not draw it.
+    """Search a grid of a forest's parameters, using out-of-bag scores.
 
-    A candidate costs one fit, and candidates that differ only in ``n_estimators`` share
-    the largest's. Rows that were never out of bag are left out of a score. Results and
+    Each row is predicted by the trees that were not trained on it, so a candidate needs
+    only one fit. Candidates that differ only in ``n_estimators`` share the fit of the
+    largest forest. Rows that were never out of bag are left out of a score. Results and
     methods are those of :class:`~sklearn.model_selection.GridSearchCV`, with one split.
 
     Parameters
     ----------
     estimator : estimator
-        A forest with ``bootstrap=True``, ours or scikit-learn's (bagging too), or a
-        Pipeline that ends in one. Earlier steps see all rows, so one that learns from
-        the target flatters the scores.
+        A forest with ``bootstrap=True``, from skdtx or scikit-learn, a bagging
+        estimator, or a Pipeline that ends in one of those. Earlier steps see all rows,
+        so a step that learns from the target makes the scores optimistic.
     param_grid : dict or list of dicts
         The values to try for each parameter.
     scoring : str, callable, list, tuple or dict, default=None
@@ -46,22 +47,26 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
         How many forests to fit at once.
     refit : bool, str or callable, default=True
         Whether to keep ``best_estimator_``; with several scorers, the name of the one
-        to choose by. The winner is kept as it was scored, with no further fit. A
-        function from ``cv_results_`` to the index of its choice may cost one.
+        to choose by. The best candidate is kept as it was scored, without another fit.
+        A callable takes ``cv_results_`` and returns the index of a candidate, which may
+        have to be fitted again.
     verbose : int, default=0
         1 shows a progress bar. For other reports, see ``set_callbacks``.
     error_score : "raise" or float, default=np.nan
-        The score of a candidate that fails, with a warning; or raise its error.
+        The score given to a candidate that fails, with a warning. ``"raise"`` raises
+        its error instead.
     return_train_score : bool, default=False
         Whether to score the whole forest on the training rows too.
 
     Attributes
     ----------
     cv_results_ : dict of ndarray
-        A row for each candidate. The ``test`` scores are the out-of-bag ones; a smaller
-        forest's fit time is its share of the largest's.
+        A row for each candidate. The ``test`` scores are the out-of-bag ones. Where
+        candidates share a fit, their fit times are proportional to their numbers of
+        trees.
     best_estimator_ : estimator
-        The fitted winner, if ``refit``. Its forest has the out-of-bag attributes.
+        The best candidate, fitted, if ``refit`` is set. Its forest has the out-of-bag
+        attributes.
     best_score_ : float
         Its out-of-bag score, unless ``refit`` is a function.
     best_params_ : dict
@@ -73,7 +78,7 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
     scorer_ : callable or dict
         The scorer, or the scorers by name.
     multimetric_ : bool
-        Whether there are several.
+        Whether there are several scorers.
     n_splits_ : int
         Always 1.
     classes_ : ndarray of shape (n_classes,)
@@ -81,7 +86,7 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features,)
-        Their names, if X had text names.
+        The column names, if they were all strings.
 
     Examples
     --------
@@ -142,8 +147,8 @@ class OOBGridSearch(BaseSearchCV, VersionedEstimator):
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             Their target.
         **params : dict
-            Passed to the estimator's ``fit``. ``sample_weight`` weighs the scores too.
-            Given ``clusters``, our forests leave whole clusters out of bag.
+            Passed to the estimator's ``fit``. ``sample_weight`` also weights the
+            scores. Given ``clusters``, skdtx's forests leave whole clusters out of bag.
 
         Returns
         -------

@@ -22,7 +22,7 @@ def tree_space(step: str | None = None) -> dict[str, Any]:
     Parameters
     ----------
     step : str, default=None
-        The estimator's name in a Pipeline, which is put before each parameter.
+        The estimator's name in a Pipeline, used as a prefix for each parameter.
 
     Returns
     -------
@@ -58,7 +58,7 @@ def forest_space(step: str | None = None) -> dict[str, Any]:
     Parameters
     ----------
     step : str, default=None
-        The estimator's name in a Pipeline, which is put before each parameter.
+        The estimator's name in a Pipeline, used as a prefix for each parameter.
 
     Returns
     -------
@@ -90,7 +90,7 @@ def residual_boost_space(step: str | None = None) -> dict[str, Any]:
     Parameters
     ----------
     step : str, default=None
-        The estimator's name in a Pipeline, which is put before each parameter.
+        The estimator's name in a Pipeline, used as a prefix for each parameter.
 
     Returns
     -------
@@ -124,7 +124,7 @@ def reweighting_boost_space(step: str | None = None) -> dict[str, Any]:
     Parameters
     ----------
     step : str, default=None
-        The estimator's name in a Pipeline, which is put before each parameter.
+        The estimator's name in a Pipeline, used as a prefix for each parameter.
 
     Returns
     -------
@@ -157,7 +157,7 @@ def xgboost_space(step: str | None = None) -> dict[str, Any]:
     Parameters
     ----------
     step : str, default=None
-        The estimator's name in a Pipeline, which is put before each parameter.
+        The estimator's name in a Pipeline, used as a prefix for each parameter.
 
     Returns
     -------

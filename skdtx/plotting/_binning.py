@@ -31,7 +31,7 @@ _NARROWEST = 12  # letters; with less room for each bin, labels slant and do not
 
 
 class BinningDisplay:
-    """A column's bins: the event rate of each, over its number of rows.
+    """The event rate of each bin of a column, above a bar for its number of rows.
 
     A numeric target is drawn by its mean, and more than two classes by the rate of
     each. Special values and missing cells stand apart, in grey, after the other bins.
@@ -88,7 +88,8 @@ class BinningDisplay:
         feature : str or int
             The name or position of the column, as the step that bins it receives it.
         X : array-like or DataFrame of shape (n_samples, n_features), default=None
-            Later rows. Marks then show the counts that the shares in ``fit`` predict.
+            New rows to count in the bins. Marks then show the counts that would be
+            expected if the distribution had not changed since ``fit``.
         y : array-like of shape (n_samples,), default=None
             Their target. Given X without it, only counts are drawn.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -125,7 +126,7 @@ class BinningDisplay:
         """
         rows = self.summary
         if (n_columns := rows["feature"].nunique()) != 1:
-            raise ValueError(f"summary must be of one column; it has {n_columns}.")
+            raise ValueError(f"summary must describe one column; it has {n_columns}.")
         has_target = any(name.startswith("target_") for name in rows)
         self.axes_ = panels(ax, 1 + has_target, (7.2, 3.4 + 1.6 * has_target))
         upper, lower = self.axes_[0], self.axes_[-1]

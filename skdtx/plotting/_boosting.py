@@ -93,17 +93,19 @@ class BoostingDisplay:
         estimator : estimator
             A fitted booster, or a search or pipeline that ends in one.
         X : array-like or DataFrame of shape (n_samples, n_features), default=None
-            The rows to judge ``staged_predict`` on. None draws what ``fit`` recorded.
+            The rows on which to score ``staged_predict``. None draws what ``fit``
+            recorded.
         y : array-like of shape (n_samples,), default=None
             Their target.
         sample_weight : array-like of shape (n_samples,), default=None
             Their weights.
         metric : callable or str, default=None
-            With rows, a function of ``(y_true, y_pred)``: by default the share of
-            wrong labels, or the root mean squared error. Without, the name of a
-            recorded metric: by default the last, which decides early stopping.
+            With ``X``, a function of ``(y_true, y_pred)``. The default is the
+            misclassification rate or the root mean squared error. Without ``X``, the
+            name of a recorded metric. The default is the last one, which decides early
+            stopping.
         name : str, default="test"
-            What to call the rows.
+            The label of the curve.
         ax : matplotlib Axes, default=None
             The axes to draw on, which may hold other curves. None makes a figure.
 

@@ -65,7 +65,7 @@ class ImportanceDisplay:
         estimator : estimator
             A fitted estimator that has them, or a search or pipeline that ends in one.
         max_features : int, default=20
-            The most bars to draw.
+            The maximum number of bars.
         ax : matplotlib Axes, default=None
             The axes to draw on. None makes a figure.
 
@@ -92,7 +92,7 @@ class ImportanceDisplay:
         ax : matplotlib Axes, default=None
             The axes to draw on. None makes a figure.
         max_features : int, default=20
-            The most bars to draw. If columns are left out, the picture says so.
+            The maximum number of bars. If columns are left out, the picture says so.
 
         Returns
         -------

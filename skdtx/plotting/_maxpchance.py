@@ -24,8 +24,8 @@ from skdtx.plotting._results import read_scores, unwrap, varied
 class MaxPChanceDisplay:
     """The score and the number of leaves at each value of ``maxpchance``.
 
-    The values are spaced evenly, as no scale has room for both 0 and those next to 1.
-    Make one with :meth:`from_estimator`.
+    The values are drawn at equal intervals, because neither a linear nor a log scale
+    separates values near both 0 and 1. Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -102,7 +102,8 @@ class MaxPChanceDisplay:
         y : array-like of shape (n_samples,), default=None
             Their target.
         metric : str, default=None
-            Of several metrics, the one to draw. None takes the one that decided.
+            With several metrics, the one to draw. None takes the one that selected the
+            best candidate.
         ax : matplotlib Axes or sequence of them, default=None
             A subplot to divide, or axes for each panel. None makes a figure.
 

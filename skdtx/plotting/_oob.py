@@ -79,8 +79,8 @@ class OOBDisplay:
         Parameters
         ----------
         estimator : estimator
-            A fitted forest or bagging estimator, ours or scikit-learn's, or a search
-            or pipeline that ends in one.
+            A fitted forest or bagging estimator, from skdtx or scikit-learn, or a
+            search or pipeline that ends in one.
         X : array-like or DataFrame of shape (n_samples, n_features)
             Its training rows, in the order of ``fit``.
         y : array-like of shape (n_samples,)
@@ -91,7 +91,7 @@ class OOBDisplay:
             A function of ``(y_true, y_pred)``; by default accuracy or R². It gets the
             rows that have been out of bag so far.
         name : str, default=None
-            What to call the curve. None takes the name of the forest's class.
+            The label of the curve. None takes the name of the forest's class.
         ax : matplotlib Axes, default=None
             The axes to draw on, which may hold other curves. None makes a figure.
 
@@ -126,9 +126,11 @@ class OOBDisplay:
         ----------
         search : estimator
             A fitted :class:`~skdtx.model_selection.OOBGridSearch`, or any grid search.
-            Of more than six settings, the best six are drawn.
+            If the other parameters have more than six combinations, the best six are
+            drawn.
         metric : str, default=None
-            Of several metrics, the one to draw. None takes the one that decided.
+            With several metrics, the one to draw. None takes the one that selected the
+            best candidate.
         ax : matplotlib Axes, default=None
             The axes to draw on. None makes a figure.
 

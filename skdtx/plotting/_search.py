@@ -88,7 +88,8 @@ class SearchDisplay:
             The parameters that get a panel. None takes all that vary, and an empty
             list leaves only the best score so far.
         metric : str, default=None
-            Of several metrics, the one to draw. None takes the one that decided.
+            With several metrics, the one to draw. None takes the one that selected the
+            best candidate.
         ax : matplotlib Axes or sequence of them, default=None
             A subplot to divide, or axes for each panel. None makes a figure.
 

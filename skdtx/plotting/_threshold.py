@@ -28,7 +28,7 @@ _CUTS_NAMED = 4
 
 
 class ThresholdDisplay:
-    """A column's histogram by class, over the gain of each cut, with the cuts chosen.
+    """A column's histogram by class and its chosen cuts, above the gain of each cut.
 
     A numeric target is drawn as points, with its mean between cuts. The gain is that
     of a single cut of all the rows. Make one with :meth:`from_estimator` or
@@ -41,7 +41,7 @@ class ThresholdDisplay:
     y : array-like of shape (n_samples,)
         The target.
     thresholds : sequence, default=None
-        The cuts to mark, in the column's own terms. None marks the best one.
+        The cuts to mark, in the column's own units. None marks the best one.
     criterion : str, Criterion or callable, default="entropy"
         How cuts are scored. It decides whether ``y`` holds classes or numbers.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -50,12 +50,13 @@ class ThresholdDisplay:
         Whether rows with a missing cell count in the gain, on whichever side gains
         more, as in a tree. The transformers leave them out.
     special_values : sequence, default=()
-        Codes that are not on the column's scale. The key counts their rows.
+        Codes that are not on the column's scale. The legend gives their number of rows.
 
     Attributes
     ----------
     gain_line_ : matplotlib Line2D
-        The gain curve. Of a column with many values, it takes about 500 cuts.
+        The gain curve. If the column has many values, it is evaluated at about 500
+        cuts.
     cut_lines_ : list of matplotlib Line2D
         The chosen cuts, in the upper panel.
     axes_ : list of matplotlib Axes
@@ -111,8 +112,8 @@ class ThresholdDisplay:
         estimator : estimator
             A transformer that has ``thresholds_``, or an skdtx tree; or a search or
             pipeline that ends in one. All of a tree's cuts of the column are marked.
-            A column that an earlier step bins is drawn as it was before, with the edges
-            of bins at which the tree parts it.
+            A column that an earlier step bins is drawn in its original units, with the
+            bin edges at which the tree splits.
         X : array-like or DataFrame of shape (n_samples, n_features)
             Rows with the columns of ``fit``.
         y : array-like of shape (n_samples,)
@@ -123,7 +124,7 @@ class ThresholdDisplay:
         sample_weight : array-like of shape (n_samples,), default=None
             The weights of the rows. A tree's ``class_weight`` multiplies them.
         n_bins : int, default=40
-            The most bars in the histogram.
+            The maximum number of bars in the histogram.
         ax : matplotlib Axes or sequence of them, default=None
             A subplot to divide, or axes for both panels. None makes a figure.
 
@@ -186,7 +187,7 @@ class ThresholdDisplay:
         sample_weight : array-like of shape (n_samples,), default=None
             The weights of the rows.
         n_bins : int, default=40
-            The most bars in the histogram.
+            The maximum number of bars in the histogram.
         ax : matplotlib Axes or sequence of them, default=None
             A subplot to divide, or axes for both panels. None makes a figure.
 
@@ -211,7 +212,7 @@ class ThresholdDisplay:
         ax : matplotlib Axes or sequence of them, default=None
             A subplot to divide, or axes for both panels. None makes a figure.
         n_bins : int, default=40
-            The most bars in the histogram.
+            The maximum number of bars in the histogram.
 
         Returns
         -------

@@ -49,10 +49,10 @@ class TreeDisplay:
     """A picture of a tree, in the columns, categories and labels of its data.
 
     A split shows its column, pchance and number of rows, and a leaf its prediction. A
-    bar gives the class shares, or the spread of a numeric target. An edge is thicker
-    the more weight follows it, and a ring marks the side that missing values take.
-    A survival tree has Kaplan-Meier curves in place of the bars. Make one with
-    :meth:`from_estimator`.
+    bar gives the class shares, or the spread of a numeric target. The width of an edge
+    grows with the training weight that follows it, and a ring marks the side that
+    missing values take. A survival tree has Kaplan-Meier curves in place of the bars.
+    Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -65,7 +65,7 @@ class TreeDisplay:
     probability_of : label, default=None
         One of ``class_names``, whose probability is drawn in place of the classes.
     outcome : Outcome, default=None
-        An outcome tree's ``outcome_``, which words and draws the estimates.
+        An outcome tree's ``outcome_``, which formats and draws the estimates.
     estimates : list of dict, default=None
         Its ``estimates_``.
 
@@ -154,12 +154,13 @@ class TreeDisplay:
             A name for each entry of ``classes_``. None uses the labels themselves.
         probability_of : label, default=None
             One of ``classes_``, such as a rare event. Each node then gives its
-            probability, and a leaf is the darker the higher that is.
+            probability, and leaves with a higher probability are darker.
         max_depth : int, default=None
             The last depth to draw; see :meth:`plot`.
         fontsize : float, default=None
-            The size of the smallest text, in points; all else keeps in proportion. None
-            gives about 8.5 in a new figure, and in ``ax`` whatever size fills it.
+            The size of the smallest text, in points; everything else is scaled to
+            match. None gives about 8.5 in a new figure, or the size at which the tree
+            fills ``ax``.
         node_ids : bool, default=False
             Whether to number the nodes, as ``apply`` and ``export_rules`` do.
         missing_rings : bool, default=True
@@ -212,11 +213,13 @@ class TreeDisplay:
         ax : matplotlib Axes, default=None
             The axes to fill. None makes a figure of the size that the tree needs.
         max_depth : int, default=None
-            The last depth to draw. None draws as deep as 32 leaves allow, and no depth
-            draws more than 128. A picture that is cut short says so.
+            The last depth to draw. None takes the greatest depth that has at most 32
+            leaves. No more than 128 leaves are ever drawn. If the tree is truncated,
+            the picture says so.
         fontsize : float, default=None
-            The size of the smallest text, in points; all else keeps in proportion. None
-            gives about 8.5 in a new figure, and in ``ax`` whatever size fills it.
+            The size of the smallest text, in points; everything else is scaled to
+            match. None gives about 8.5 in a new figure, or the size at which the tree
+            fills ``ax``.
         node_ids : bool, default=False
             Whether to number the nodes, as ``apply`` and ``export_rules`` do.
         missing_rings : bool, default=True

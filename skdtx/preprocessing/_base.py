@@ -106,14 +106,14 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             Numbers, text, categories, booleans and dates; cells may be missing. For
-            a Dask DataFrame, see :ref:`scaling`.
+            a Dask DataFrame, see :ref:`dask_fit`.
         y : array-like of shape (n_samples,)
             Class labels or numbers; see ``target_type``.
         sample_weight : array-like of shape (n_samples,), default=None
-            See ``weight_kind``. A row of weight zero is absent.
+            See ``weight_kind``. A row of weight zero is ignored.
         clusters : array-like of shape (n_samples,), default=None
-            A label for each row, such as its patient. Rows that share one are not
-            independent, and every pchance allows for that.
+            The cluster of each row, such as its patient. Rows of one cluster are not
+            independent, and every pchance is adjusted for that.
 
         Returns
         -------
@@ -160,9 +160,10 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         Returns
         -------
         ndarray or DataFrame of shape (n_samples, n_features_out)
-            The columns in their order. An array is of float64 if that holds every cell,
-            and of objects if not. Under ``set_output``, each column has its own type.
-            A Dask DataFrame gives a lazy one.
+            The columns, in their original order. An array has the dtype float64 if that
+            holds every value exactly, and object otherwise. Under ``set_output``, each
+            column has its own type. For a Dask DataFrame, the result is a lazy Dask
+            DataFrame.
         """
         check_is_fitted(self)
         values, own_cells = self._read_rows(X)
@@ -182,8 +183,8 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the output columns.
 
-        They are distinct, and ``[``, ``]`` and ``<``, which xgboost refuses, become
-        ``(``, ``)`` and ``_lt_``.
+        The names are unique. xgboost refuses ``[``, ``]`` and ``<``, so they are
+        replaced by ``(``, ``)`` and ``_lt_``.
 
         Parameters
         ----------
@@ -215,7 +216,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
         X : array-like or DataFrame of shape (n_samples, n_features), default=None
             Rows to count in the fitted bins, in place of the training rows.
         y : array-like of shape (n_samples,), default=None
-            Their target. Without it, the figures of the target are left out.
+            Their target. Without it, the columns that describe the target are left out.
         sample_weight : array-like of shape (n_samples,), default=None
             Their weights.
 
@@ -227,7 +228,7 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             - ``feature``, ``bin`` (the ordinal code) and ``label``;
             - ``lower`` and ``upper``, the bin being ``lower < x <= upper``; or a
               group's ``levels``, and whether it ``takes_unseen`` ones;
-            - ``count``, of rows or their repeats;
+            - ``count``, the number of rows, or the sum of their frequency weights;
             - ``target_mean``; or ``target_rate``, of the class in ``event_class``; or
               ``target_rate_<class>`` for each of more than two;
             - for two classes, the count of ``events``, the weight of evidence ``woe``,
@@ -235,8 +236,9 @@ class BaseBinner(TransformerMixin, VersionedEstimator, metaclass=ABCMeta):
             - given X, the bin's ``fit_count``, and ``psi``, which adds up to the
               column's population stability index;
             - the ``gain`` and ``pchance`` of the whole column in ``fit``, its missing
-              and special bins included. A column that stays whole gains only by those.
-              Its pchance allows for its best split, and is NaN if it has neither.
+              and special bins included. If the column is not cut, only those bins add
+              to its gain. Its pchance then still takes its best split into account, and
+              is NaN if it has no possible split and no such bins.
         """
         check_is_fitted(self)
         if X is None and (y is not None or sample_weight is not None):

@@ -28,28 +28,30 @@ from skdtx.preprocessing._wording import word_groups
 
 
 class CategoryCollapser(BaseBinner):
-    __doc__ = f"""Merge the categories that the target cannot tell apart.
+    __doc__ = f"""Merge categories that do not differ significantly in the target.
 
     Text, boolean and unordered category columns are collapsed; other columns pass
     through. The groups are the leaves of a tree on that column alone, pruned from the
     top, and are numbered by increasing target rate or mean.
 
-    Rare levels move as one. Unseen levels join them or, where none was rare, the
-    heaviest group. Missing cells and special values are never in a group.
+    Rare categories are pooled before the search. Unseen categories join that pool or,
+    if none was rare, the group with the most weight. Missing cells and special values
+    are never in a group.
 
     Parameters
     ----------
     {_docs.CRITERION}
     maxpchance : float, default=0.05
-        A group is parted only if the split's pchance is no higher. A column that says
-        nothing about the target keeps several groups at most this share of the time.
+        A group is split only if the split's pchance is at most this. A column that is
+        unrelated to the target gets several groups with at most this probability.
     max_groups : int, default=None
-        The most groups in a column, besides that of missing cells. The splits that gain
-        most are made first. With ``maxpchance=1.0`` it is the only limit.
+        The maximum number of groups in a column, not counting missing values. The
+        splits with the highest gain are made first. With ``maxpchance=1.0`` it is the
+        only limit.
     min_frequency : int or float, default=5
-        A level with fewer rows is rare. A float is a share of all rows.
+        A category with fewer rows is rare. A float is a fraction of all rows.
     min_samples_bin : int or float, default=1
-        The fewest rows in a group. A float is a share of all rows.
+        The minimum number of rows in a group. A float is a fraction of all rows.
     encode : {{"ordinal", "onehot", "label", "woe"}}, default="label"
         {_docs.ENCODE}
         Labels stay categories, so a later step does not cut them.
@@ -58,8 +60,8 @@ class CategoryCollapser(BaseBinner):
     Attributes
     ----------
     groups_ : list of list of list
-        For each column, the levels of each group, commonest first. Empty if the column
-        passes through.
+        For each column, the categories of each group, most frequent first. Empty if the
+        column passes through.
     {_docs.FITTED}
 
     Examples

@@ -93,7 +93,7 @@ class _Cutter(BaseBinner):
 
 
 class SupervisedBinarizer(_Cutter):
-    __doc__ = f"""Cut each column in two where that says most about the target.
+    __doc__ = f"""Cut each column in two, at the threshold that best predicts y.
 
     Numbers, dates and ordered categories are cut; other columns pass through.
 
@@ -170,15 +170,15 @@ class SupervisedTrinarizer(_Cutter):
     __doc__ = f"""Cut each column in three, at the best pair of cuts chosen together.
 
     Numbers, dates and ordered categories are cut; other columns pass through. With up
-    to {MAX_EXACT_CUTS:,} candidate cuts, the pair is the best of all. With more it
-    comes from ever finer grids, and is never worse than the best cut followed by the
-    best second one. A column that has no room for three bins gets two.
+    to {MAX_EXACT_CUTS:,} candidate cuts, the pair is the best of all. With more, it is
+    found on successively finer grids, and is never worse than a greedy search for one
+    cut and then another. A column with too few values or rows for three bins gets two.
 
     Parameters
     ----------
     {_docs.CRITERION}
-        One that has its own ``gain`` scores a pair as two splits in turn, taken in the
-        better order.
+        A criterion that defines its own ``gain`` scores a pair of cuts as two
+        successive splits, in whichever order is better.
     {_docs.ALWAYS_CUT}
     {_docs.MIN_SAMPLES_BIN}
     {_docs.FIXED} Give a
@@ -246,18 +246,19 @@ class PChanceDiscretizer(_Cutter):
     ----------
     {_docs.CRITERION}
     maxpchance : float, default=0.05
-        A bin is cut again only if the cut's pchance is no higher. A column that says
-        nothing about the target is cut at most this share of the time.
+        A bin is cut again only if the cut's pchance is at most this. A column that is
+        unrelated to the target is cut with at most this probability.
     max_bins : int, default=None
-        The most bins in a column, besides that of missing cells. The cuts that gain
-        most are made first.
+        The maximum number of bins in a column, not counting missing values. The cuts
+        with the highest gain are made first.
     {_docs.MIN_SAMPLES_BIN}
     monotonic : {{"auto", "ascending", "descending"}} or dict, default=None
         Merge bins until the rate of ``pos_label``, or the mean of a numeric target,
-        only rises or only falls. ``"auto"`` takes the direction that keeps more
-        information value, or variance; so does the choice of ``max_bins`` bins. A dict
-        gives a direction by column name or position. Missing cells, special values and
-        fixed cuts are exempt.
+        only rises or only falls. ``"auto"`` takes the direction with the higher
+        information value or, for a numeric target, explained variance. The same measure
+        decides which cuts to keep under ``max_bins``. A dict gives a direction by
+        column name or position. Missing cells, special values and fixed cuts are
+        exempt.
     {_docs.FIXED} Give a
         list for several cuts.
     {_docs.ENCODE_ORDINAL}

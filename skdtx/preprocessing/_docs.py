@@ -7,15 +7,15 @@ CRITERION = """criterion : str, Criterion or callable, default=None
         default ``"entropy"`` for classes and ``"squared_error"`` for numbers."""
 
 ALWAYS_CUT = """maxpchance : float, default=1.0
-        A column whose pchance is above it stays whole; 1.0 always cuts. A column that
-        says nothing about the target is cut at most this share of the time."""
+        A column is cut only if its pchance is at most this, so 1.0 always cuts. A
+        column that is unrelated to the target is cut with at most this probability."""
 
 MIN_SAMPLES_BIN = """min_samples_bin : int or float, default=1
-        The fewest rows in a bin. A float is a share of all rows."""
+        The minimum number of rows in a bin. A float is a fraction of all rows."""
 
 FIXED = """fixed_thresholds : dict, default=None
-        Cuts to make whatever the target says, by column name or position and in the
-        column's own terms: ``{"cylinders": 6}`` parts 6 and fewer from more."""
+        Cuts to use without a search, by column name or position and in the column's own
+        units: ``{"cylinders": 6}`` separates values up to 6 from higher ones."""
 
 ENCODE = """``"ordinal"`` gives a bin's number from 0, -1 for missing cells, and -2,
         -3, ... for special values. ``"onehot"`` gives a column for each bin, and for
@@ -35,13 +35,14 @@ pos_label : int, float, bool or str, default=None
         or position: ``{"income": [-999, -1]}``. Columns that pass through ignore it.
     target_type : {"auto", "continuous", "binary", "multiclass"}, default="auto"
         The kind of target. ``"auto"`` reads whole numbers as classes, unless the
-        criterion is for regression; say ``"continuous"`` for counts or prices.
+        criterion is for regression; pass ``"continuous"`` for counts or prices.
     categorical_features : "from_dtype" or array-like, default="from_dtype"
         The columns whose values have no order: by default text, boolean and unordered
         category columns; or names, indices or a mask. Text is always categorical.
     weight_kind : {"auto", "frequency", "importance"}, default="auto"
-        Whether ``sample_weight`` counts repeats of a row, or is only relative (tests
-        then use the effective sample size). ``"auto"`` reads whole numbers as counts.
+        Whether ``sample_weight`` holds frequency weights or relative ones, for which
+        the tests use the effective sample size. ``"auto"`` reads whole numbers as
+        frequency weights.
     n_jobs : int, default=None
         The number of threads that fit columns. The result does not depend on it.
     """
@@ -59,4 +60,4 @@ FITTED = """target_type_ : str
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features,)
-        Their names, if X had text names."""
+        The column names, if they were all strings."""

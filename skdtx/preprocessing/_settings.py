@@ -35,9 +35,9 @@ def read_cuts(column: Column, cuts: Any, most: float) -> np.ndarray:
         raise ValueError(f"{fault}: its categories have no order.")
     thresholds = np.unique(_encode(column, cuts, fault))
     if not np.isfinite(thresholds).all():
-        raise ValueError(f"{fault}: a cut is missing, infinite or no known category.")
+        raise ValueError(f"{fault}: a cut is missing, infinite or an unknown category.")
     if len(thresholds) > most:
-        raise ValueError(f"{fault}: the most cuts in a column is {most}.")
+        raise ValueError(f"{fault}: a column takes at most {most} cut(s).")
     return thresholds
 
 
@@ -51,7 +51,7 @@ def read_specials(column: Column, specials: Any) -> tuple[Column, np.ndarray]:
     encoded = pd.unique(_encode(column, specials, fault))
     if not np.isfinite(encoded).all():
         raise ValueError(
-            f"{fault}: a value is missing, infinite or no known category. Missing "
+            f"{fault}: a value is missing, infinite or an unknown category. Missing "
             "cells always have a bin of their own."
         )
     return column, encoded
@@ -84,7 +84,7 @@ def _encode(column: Column, values: Any, fault: str) -> np.ndarray:
         return column.encode(pd.Series(_as_list(values)))
     except (TypeError, ValueError) as error:
         kind = "category" if column.levels else column.kind
-        raise ValueError(f"{fault}: that is no {kind} like its own.") from error
+        raise ValueError(f"{fault}: that is not a valid {kind} for it.") from error
 
 
 def _as_list(values: Any) -> list[Any]:

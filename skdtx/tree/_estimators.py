@@ -42,7 +42,7 @@ class _GivenTree(BaseTree):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             Numbers, text, categories, booleans and dates; cells may be missing. For
-            a Dask DataFrame, see :ref:`scaling`.
+            a Dask DataFrame, see :ref:`dask_fit`.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None

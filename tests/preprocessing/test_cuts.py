@@ -341,7 +341,7 @@ def test_a_fixed_cut_is_not_charged_for_a_search(iris):
         ({"Sex": "male"}, "'Sex'.*no order"),
         ({"Age": "six"}, "'Age'.*no number"),
         ({"Age": np.nan}, "'Age'.*missing"),
-        ({"Age": [6, 18]}, "'Age'.*most cuts in a column is 1"),
+        ({"Age": [6, 18]}, "'Age'.*takes at most 1 cut"),
     ],
 )
 def test_bad_fixed_cuts_are_named(passengers, fixed, message):

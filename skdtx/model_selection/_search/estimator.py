@@ -45,9 +45,9 @@ from skdtx.model_selection._search.trial import Candidate, History, Scores, Tria
 class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
     """Cross-validated parameter search that learns from its earlier trials.
 
-    It takes the place of :class:`~sklearn.model_selection.RandomizedSearchCV`, and
-    draws its candidates with hyperopt. Every trial sees the same folds, no candidate
-    is fitted twice, and a search with a checkpoint can be killed and resumed.
+    It is a replacement for :class:`~sklearn.model_selection.RandomizedSearchCV`, and
+    draws its candidates with hyperopt. Every trial sees the same folds, no candidate is
+    fitted twice, and a search with a checkpoint can be killed and resumed.
 
     Parameters
     ----------
@@ -58,25 +58,26 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
         distribution or a constant. A choice among dicts of parameters makes those
         parameters conditional.
     n_iter : int, default=50
-        The most trials to run, counting initial points and stored trials.
+        The maximum number of trials, including initial points and stored trials.
     cv : int, splitter or iterable, default=None
         The folds; None gives five. A splitter that shuffles without a seed of its
-        own takes the search's.
+        own uses the search's ``random_state``.
     scoring : str, callable, list, tuple or dict, default=None
         One metric or several. None uses the estimator's ``score``.
     refit : bool, str or callable, default=True
         Whether to fit the best candidate on all rows. With several metrics, the name
-        of the one that decides. A callable takes ``cv_results_`` and returns an index.
+        of the one that selects it. A callable takes ``cv_results_`` and returns an
+        index.
     objective : str, default=None
-        Of several metrics, the one to steer by. None takes the one that ``refit``
-        names, or else the first.
+        With several metrics, the one that the search optimizes. None takes the one that
+        ``refit`` names, or else the first.
     algo : callable, default=None
         A hyperopt algorithm, such as ``hyperopt.anneal.suggest``, but not ``atpe``.
         None is TPE after ten random trials.
     initial_points : list of dicts, default=None
         Candidates to try first, exactly as given.
     batch_size : int, default=4
-        The number of trials that are proposed together and can run side by side.
+        The number of trials that are proposed together and can run in parallel.
     n_jobs : int, default=None
         The number of fits to run at once. It does not change the result.
     pre_dispatch : int or str, default="2*n_jobs"
@@ -87,7 +88,7 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
         A file in which each finished trial is stored. If it exists, the search
         resumes from it.
     timeout : float, default=None
-        The seconds after which this call to ``fit`` starts no further trial.
+        A time limit in seconds, after which this call to ``fit`` starts no new trial.
     n_iter_no_change : int, default=None
         Stop after this many trials in a row without a better score.
     error_score : float or "raise", default=np.nan
@@ -111,7 +112,8 @@ class HyperoptSearchCV(VersionedEstimator, BaseSearchCV):
     best_index_ : int
         Its row in ``cv_results_``.
     stop_reason_ : {"n_iter", "timeout", "n_iter_no_change", "exhausted"}
-        What ended the search. The last means that the space had no new candidate.
+        What ended the search. ``"exhausted"`` means that the space had no new
+        candidate.
     scorer_ : callable or dict
         The scorer, or one for each metric.
     multimetric_ : bool
