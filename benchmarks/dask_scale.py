@@ -14,11 +14,12 @@ import pandas as pd
 import psutil
 from _common import show
 from distributed import Client, LocalCluster, get_client
-
+from sklearn.metrics import accuracy_score, r2_score
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 
 COLUMNS = [f"x{j}" for j in range(20)]
 FILE_ROWS, DEPTH = 500_000, 8
+FAR_ROWS, FAR_WORKERS, LINK_MB_A_SECOND = 1e9, 50, 125  # for the estimate
 
 
 def table(seed, n_rows=FILE_ROWS):
@@ -55,11 +56,23 @@ def peer(files, target):
 
     client, local = get_client(), Config(tracker_host_ip="127.0.0.1")
     objective = "binary:logistic" if target == "label" else "reg:squarederror"
-    settings = {"objective": objective, "max_depth": DEPTH, "max_bin": 255}
+    settings = {"objective": objective, "max_depth": DEPTH, "max_bin": 255, "eta": 1}
     # Tuning would give X and y unlike partitions, which xgboost refuses.
     with dask.config.set({"optimization.tune.active": False}):
         rows = xgboost.DaskQuantileDMatrix(client, *read(files, target), max_bin=255)
     return xgboost.train(client, settings, rows, num_boost_round=1, coll_cfg=local)
+
+
+def held_out_score(model, target):
+    """Return the accuracy or R² on new rows, to show that the trees are alike."""
+    rows = table(10**6, 100_000)
+    if isinstance(model, dict):
+        predicted = model["booster"].inplace_predict(rows[COLUMNS])
+    else:
+        predicted = model.predict(rows[COLUMNS])
+    if target == "label":
+        return accuracy_score(rows[target], predicted > 0.5)
+    return r2_score(rows[target], predicted)
 
 
 def worker_processes(client):
@@ -74,7 +87,7 @@ def cpu_seconds(processes):
     return np.array([sum(process.cpu_times()[:2]) for process in processes])
 
 
-def measured(client, name, fit, files, *arguments):
+def measured(client, name, target, fit, files, *arguments):
     """Fit, and return the time and the peak memory. The scheduler is in the client."""
     processes, done = [psutil.Process(), *worker_processes(client)], threading.Event()
     peaks = np.zeros(len(processes))
@@ -86,7 +99,7 @@ def measured(client, name, fit, files, *arguments):
     (watcher := threading.Thread(target=watch)).start()
     start, cpu = time.perf_counter(), cpu_seconds(processes)
     try:
-        fit(files, *arguments)
+        model = fit(files, *arguments)
     finally:
         done.set()
     seconds, cpu = time.perf_counter() - start, cpu_seconds(processes) - cpu
@@ -99,6 +112,7 @@ def measured(client, name, fit, files, *arguments):
         "workers' CPU s": cpu[1:].sum(),
         "client GB": peaks[0] / 1e9,
         "worker GB": peaks[1:].max() / 1e9,
+        "score": held_out_score(model, target),
     }
 
 
@@ -121,16 +135,35 @@ class Passes:
         if line.strip():
             now, names = self.totals(), ["seconds", "client CPU s", "CPU s", "MB sent"]
             costs, self.last = dict(zip(names, now - self.last, strict=True)), now
+            costs["MB of sums"] = float(line.rpartition(", ")[2].split()[0])
             self.rows.append({"pass": line.partition(":")[0], **costs})
 
     def flush(self):
         pass
 
 
-def with_passes(client, name, fit, files):
+def estimate(passes, n_files):
+    """Scale the passes to a far larger table and cluster, with files of this size.
+
+    The workers' CPU time is shared evenly. All the client's is taken to grow with the
+    files, and each file's sums to cross the network once. Nothing overlaps.
+    """
+    total, far_files = pd.DataFrame(passes).sum(), FAR_ROWS / FILE_ROWS
+    sent = total["MB of sums"] * far_files
+    seconds = {
+        "workers s": total["CPU s"] * far_files / n_files / FAR_WORKERS,
+        "client s": total["client CPU s"] * far_files / n_files,
+        "network s": sent / FAR_WORKERS / LINK_MB_A_SECOND,
+    }
+    return {"GB sent": sent / 1e3, **seconds, "seconds": sum(seconds.values())}
+
+
+def with_passes(client, name, target, fit, files):
     with contextlib.redirect_stdout(passes := Passes(client)):
-        row = measured(client, name, fit, files, 1)
+        row = measured(client, name, target, fit, files, 1)
     show(passes.rows)
+    print(f"An estimate for {FAR_ROWS:,.0f} rows on {FAR_WORKERS} workers:")
+    show([estimate(passes.rows, len(files))])
     return row
 
 
@@ -141,10 +174,11 @@ def main(client, folder, n_files, repeats):
     for fit, target in (classifier, "label"), (regressor, "amount"):
         fit(files[:4]), peer(files[:2], target)  # to import and to compile
         for _ in range(repeats):
-            rows.append(measured(client, fit.__name__, fit, tenth))
-            rows.append(measured(client, f"xgboost, {target}", peer, tenth, target))
-        rows.append(with_passes(client, fit.__name__, fit, files))
-    show(rows)
+            rows.append(measured(client, fit.__name__, target, fit, tenth))
+            rows.append(measured(client, "xgboost", target, peer, tenth, target))
+        rows.append(with_passes(client, fit.__name__, target, fit, files))
+        show(rows)
+        rows.clear()
 
 
 def local_cluster():

@@ -27,7 +27,7 @@ def summed_columns(
     scales = [_scale(survey, j, *kept) for j, kept in wanted.items()]
     coding = Coding.of(survey, scales, classes)
     ranked = partitions.mapped(rank_rows, coding)
-    points = Levels(ranked, coding, *survey.target.mean_and_spread()).root()
+    points = Levels(ranked, coding, survey).root()
     for i, scale in enumerate(scales):
         ranks, sample = points.of_column(i)
         yield scale.position, scale.values[ranks], sample

@@ -3,6 +3,9 @@
 Sums have the shape (nodes, labels, ranks of all columns, statistics). A label is a
 class or, for a numeric target, a stretch of its *score*: its distance from the node's
 mean, in standard deviations. Those two need only be roughly right.
+
+Sums only approximate the test of a numeric target, and a small node's rows take less
+room than its sums. So the rows of such a node are *listed* instead.
 """
 
 import math
@@ -19,6 +22,7 @@ from skdtx._engine.structs import Bytes, Floats, Int32s, Ints, Struct, int64
 # The test takes a target's distances from its mean, and clips them at about 2.
 _FAR = 2.0
 _N_STRETCHES = 4  # parted at -_FAR, 0 and _FAR
+MAX_LISTED_ROWS = 8192  # of a node; it bounds the client's work on each
 
 
 def statistics_of(coding: Coding) -> list[str]:
@@ -45,6 +49,11 @@ def node_bytes(coding: Coding, n_columns: int) -> int:
     return (4 if only_counts(coding) else 8) * math.prod(node_shape(coding, n_columns))
 
 
+def listed_bytes(coding: Coding, n_rows: int) -> int:
+    """Return the most that the listed rows of one node take."""
+    return n_rows * (4 * len(coding.scales) + 28)
+
+
 class Splits(NamedTuple):
     """The tree so far. A node that is not split is its own left child."""
 
@@ -62,6 +71,7 @@ class Plan(NamedTuple):
     n_columns: int
     splits: Splits
     slots: np.ndarray  # by node: its place among those that are counted, or -1
+    n_summed: int  # the nodes in later slots are listed
     centres: np.ndarray  # by slot
     spreads: np.ndarray
 
@@ -83,24 +93,33 @@ class Sums:
     cells: np.ndarray
     lowest: np.ndarray  # by slot, of a numeric target; sums cannot show it is constant
     highest: np.ndarray
+    listed: Ranked  # in order of slot
+    listed_slots: np.ndarray
 
     def __sizeof__(self) -> int:
-        return self.cells.nbytes
+        return self.cells.nbytes + self.listed.__sizeof__() + self.listed_slots.nbytes
 
     def join(self, *others: "Sums") -> "Sums":
         """Add up the sums of several partitions."""
-        total = self
+        every, cells = (self, *others), self.cells
         for other in others:
-            out = None if total is self else total.cells  # Dask may need `self` again
-            total = Sums(
-                np.add(total.cells, other.cells, out=out),
-                np.minimum(total.lowest, other.lowest),
-                np.maximum(total.highest, other.highest),
-            )
-        return total
+            out = None if cells is self.cells else cells  # Dask may need `self` again
+            cells = np.add(cells, other.cells, out=out)
+        slots = np.concatenate([sums.listed_slots for sums in every])
+        order = slots.argsort(kind="stable")
+        return Sums(
+            cells,
+            np.min([sums.lowest for sums in every], axis=0),
+            np.max([sums.highest for sums in every], axis=0),
+            Ranked.join([sums.listed for sums in every]).take(order),
+            slots[order],
+        )
 
-    def of_node(self, plan: Plan, slot: int) -> NodeSums:
-        """Return the sums of one of the nodes."""
+    def of_node(self, plan: Plan, slot: int) -> NodeSums | Ranked:
+        """Return the sums of one of the nodes, or its rows if they are listed."""
+        if slot >= plan.n_summed:
+            ends = self.listed_slots.searchsorted(np.array([slot, slot + 1], np.int32))
+            return self.listed.take(np.arange(*ends))
         parts = self.cells, plan.centres, plan.spreads, self.lowest, self.highest
         return NodeSums(*(part[slot] for part in parts))
 
@@ -145,6 +164,8 @@ def count(part: Ranked, plan: Plan) -> Sums:
     n_labels, n_ranks, width = shape = node_shape(coding, plan.n_columns)
     narrow = coding.starts[: plan.n_columns] >= 0
     lowest, highest = np.full(n_slots, np.inf), np.full(n_slots, -np.inf)
+    groups, order = np.zeros(n_rows, np.int32), np.empty(n_rows, np.int32)
+    ends = np.zeros(n_slots * n_labels + 1, np.int64)
     work = _Pass(
         n_rows=n_rows,
         narrow=part.narrow,
@@ -158,10 +179,10 @@ def count(part: Ranked, plan: Plan) -> Sums:
         n_ranks=n_ranks,
         n_labels=n_labels,
         slots=plan.slots,
-        groups=np.zeros(n_rows, np.int32),
-        ends=np.zeros(n_slots * n_labels + 1, np.int64),
+        groups=groups,
+        ends=ends,
         n_groups=n_slots * n_labels,
-        order=np.empty(n_rows, np.int32),
+        order=order,
         numeric=coding.classes is None,
         y=part.y.astype(np.float64, copy=False),
         centres=plan.centres,
@@ -177,11 +198,13 @@ def count(part: Ranked, plan: Plan) -> Sums:
         amounts=np.empty(width),
     )
     _group(work, *plan.splits)
+    work.n_groups = plan.n_summed * n_labels
     if only_counts(coding):
-        _count(work, cells := np.zeros((n_slots, *shape), np.int32))
+        _count(work, cells := np.zeros((plan.n_summed, *shape), np.int32))
     else:
-        _add(work, width, cells := np.zeros((n_slots, *shape)))
-    return Sums(cells, lowest, highest)
+        _add(work, width, cells := np.zeros((plan.n_summed, *shape)))
+    listed = order[ends[plan.n_summed * n_labels] :]
+    return Sums(cells, lowest, highest, part.take(listed), groups[listed] // n_labels)
 
 
 @entry

@@ -8,19 +8,22 @@ import numpy as np
 
 from skdtx._core.tree import Tree
 from skdtx._distributed.counting import (
+    MAX_LISTED_ROWS,
     NodeSums,
     Plan,
     Splits,
     Sums,
     count,
+    listed_bytes,
     node_bytes,
     only_counts,
 )
 from skdtx._distributed.partitions import Partitions
 from skdtx._distributed.points import Points, points_of
-from skdtx._distributed.ranked import Coding
+from skdtx._distributed.ranked import Coding, Ranked
 from skdtx._distributed.search import NodeSearch
 from skdtx._distributed.sketches import mean_and_spread
+from skdtx._distributed.survey import Survey
 from skdtx._engine.assembly import Piece, assemble
 from skdtx._engine.criterion import blaming
 from skdtx._engine.rules import GrowthRules
@@ -33,6 +36,7 @@ _MAX_NODE_BYTES = 1_000_000_000
 class _Node:
     """A node, numbered level by level."""
 
+    n_rows: int
     centre: float  # of a numeric target
     spread: float
     task: Any = None
@@ -45,11 +49,9 @@ class _Node:
 class Levels:
     """The nodes of a tree that grows from ranked partitions."""
 
-    def __init__(
-        self, ranked: Partitions, coding: Coding, centre: float, spread: float
-    ) -> None:
+    def __init__(self, ranked: Partitions, coding: Coding, survey: Survey) -> None:
         self._ranked, self._coding, self._depth = ranked, coding, 0
-        self._nodes = [_Node(centre, spread)]
+        self._nodes = [_Node(survey.n_rows, *survey.target.mean_and_spread())]
         (self._root,) = self._count(0, len(coding.scales))
 
     def root(self, factors: Any = 1.0) -> Points:
@@ -68,8 +70,11 @@ class Levels:
                 node, points = nodes[len(pieces)], points_of(sums, coding, factors)
                 with blaming(rules.criterion):
                     pieces.append(self._grow_node(node, points, search))
-                if node.left and (room := room - sums.cells.nbytes) >= 0:
-                    self._spare_larger_child(node, sums.cells)
+                if node.left and isinstance(sums, NodeSums):
+                    larger = self._size_children(node, sums.cells)
+                    if (room := room - sums.cells.nbytes) >= 0:
+                        # A copy, since a view would keep the sums of the whole level.
+                        larger.rest_of = sums.cells.copy()
             self._depth += 1
             # Any one column describes a node that will not be searched.
             n_columns = 1 if self._depth == rules.max_depth else len(coding.scales)
@@ -87,17 +92,19 @@ class Levels:
             node.goes_right[points.ranks[children[1].points]] = 1
         for task, own in children:
             y, weight = points.sample.y[own], points.sample.weight[own]
-            self._nodes.append(_Node(*mean_and_spread(y, weight), task))
+            self._nodes.append(_Node(len(y), *mean_and_spread(y, weight), task))
         return piece
 
-    def _spare_larger_child(self, node: _Node, cells: np.ndarray) -> None:
-        """Have the larger child's sums be what the smaller leaves of its parent's."""
+    def _size_children(self, node: _Node, cells: np.ndarray) -> _Node:
+        """Note the rows of each child of a summed node, and return the larger one."""
         start, stop = self._coding.first_ranks[node.column : node.column + 2]
         rows = cells[:, start:stop, 0].sum(axis=0)
-        larger = node.left + int(2 * (rows @ node.goes_right) > rows.sum())
-        self._nodes[larger].rest_of = cells.copy()  # a view would keep the whole level
+        left, right = self._nodes[node.left : node.left + 2]
+        right.n_rows = int(rows @ node.goes_right)
+        left.n_rows = node.n_rows - right.n_rows
+        return right if right.n_rows > left.n_rows else left
 
-    def _count(self, first: int, n_columns: int) -> Iterator[NodeSums]:
+    def _count(self, first: int, n_columns: int) -> Iterator[NodeSums | Ranked]:
         """Yield the sums of each node that now exists, from the first."""
         size = node_bytes(self._coding, n_columns)
         if size > _MAX_NODE_BYTES:
@@ -105,25 +112,45 @@ class Levels:
                 f"The sums of one node would take {size / 1e9:.1f} GB. Drop columns "
                 "that have very many categories, lower max_bins, or merge classes."
             )
-        splits, stop = self._splits(), len(self._nodes)
-        step = 2 * max(MAX_PASS_BYTES // (2 * size), 1)  # siblings stay together
-        for start in range(first, stop, step):
-            nodes = self._nodes[start : min(start + step, stop)]
-            counted = [i for i, node in enumerate(nodes) if node.rest_of is None]
-            slots = np.full(stop, -1)
-            slots[np.add(start, counted)] = range(len(counted))
-            centres = np.array([nodes[i].centre for i in counted])
-            spreads = np.array([nodes[i].spread for i in counted])
-            plan = Plan(self._coding, n_columns, splits, slots, centres, spreads)
-            title = f"Depth {self._depth}, {len(nodes):,} node{'s' * (len(nodes) > 1)}"
-            sums = self._ranked.reduce(count, plan, Sums.join, title)
-            for i, node in enumerate(nodes):
-                if node.rest_of is None:
-                    yield sums.of_node(plan, slots[start + i])
-                    continue
-                sibling = sums.of_node(plan, slots[start + (i ^ 1)])
-                parent, node.rest_of = node.rest_of[:, : sibling.cells.shape[1]], None
-                yield sibling._replace(cells=parent - sibling.cells)
+        splits, batch, total = self._splits(), list[int](), 0
+        for i in range(first, len(splits.left)):
+            if (
+                len(batch) % 2 == 0 and total >= MAX_PASS_BYTES
+            ):  # keep siblings together
+                yield from self._pass(batch, splits, n_columns)
+                batch, total = [], 0
+            batch.append(i)
+            listed, n_rows = self._is_listed(i, n_columns), self._nodes[i].n_rows
+            total += listed_bytes(self._coding, n_rows) if listed else size
+        if batch:
+            yield from self._pass(batch, splits, n_columns)
+
+    def _is_listed(self, i: int, n_columns: int) -> bool:
+        coding, small = self._coding, self._nodes[i].n_rows <= MAX_LISTED_ROWS
+        return small and coding.classes is None and n_columns == len(coding.scales)
+
+    def _pass(
+        self, batch: list[int], splits: Splits, n_columns: int
+    ) -> Iterator[NodeSums | Ranked]:
+        """Yield the sums of some nodes of one level, from one pass."""
+        nodes, slots = self._nodes, np.full(len(splits.left), -1)
+        wanted = [i for i in batch if nodes[i].rest_of is None]
+        listed = [i for i in wanted if self._is_listed(i, n_columns)]
+        summed = [i for i in wanted if not self._is_listed(i, n_columns)]
+        slots[summed + listed] = range(len(wanted))
+        centres = np.array([nodes[i].centre for i in summed + listed])
+        spreads = np.array([nodes[i].spread for i in summed + listed])
+        plan = Plan(
+            self._coding, n_columns, splits, slots, len(summed), centres, spreads
+        )
+        title = f"Depth {self._depth}, {len(batch):,} node{'s' * (len(batch) > 1)}"
+        sums = self._ranked.reduce(count, plan, Sums.join, title)
+        for place, i in enumerate(batch):
+            if (parent := nodes[i].rest_of) is None:
+                yield sums.of_node(plan, slots[i])
+                continue
+            nodes[i].rest_of, sibling = None, sums.cells[slots[batch[place ^ 1]]]
+            yield NodeSums(parent[:, : sibling.shape[1]] - sibling, 0.0, 1.0, 0.0, 0.0)
 
     def _splits(self) -> Splits:
         nodes, stay = self._nodes, np.zeros(self._coding.scales[0].n_ranks, np.uint8)

@@ -1,5 +1,6 @@
 """All that is asked of Dask: map over partitions, reduce, persist, and stay lazy."""
 
+import sys
 import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -79,7 +80,10 @@ class Partitions:
         result = results[0].compute()
         if self.verbose:
             seconds = time.perf_counter() - start
-            print(f"{title}: {len(self.parts):,} partitions in {seconds:.1f} s")
+            print(
+                f"{title}: {len(self.parts):,} partitions in {seconds:.1f} s, "
+                f"{sys.getsizeof(result) / 1e6:.2f} MB of sums"
+            )
         return result
 
 
@@ -139,11 +143,11 @@ def _lined_up(name: str, column: Any, X: Any) -> Any:
             )
         column = column[column.columns[0]]
     if not isinstance(column, dd.Series):
-        package = type(column).__module__.partition(".")[0]
+        package = type(column).__module__.partition(".")[0] + "."
         raise TypeError(
             f"X is a Dask DataFrame, so {name} must be a Dask Series with the same "
-            f"partitions; got {package}.{type(column).__name__}. Take both from one "
-            "Dask DataFrame."
+            f"partitions; got {package.removeprefix('builtins.')}"
+            f"{type(column).__name__}. Take both from one Dask DataFrame."
         )
     if column.npartitions != X.npartitions:
         fault = f"X has {X.npartitions} and {name} has {column.npartitions}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from skdtx._core.sample import Sample
 from skdtx._distributed.counting import NodeSums, statistics_of
-from skdtx._distributed.ranked import Coding
+from skdtx._distributed.ranked import Coding, Ranked
 
 _ROUNDING = 1e-11  # a variance below this share of the mean square is none
 _WEIGHTLESS = 1e-30  # of its cell: the weight of a point that only makes up the rows
@@ -31,8 +31,10 @@ class Points(NamedTuple):
         return self.ranks[own], self.sample.take(own)
 
 
-def points_of(sums: NodeSums, coding: Coding, factors: Any = 1.0) -> Points:
+def points_of(sums: NodeSums | Ranked, coding: Coding, factors: Any = 1.0) -> Points:
     """Return the points of a node. ``factors`` weigh the labels."""
+    if isinstance(sums, Ranked):
+        return _rows_as_points(sums, coding)
     cells = sums.cells
     first_ranks = coding.first_ranks[coding.first_ranks <= cells.shape[1]]
     factors = np.broadcast_to(factors, len(cells))
@@ -70,6 +72,19 @@ def points_of(sums: NodeSums, coding: Coding, factors: Any = 1.0) -> Points:
         Sample(y[kept], weight, repeats[kept], coding.classes),
         int(found["rows"][columns == 0].sum()),
     )
+
+
+def _rows_as_points(rows: Ranked, coding: Coding) -> Points:
+    """Return the points of a node whose rows are listed: each row in each column."""
+    n_rows, n_columns = len(rows.y), len(coding.scales)
+    ones, narrow = np.ones(n_rows), coding.starts >= 0
+    ranks = np.empty((n_columns, n_rows), np.int64)
+    ranks[narrow], ranks[~narrow] = rows.narrow.T, rows.wide.T
+    given = ones if rows.weight is None else rows.weight
+    weight = given if rows.exposure is None else given * rows.exposure
+    sample = Sample(rows.y, weight, given if coding.counted else ones)
+    every = sample.take(np.tile(np.arange(n_rows), n_columns))
+    return Points(np.arange(n_columns + 1) * n_rows, ranks.ravel(), every, n_rows)
 
 
 def _two_points(found: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

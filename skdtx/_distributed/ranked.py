@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -130,6 +130,20 @@ class Ranked:
 
     def __sizeof__(self) -> int:  # by which Dask places it, and spills it to disk
         return sum(array.nbytes for array in vars(self).values() if array is not None)
+
+    def take(self, rows: np.ndarray) -> "Ranked":
+        """Return a copy of some rows."""
+        arrays: list[Any] = [a if a is None else a[rows] for a in vars(self).values()]
+        return Ranked(*arrays)
+
+    @classmethod
+    def join(cls, parts: list["Ranked"]) -> "Ranked":
+        """Return the rows of several partitions, one after the other."""
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        arrays: list[Any] = [
+            a[0] if a[0] is None else np.concatenate(a) for a in fields
+        ]
+        return cls(*arrays)
 
 
 def rank_rows(rows: Rows, coding: Coding) -> Ranked:

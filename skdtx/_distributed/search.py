@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skdtx._distributed.counting import node_shape
+from skdtx._distributed.counting import MAX_LISTED_ROWS, node_shape
 from skdtx._distributed.points import Points
 from skdtx._distributed.ranked import Coding
 from skdtx._engine.assembly import Piece
@@ -45,7 +45,8 @@ class NodeSearch:
         work.table.columns["commonest"] = 0
         work.steps.gather_sparse = _turn_to_column
         least = rules.min_weight_fraction_leaf * (1 - TIE)
-        self._unit = sample.weight.max()
+        # Dividing by a power of two is exact, so counts add up as they do in memory.
+        self._unit = 2.0 ** np.ceil(np.log2(sample.weight.max()))
         work.rules.update(
             weight_unit=self._unit,
             min_leaf_weight=least * sample.weight.sum() / self._unit,
@@ -115,7 +116,7 @@ def _table_without_rows(coding: Coding) -> Table:
     columns["n_ranks"] = np.diff(coding.first_ranks)
     columns["first_rank"] = coding.first_ranks[:-1]
     n_cells = node_shape(coding, 0)[0] * int(columns["n_ranks"].max())
-    n_rows = _POINTS_A_CELL * n_cells + 1
+    n_rows = max(_POINTS_A_CELL * n_cells, MAX_LISTED_ROWS) + 1
     cells = Cells(
         n_rows=n_rows,
         n_columns=len(scales),

@@ -106,7 +106,8 @@ def present_rows(rows: Rows) -> Present:
     if not n_rows or (
         given is not None and (given == 0).to_numpy(bool, na_value=False).all()
     ):
-        return Present(slice(0), np.empty(0))
+        none = np.empty(0)
+        return Present(slice(0), none, None if rows.exposure is None else none)
     weight = read_weights(given, n_rows)
     if rows.exposure is None:
         index = slice(None) if weight.all() else weight > 0

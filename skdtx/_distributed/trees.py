@@ -58,7 +58,7 @@ def grow_on_partitions(
     ]
     coding = Coding.of(survey, scales, classes)
     ranked = partitions.mapped(rank_rows, coding).kept()
-    levels = Levels(ranked, coding, *survey.target.mean_and_spread())
+    levels = Levels(ranked, coding, survey)
 
     sample = levels.root().of_column(0)[1]
     rules = fitting.growth_rules(settings, survey.schema, survey.size, highest)

@@ -21,6 +21,7 @@ from skdtx._distributed.survey import Questions, declare_columns, take_survey
 from skdtx._engine import Criterion, GrowthRules
 from skdtx._engine.builtin_criteria import ABSOLUTE_ERROR, as_concave
 from skdtx._engine.named_criteria import resolve_criterion
+from skdtx.preprocessing._settings import by_position
 
 _MOST_VALUES = 4096  # of a column, among which its cuts are sought
 
@@ -33,7 +34,10 @@ def read_partitions(
 ) -> tuple[Schema, GrowthRules, Columns]:
     """Note the columns and the target on a transformer. Return what it is to bin."""
     partitions = Partitions.of(X, y, binner.verbose, sample_weight=sample_weight)
-    declare_columns(binner, X)
+    declared = declare_columns(binner, X)
+    for name in "special_values", "fixed_thresholds", "monotonic":
+        if isinstance(setting := getattr(binner, name, None), dict):
+            by_position(name, setting, declared)  # an unknown column costs no pass
     named = isinstance(binner.criterion, str | Criterion)
     medians = named and as_concave(resolve_criterion(binner.criterion, None))
     refuse(

@@ -33,11 +33,17 @@ def test_bins_of_classes_are_the_same(transformer, weighted):
 
 
 @pytest.mark.parametrize("transformer", ALL)
-def test_bins_of_numbers_are_the_same_but_for_their_pchance(transformer):
+def test_bins_of_numbers_are_the_same_but_for_their_pchance(transformer, only_sums):
     ours, theirs = (fitted.summary() for fitted in both(transformer(), *table()))
     found, expected = np.log(ours.pop("pchance")), np.log(theirs.pop("pchance"))
     assert_frame_equal(ours, theirs)
     np.testing.assert_allclose(found, expected, rtol=0.1, atol=0.05)
+
+
+@pytest.mark.parametrize("transformer", ALL)
+def test_bins_of_numbers_in_a_small_table_are_the_same(transformer):
+    ours, theirs = both(transformer(), *table())
+    assert_frame_equal(ours.summary(), theirs.summary(), rtol=1e-6, atol=0)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -97,5 +103,8 @@ def test_errors_come_before_the_first_pass():
         PChanceDiscretizer(criterion="absolute_error").fit(X, y)
     with pytest.raises(ValueError, match="clusters needs the rows"):
         CategoryCollapser().fit(X, y, clusters=y)
+    for name in "special_values", "fixed_thresholds", "monotonic":
+        with pytest.raises(ValueError, match=f"{name} names 'height'"):
+            PChanceDiscretizer(**{name: {"height": None}}).fit(X, y)
     with pytest.raises(ValueError, match="not fitted"):
         CategoryCollapser().transform(X)

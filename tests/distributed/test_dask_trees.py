@@ -15,7 +15,15 @@ from sklearn.base import clone
 from skdtx import PChanceForestClassifier, PChanceTreeClassifier, PChanceTreeRegressor
 from skdtx._core.tree import ARRAYS
 from skdtx._distributed import levels
-from skdtx.export import export_text
+from skdtx.export import (
+    explain,
+    export_graphviz,
+    export_rules,
+    export_sql,
+    export_text,
+    from_json,
+    to_json,
+)
 from skdtx.pruning import CostComplexityPruner, ReducedErrorPruner
 
 from .tables import N, both, labels, never_read, parted, table
@@ -35,6 +43,7 @@ def test_a_classifier_is_the_same_whatever_the_partitions(cuts):
     model = PChanceTreeClassifier(max_bins=50)
     ours, theirs = both(model, X, labels(score), cuts=cuts)
     assert_same_tree(ours, theirs)
+    assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))
     assert_array_equal(ours.classes_, theirs.classes_)
     assert_array_equal(ours.feature_names_in_, theirs.feature_names_in_)
     assert export_text(pickle.loads(pickle.dumps(ours))) == export_text(theirs)
@@ -97,14 +106,14 @@ def test_columns_of_more_ranks_than_a_byte_and_levels_of_several_passes(monkeypa
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "poisson"])
-def test_a_regressor_of_few_targets_is_the_same(criterion):
+def test_a_regressor_of_few_targets_is_the_same(criterion, only_sums):
     X, score = table()
     model = PChanceTreeRegressor(max_bins=64, criterion=criterion)
     assert_same_tree(*both(model, X, (score > 1) * 3.7), rtol=1e-6)
 
 
 @pytest.mark.parametrize("target", ["normal", "skewed", "weighted", "far off"])
-def test_a_regressor_finds_the_same_evidence(target):
+def test_a_regressor_finds_the_same_evidence(target, only_sums):
     X, y = table(4)
     y = {"skewed": np.exp(y), "far off": y + 1e9}.get(target, y)
     weight = 0.2 + y.abs() if target == "weighted" else None
@@ -113,6 +122,38 @@ def test_a_regressor_finds_the_same_evidence(target):
     for name in "value", "target_std", "gain", "effective_n_node_samples":
         assert_allclose(getattr(ours.tree_, name), getattr(theirs.tree_, name), 1e-5)
     assert_allclose(ours.tree_.log_pchance, theirs.tree_.log_pchance, rtol=0.1)
+
+
+@pytest.mark.parametrize("kind", [None, "frequency", "importance"])
+def test_a_regressor_of_small_nodes_is_the_same(kind, monkeypatch):
+    monkeypatch.setattr(levels, "MAX_PASS_BYTES", 50_000)
+    X, score = table()
+    X["age"] += np.random.default_rng(0).integers(0, 10, N) / 100  # two bytes a rank
+    weight = kind and pd.Series(np.random.default_rng(0).integers(0, 5, N))
+    model = PChanceTreeRegressor(max_bins=600, weight_kind=kind or "auto")
+    assert_same_tree(*both(model, X, np.exp(score), weight), rtol=1e-6)
+
+
+def test_one_pass_takes_both_large_and_small_nodes(monkeypatch):
+    monkeypatch.setattr(levels, "MAX_LISTED_ROWS", 300)
+    X, score = table()
+    model = PChanceTreeRegressor(max_bins=64, select_by="criterion", maxpchance=1.0)
+    ours, theirs = both(model.set_params(max_depth=5), X, score)
+    assert_array_equal(ours.apply(X), theirs.apply(X))
+    small = (theirs.tree_.n_node_samples <= 300) & ~theirs.tree_.is_leaf
+    same = np.isclose(ours.tree_.log_pchance, theirs.tree_.log_pchance, rtol=1e-9)
+    assert small.sum() > 5
+    assert same[small].all()
+    assert not same[0]
+
+
+def test_the_model_is_exported_as_one_from_memory():
+    X, score = table()
+    ours, theirs = both(PChanceTreeClassifier(max_bins=64), X, labels(score))
+    for export in export_graphviz, export_sql, lambda model: explain(model, X):
+        assert export(ours) == export(theirs)
+    pd.testing.assert_frame_equal(export_rules(ours), export_rules(theirs))
+    assert_same_tree(from_json(to_json(ours)), theirs)
 
 
 @pytest.mark.parametrize("tree", [PChanceTreeClassifier, PChanceTreeRegressor])
@@ -131,7 +172,7 @@ def test_sketched_columns_score_as_in_memory(tree):
 
 
 @pytest.mark.parametrize("target", ["skewed", "heavy rows far out"])
-def test_noise_is_split_no_more_often_than_promised(target):
+def test_noise_is_split_no_more_often_than_promised(target, only_sums):
     rng, n_fits, n_split = np.random.default_rng(0), 60, 0
     model = PChanceTreeRegressor(maxpchance=0.1, max_bins=16, max_depth=1)
     for _ in range(n_fits):
@@ -218,7 +259,9 @@ def test_parquet_files_with_categories_of_their_own(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("kind", [None, "frequency", "importance"])
-def test_counts_in_an_exposure(kind):
+@pytest.mark.parametrize(("listed", "rtol"), [(0, 0.15), (N, 1e-6)])
+def test_counts_in_an_exposure(kind, listed, rtol, monkeypatch):
+    monkeypatch.setattr(levels, "MAX_LISTED_ROWS", listed)
     (X, score), rng = table(5), np.random.default_rng(0)
     exposure = pd.Series(rng.integers(0, 9, N) / 4)
     y = pd.Series(rng.poisson(exposure * np.exp(score / 2)))
@@ -233,7 +276,7 @@ def test_counts_in_an_exposure(kind):
     assert theirs.get_n_leaves() == 4
     for name in "value", "gain", "n_node_samples", "effective_n_node_samples":
         assert_allclose(getattr(ours.tree_, name), getattr(theirs.tree_, name), 1e-5)
-    assert_allclose(ours.tree_.log_pchance, theirs.tree_.log_pchance, rtol=0.15)
+    assert_allclose(ours.tree_.log_pchance, theirs.tree_.log_pchance, rtol=rtol)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
