@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from _common import data_parser, folds, show
-from scipy import stats
+from scipy import special, stats
 from sklearn.model_selection import cross_validate
 
 from skdtx import PChanceOutcomeTree, PChanceSurvivalTree, PChanceTreeRegressor
@@ -23,51 +23,53 @@ def columns(rng, n_rows):
     return np.column_stack([rng.normal(size=(n_rows, 5)), levels])
 
 
-def survival(rng, X, censored, tied=False, uneven=False):
+def survival(rng, X, censored, tied=False, uneven=0.0):
     failure = rng.exponential(size=len(X))
     end = rng.exponential(1 / censored - 1, len(X))
-    if uneven:
-        end *= np.exp(X[:, 0] / 2)
+    end *= np.exp(uneven * X[:, 0])
     seen = np.minimum(failure, end)
     if tied:
         seen = np.digitize(seen, np.quantile(seen, [0.2, 0.4, 0.6, 0.8]))
-    return pd.DataFrame({"time": seen, "event": failure <= end})
+    return np.rec.fromarrays([seen, failure <= end], names="time,event")
 
 
-def trial(rng, X, share, binary=False, prognostic=False):
+def trial(rng, X, share=0.5, binary=False, prognostic=0.0, moderated=0.0):
     treated, level = rng.random(len(X)) < share, prognostic * X[:, 0]
-    if binary:
-        response = rng.random(len(X)) < 0.2 + 0.1 * treated + 0.1 * np.tanh(level)
+    if binary:  # a rate of a few percent, which the treatment raises by 5 points
+        response = rng.random(len(X)) < special.expit(level - 3) / 2 + 0.05 * treated
     else:
-        response = level + treated + rng.normal(size=len(X))
-    return pd.DataFrame({"treated": treated, "response": response})
+        effect = 1 + moderated * (X[:, 1] > 0)
+        response = level + effect * treated + rng.normal(size=len(X))
+    return np.rec.fromarrays([treated, response], names="treated,response")
 
 
-def null_cases():
-    """Yield the name, outcome and simulation of targets that no split should part."""
+def cases():
+    """Yield each target's name, outcome and simulation. Only the last has an effect."""
     for share in 0.1, 0.5, 0.9:
         for tied in False, True:
             name = f"{share:.0%} censored" + ", 5 distinct times" * tied
             yield name, "survival", partial(survival, censored=share, tied=tied)
-    uneven = partial(survival, censored=0.5, uneven=True)
-    yield "50% censored, sooner by a column", "survival", uneven
+    uneven = partial(survival, censored=0.5, uneven=1.0)
+    yield "50% censored, follow-up depends on a column", "survival", uneven
     uplift = runpy.run_path(str(PLUGIN))["Uplift"]
-    for share, binary in (0.5, False), (0.2, False), (0.5, True):
-        for prognostic in False, True:
-            name = f"{share:.0%} treated" + ", binary" * binary
-            draw = partial(trial, share=share, binary=binary, prognostic=prognostic)
-            yield name + ", a column predicts" * prognostic, uplift, draw
+    for name, options in {
+        "50% treated": {},
+        "50% treated, a column predicts the response": {"prognostic": 2},
+        "20% treated, a column predicts the response": {"prognostic": 2, "share": 0.2},
+        "rare binary response": {"binary": True},
+        "rare binary response, a column predicts it": {"binary": True, "prognostic": 2},
+        "power: the effect doubles in half the rows": {"moderated": 1},
+    }.items():
+        yield name, uplift, partial(trial, **options)
 
 
-def false_splits(n_runs):
-    for name, outcome, draw in null_cases():
+def root_splits(n_runs):
+    for name, outcome, draw in cases():
         model = PChanceOutcomeTree(outcome, max_depth=1, categorical_features=[8, 9])
-        rng, row = np.random.default_rng(0), {"target": name}
-        for n_rows in 200, 1000:
-            tables = (columns(rng, n_rows) for _ in range(n_runs))
-            leaves = [model.fit(X, draw(rng, X)).get_n_leaves() for X in tables]
-            row[f"% of {n_rows} rows"] = 100 * (np.mean(leaves) - 1)
-        yield row
+        rng = np.random.default_rng(0)
+        tables = (columns(rng, 500) for _ in range(n_runs))
+        leaves = [model.fit(X, draw(rng, X)).get_n_leaves() for X in tables]
+        yield {"target": name, "% split": 100 * (np.mean(leaves) - 1)}
 
 
 def gap_to_scipy(model, X, y):
@@ -112,4 +114,4 @@ if __name__ == "__main__":
     rows = list(real_tables(arguments.data))
     show([*rows, {"table": "mean", **pd.DataFrame(rows).mean(numeric_only=True)}])
     if arguments.runs:
-        show(list(false_splits(arguments.runs)))
+        show(list(root_splits(arguments.runs)))

@@ -1,6 +1,7 @@
 """Poisson trees: how often they split noise, and their held-out D² on real counts."""
 
 import numpy as np
+import pandas as pd
 from _common import data_parser, folds, show, tables
 from sklearn.metrics import d2_tweedie_score
 
@@ -14,6 +15,7 @@ NOISE = {
     "95% zeros": (0.05, 1e9, 0),
     "uneven exposure": (1, 1e9, 1),
     "all three": (0.05, 0.3, 1),
+    "overdispersed, exposure depends on a column": (1, 1, 1, True),
 }
 MODELS = {
     "default": PChanceTreeRegressor(criterion="poisson"),
@@ -22,14 +24,15 @@ MODELS = {
 }
 
 
-def false_splits(rate, shape, spread, n_rows):
+def false_splits(rate, shape, spread, by_column=False, n_rows=500):
     rng, model, n_split = np.random.default_rng(0), MODELS["default"], 0
     for _ in range(N_RUNS):
-        exposure = rng.lognormal(0, spread, n_rows)
+        X = rng.normal(size=(n_rows, 10))
+        exposure = np.exp(spread * (X[:, 0] if by_column else rng.normal(size=n_rows)))
         y = rng.poisson(exposure * rng.gamma(shape, rate / shape, n_rows))
-        model.fit(rng.normal(size=(n_rows, 10)), y, exposure=exposure)
+        model.fit(X, y, exposure=exposure)
         n_split += model.get_n_leaves() > 1
-    return n_split / N_RUNS
+    return 100 * n_split / N_RUNS
 
 
 def held_out(model, X, y):
@@ -52,7 +55,7 @@ if __name__ == "__main__":
         for table, X, y in tables(folder, "counts")
         for name, model in MODELS.items()
     )
+    show(pd.read_csv(folder / "baselines_outcomes.csv").query("task == 'counts'"))
     show(
-        {"noise": name, **{f"{n} rows": false_splits(*kind, n) for n in (300, 2000)}}
-        for name, kind in NOISE.items()
+        {"noise": name, "% split": false_splits(*kind)} for name, kind in NOISE.items()
     )

@@ -1,5 +1,6 @@
 """How often lookahead finds XOR and splits noise, and what it costs."""
 
+import time
 from functools import partial
 
 import numpy as np
@@ -10,32 +11,39 @@ from skdtx import PChanceTreeClassifier
 N_RUNS = 2000
 
 
-def xor(seed, flipped, n_rows=500, n_columns=10):
+def xor(seed, flipped, binary=False, n_rows=500, n_columns=10):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n_rows, n_columns))
-    return X, (X[:, 3] > 0) ^ (X[:, 7] > 0) ^ (rng.random(n_rows) < flipped)
+    y = (X[:, 3] > 0) ^ (X[:, 7] > 0) ^ (rng.random(n_rows) < flipped)
+    return np.sign(X) if binary else X, y
 
 
-def rates(lookahead):
-    model, clean = PChanceTreeClassifier(lookahead=lookahead), xor(N_RUNS, 0.0)
-    scores = [model.fit(*xor(seed, 0.1)).score(*clean) for seed in range(N_RUNS)]
-    leaves = [model.fit(*xor(seed, 0.5)).get_n_leaves() for seed in range(N_RUNS)]
+def rates(lookahead, binary):
+    model, seeds = PChanceTreeClassifier(lookahead=lookahead), range(N_RUNS)
+    clean = xor(N_RUNS, 0.0, binary)
+    scores = [model.fit(*xor(seed, 0.1, binary)).score(*clean) for seed in seeds]
+    leaves = [model.fit(*xor(seed, 0.5, binary)).get_n_leaves() for seed in seeds]
     return {
         "lookahead": lookahead,
-        "XOR found": np.mean(np.array(scores) > 0.85),
-        "noise split": np.mean(np.array(leaves) > 1),
+        "columns": "binary" if binary else "normal",
+        "% XOR found": 100 * np.mean(np.array(scores) > 0.85),
+        "% noise split": 100 * np.mean(np.array(leaves) > 1),
     }
 
 
 def cost(n_columns):
-    X, y = xor(0, 0.5, 5000, n_columns)
+    X, y = xor(0, 0.5, n_rows=5000, n_columns=n_columns)
     plain, ahead = (
-        seconds(partial(PChanceTreeClassifier(lookahead=lookahead).fit, X, y))
+        seconds(
+            partial(PChanceTreeClassifier(lookahead=lookahead).fit, X, y),
+            10,
+            time.process_time,
+        )
         for lookahead in (False, True)
     )
     return {"columns": n_columns, "time, over that without lookahead": ahead / plain}
 
 
 if __name__ == "__main__":
-    show([rates(False), rates(True)])
-    show([cost(n_columns) for n_columns in (10, 100, 1000)])
+    show([rates(False, False), rates(True, False), rates(True, True)])
+    show([cost(n_columns) for n_columns in (10, 50, 100, 1000)])

@@ -20,7 +20,7 @@ def false_splits(model, target, correlation):
     for _ in range(N_RUNS):
         y = target(rng.normal(size=(500, 5)) @ mixing.T)
         n_split += model.fit(rng.normal(size=(500, 10)), y).get_n_leaves() > 1
-    return n_split / N_RUNS
+    return 100 * n_split / N_RUNS
 
 
 if __name__ == "__main__":

@@ -24,31 +24,32 @@ N_OUTPUTS = """n_outputs_ : int
         The number of columns of y."""
 
 MAX_BINS = """max_bins : int, default=None
-        Search at most so many quantile bins of each ordered column, which is faster on
-        large tables; 255 is usual. The pchance allows for the cuts that were tried. By
-        default every cut is tried."""
+        The maximum number of quantile bins of an ordered column. Only the cuts between
+        bins are tried, which is faster on large tables; 255 is usual. The pchance
+        allows for the cuts that were tried. By default every cut is tried."""
 
 SHRINKAGE = """shrinkage : float, default=0.0
-        Pulls each node's value towards its ancestors', the more so the weaker the
-        evidence for the splits above it, so that no class gets probability 0. Try 4.
-        The splits stay the same, and ``tree_.observed_value`` keeps the raw values."""
+        Pulls each node's value towards its ancestors', so that no class gets
+        probability 0. The less significant the splits above a node, the stronger the
+        pull. Try 4. The splits do not change, and ``tree_.observed_value`` keeps the
+        raw values."""
 
 SIZES = """min_samples_split : int or float, default=2
-        The fewest rows that a node needs to be split. A float is a share of all rows.
+        The minimum number of rows in a node that is split, or a share of all rows.
     min_samples_leaf : int or float, default=1
-        The fewest rows in a leaf. A float is a share of all rows.
+        The minimum number of rows in a leaf. A float is a share of all rows.
     min_weight_fraction_leaf : float, default=0.0
-        The least share of a tree's total weight in a leaf.
+        The minimum share of a tree's total weight in a leaf.
     max_leaf_nodes : int, default=None
-        The most leaves. Splits are taken in order of their gain, and ``maxpchance``
-        then prunes that tree, so fewer may be left.
+        The maximum number of leaves. Splits are taken in order of their gain, and
+        ``maxpchance`` then prunes that tree, so fewer may be left.
     min_impurity_decrease : float, default=0.0
-        The least that a split must lower the whole tree's weighted mean impurity."""
+        The minimum decrease in the tree's weighted mean impurity for a split."""
 
 MONOTONIC = """monotonic_cst : array-like of int or dict, default=None
         For each column, or by column name: 1 if predictions may only rise with it, -1
-        if they may only fall, and 0 if they are free. With two classes it is about the
-        probability of the second. More classes, or several outputs, are refused."""
+        if they may only fall, and 0 if they are free. With two classes it applies to
+        the probability of the second. More classes or several outputs are an error."""
 
 LOOKAHEAD = """lookahead : bool, default=False
         Whether to test pairs of columns where none is significant alone, within the
@@ -59,7 +60,8 @@ DASK_VERBOSE = """verbose : int, default=0
 
 _EXPOSURE = """exposure : array-like of shape (n_samples,), default=None
     For a Poisson model: the time, or other amount, in which each row's ``y``
-    events were counted. Predictions are then rates. It adds no evidence.
+    events were counted. Predictions are then rates. It weights the rows, but
+            does not raise the sample size of the tests.
 """
 
 

@@ -31,7 +31,13 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
     columns : tuple of str
         The columns that y must have. By default y is one number for each row.
     curve_label : str
-        What :meth:`curve` shows, for the key of the tree's picture.
+        What :meth:`curve` shows, for the legend of the tree's picture.
+    equal_variance : bool
+        Whether groups with the same mean score also have the same variance. If not,
+        which is the default, the test of a split allows for unequal variances.
+    log_scale : bool
+        Whether the prediction is a positive ratio, whose confidence interval is
+        computed on the log scale. By default False.
 
     Examples
     --------
@@ -50,6 +56,8 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
 
     columns: tuple[str, ...] = ()
     curve_label: str = "estimate"
+    equal_variance: bool = False
+    log_scale: bool = False
 
     def read(self, y: Any) -> np.ndarray:
         """Check the user's target, and return it as the other methods receive it.
@@ -72,7 +80,7 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
 
     @abstractmethod
     def scores(self, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        """Give each row its scores. The tree parts rows whose mean scores differ.
+        """Give each row its scores. Splits separate groups of unequal mean score.
 
         Parameters
         ----------
@@ -84,14 +92,14 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         Returns
         -------
         ndarray of shape (n_rows,) or (n_rows, n_scores)
-            Finite numbers. Several scores count alike, whatever their scales.
+            Finite numbers. Several scores are standardised, and count equally.
         """
 
     @abstractmethod
     def estimate(
         self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray
     ) -> Estimate:
-        """Sum up the rows of a node.
+        """Compute a node's estimate from its rows.
 
         Parameters
         ----------
@@ -136,8 +144,8 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         Returns
         -------
         dict
-            Numbers or text, by label, the chief one first. By default the estimate's
-            numbers.
+            Numbers or text, by label, the most important first. By default the
+            estimate's numbers.
         """
         return {k.replace("_", " "): v for k, v in numbers_of(estimate).items()}
 
@@ -193,6 +201,11 @@ class AbsentOutcome(Outcome):
 
     def estimate(self, *arguments: Any) -> Any:
         return self.read()
+
+
+def pools_variance(estimator: Any) -> bool:
+    """Say whether the test of an estimator's splits may assume equal variances."""
+    return not hasattr(estimator, "outcome_") or bool(estimator.outcome_.equal_variance)
 
 
 def numbers_of(estimate: Estimate) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from skdtx._core.monotonic import (
     read_directions,
     require_one_score,
 )
+from skdtx._core.outcome import pools_variance
 from skdtx._core.outputs import read_outputs
 from skdtx._core.parameters import count_features, count_rows
 from skdtx._core.pruner import (
@@ -176,6 +177,7 @@ def growth_rules(
         max_features=count_features(settings.max_features, len(schema)),
         min_weight_fraction_leaf=float(settings.min_weight_fraction_leaf),
         lookahead=bool(settings.lookahead),
+        equal_variance=pools_variance(settings),
         monotonic=read_directions(settings.monotonic_cst, schema),
         n_outputs=n_outputs,
     )

@@ -138,6 +138,7 @@ class Steps(Struct):
     mark_sides: Function
     statistic: Function  # of the sides that are marked, with what only rows can tell
     score_statistic: Function
+    pooled_statistic: Function
     look_ahead: Function
     split_node: Function
     bound_children: Function

@@ -43,6 +43,7 @@ def replay(
     textbook: bool,
     min_samples_leaf: float,
     max_features: int,
+    equal_variance: bool = True,
 ) -> Tree:
     """Return the tree with each split's pchance, given the limits it grew under."""
     leaves, nodes = route(tree, table.values), np.flatnonzero(~tree.is_leaf)
@@ -57,6 +58,7 @@ def replay(
         SQUARED_ERROR if sample.labels is None else GINI,
         min_samples_leaf=min_samples_leaf,
         max_features=max_features,
+        equal_variance=equal_variance,
         n_outputs=sample.n_outputs,
     )
     _test_splits(Grower(table, rules).load(sample), splits, len(splits), leaves)

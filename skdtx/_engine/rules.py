@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from skdtx._core.sample import Sample
-from skdtx._engine import building, lookahead, monotone, nodes, scores
+from skdtx._engine import building, lookahead, monotone, nodes, scores, unequal_variance
 from skdtx._engine.builtin_criteria import (
     ABSOLUTE_ERROR,
     ENTROPY,
@@ -45,6 +45,7 @@ class GrowthRules:
     min_weight_fraction_leaf: float = 0.0
     monotonic: tuple[int, ...] = ()  # by column: -1, 0 or 1
     lookahead: bool = False
+    equal_variance: bool = True  # whether the test may pool the sides' variances
     n_outputs: int = 1  # of classes, if their one-hot columns are the scores
 
 
@@ -103,9 +104,9 @@ def count_scores(criterion: Criterion, sample: Sample) -> int:
     return sample.y.shape[1]
 
 
-def steps_for(criterion: Criterion, sample: Sample, needs: Iterable[str]) -> Steps:
+def steps_for(rules: GrowthRules, sample: Sample, needs: Iterable[str]) -> Steps:
     """Return the kernels of a fit. Only these are compiled, or loaded."""
-    classify = sample.classes is not None
+    criterion, classify = rules.criterion, sample.classes is not None
     chosen: dict[str, Any] = _ALWAYS | _BY_CRITERION[as_concave(criterion)]
     chosen |= evidence_steps(classify, sample)
     for need in "classes" if classify else "numbers", *needs:
@@ -121,4 +122,7 @@ def steps_for(criterion: Criterion, sample: Sample, needs: Iterable[str]) -> Ste
             chosen["score_statistic"] = chosen["statistic"]
             chosen["statistic"] = scores.scores_statistic
             chosen["quick_statistic"] = scores.quick_scores_statistic
+    if not rules.equal_variance:
+        chosen["pooled_statistic"] = chosen["statistic"]
+        chosen["statistic"] = unequal_variance.sandwich_statistic
     return Steps(**chosen, **compile_criterion(criterion))

@@ -58,7 +58,7 @@ def new_workspaces(
         "commonest": table.cells.sparse or work.rules.merges_commonest,
         "sparse": table.cells.sparse,
     }
-    work.steps = steps_for(rules.criterion, sample, filter(needs.get, needs))
+    work.steps = steps_for(rules, sample, filter(needs.get, needs))
     works = [work, *(Workspace().copy_from(work) for _ in range(n_threads - 1))]
     for i, own in enumerate(works):
         own.first_merged = table.n_rows + i * n_merged

@@ -1,4 +1,4 @@
-"""Entropy and information gain, as the textbooks work them by hand."""
+"""Entropy, Gini impurity and information gain of plain arrays."""
 
 import numpy as np
 import pandas as pd
@@ -93,7 +93,7 @@ def information_gain(
     Returns
     -------
     float
-        The entropy of ``y``, less its mean entropy within the branches.
+        The entropy of ``y``, minus its mean entropy within the branches.
 
     Examples
     --------

@@ -105,7 +105,7 @@ class BaseEnsemble(CallbackSupportMixin, VersionedEstimator, metaclass=ABCMeta):
             delattr(self, name)  # a failed fit must not leave the old model behind
         listed = getattr(settings, "categorical_features", "from_dtype")
         values, schema = learn_columns(
-            self, X, listed, keep_sparse=True, ordered=constrained_columns(self)
+            self, X, listed, keep_sparse=True, ordered=constrained_columns(settings)
         )
         sample = self._read_target(
             y,

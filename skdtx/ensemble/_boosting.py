@@ -132,7 +132,7 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -147,7 +147,7 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -162,7 +162,7 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -177,7 +177,7 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -188,12 +188,12 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
             return np.log(self.predict_proba(X))
 
     def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`decision_function` as it stood after each round.
+        """Yield :meth:`decision_function` after each round.
 
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Yields
         ------
@@ -203,12 +203,12 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
         yield from map(self._decision, self._stages(X))
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict` as it stood after each round.
+        """Yield :meth:`predict` after each round.
 
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Yields
         ------
@@ -218,12 +218,12 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
         yield from map(self._labels, self._stages(X))
 
     def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict_proba` as it stood after each round.
+        """Yield :meth:`predict_proba` after each round.
 
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Yields
         ------
@@ -240,7 +240,7 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
         y : array-like of shape (n_samples,)
             Their labels.
         sample_weight : array-like of shape (n_samples,), default=None

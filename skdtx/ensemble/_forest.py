@@ -28,21 +28,23 @@ from skdtx.ensemble._forest_base import BaseForest
 from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
 
 _PARAMETERS = f"""maxpchance : float, default=1.0
-        Splits whose pchance is above it are deleted. By default trees are fully grown.
+        The significance level. Splits with a higher pchance are removed. By default
+        trees are fully grown.
     {_docs.TEST}
     {SHRINKAGE}
     max_depth : int, default=None
-        The most splits on a path.
+        The maximum depth of a tree.
     {SIZES}
     {MAX_BINS}
     {MONOTONIC}
     bootstrap : bool, default=True
-        Whether each tree draws its rows, by weight and with replacement, or takes them
-        all. A row that is drawn twice weighs double, but is no more evidence.
+        Whether each tree is fitted to a bootstrap sample, drawn by weight, or to all
+        the rows. A row that is drawn twice has twice the weight, but the tests count it
+        once.
     max_samples : int or float, default=None
         How many rows each tree draws; by default, as many as there are. A float is a
-        share of the observations, of which a row with a count for its weight has many.
-        With ``clusters``, it is a number or a share of the clusters.
+        share of the observations, which is the sum of the weights if they are
+        frequencies. With ``clusters``, it is a number or a share of the clusters.
     oob_score : bool or callable, default=False
         Whether to predict each training row by the trees that did not draw it, and
         score that. A function ``metric(y_true, y_pred)`` replaces accuracy or R².
@@ -73,11 +75,13 @@ class PChanceForestClassifier(MultiOutputClassifier, BaseForest):
         ``"gini"``, ``"entropy"`` (or ``"log_loss"``), ``"gain_ratio"``, ``"chi2"``, or
         a plugin.
     max_features : int, float, {{"sqrt", "log2"}} or None, default="sqrt"
-        How many columns, drawn at random, each node tries. None tries all: bagging.
+        The number of randomly drawn columns that each node considers. None considers
+        all, which is bagging.
     {_PARAMETERS}
     class_weight : dict, list of dict, "balanced" or "balanced_subsample", default=None
-        Weights of the classes; the last balances each tree's rows. They multiply
-        ``sample_weight``, and add no evidence. A list has a dict for each output.
+        Weights of the classes. ``"balanced_subsample"`` balances each tree's sample.
+        They multiply ``sample_weight``, but do not raise the sample size of the tests.
+        A list has a dict for each output.
     {_docs.RUNNING}
 
     Attributes
@@ -172,7 +176,7 @@ class PChanceForestClassifier(MultiOutputClassifier, BaseForest):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -187,7 +191,7 @@ class PChanceForestClassifier(MultiOutputClassifier, BaseForest):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -202,12 +206,12 @@ class PChanceForestClassifier(MultiOutputClassifier, BaseForest):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
         ndarray of shape (n_samples, n_classes), or a list of one for each output
-            Minus infinity for a class that no tree gives a share.
+            Minus infinity for a class whose probability is 0 in every tree.
         """
         return logarithms_of(self.predict_proba(X))
 
@@ -221,7 +225,8 @@ class PChanceForestRegressor(MultiOutputMixin, RegressorMixin, BaseForest):
         The number of trees.
     {REGRESSION_CRITERION}
     max_features : int, float, {{"sqrt", "log2"}} or None, default=1.0
-        How many columns, drawn at random, each node tries. 1.0 or None is bagging.
+        The number of randomly drawn columns that each node considers. 1.0 or None
+        considers all, which is bagging.
     {_PARAMETERS}
     {_docs.RUNNING}
 
@@ -317,7 +322,7 @@ class PChanceForestRegressor(MultiOutputMixin, RegressorMixin, BaseForest):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------

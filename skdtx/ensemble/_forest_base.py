@@ -38,7 +38,7 @@ Bag = tuple[Urn, int]  # with the seed of one tree's draw
 
 
 class BaseForest(BaseEnsemble):
-    """A forest, less the kind of target."""
+    """A forest, without the kind of target."""
 
     criterion: Any
     shrinkage: float
@@ -74,7 +74,7 @@ class BaseForest(BaseEnsemble):
         *,
         clusters: ArrayLike | None = None,
     ) -> Self:
-        """Grow the trees, or with ``warm_start`` those that are still lacking.
+        """Grow the trees, or with ``warm_start`` only the additional ones.
 
         Parameters
         ----------
@@ -83,8 +83,8 @@ class BaseForest(BaseEnsemble):
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            A row's chance of being drawn goes by its weight; without ``bootstrap``, its
-            weight in each tree does. A row of weight zero is absent.
+            Rows are drawn with probability proportional to their weight. Without
+            ``bootstrap``, each tree uses the weights. Rows of weight zero are ignored.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row; rows that share one are not independent. Each tree
             draws whole clusters, all with the same chance, and their rows keep their
@@ -258,7 +258,7 @@ class BaseForest(BaseEnsemble):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -274,7 +274,7 @@ class BaseForest(BaseEnsemble):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------

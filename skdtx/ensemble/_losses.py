@@ -172,8 +172,9 @@ class LogLoss(Loss):
         return growth.tree
 
     def found_nothing(self, tree: Tree) -> bool:
-        """A separable class leaves a pattern for ever: stop once less than one row's
-        worth of error is left in it.
+        """Stop once less than one row's worth of error is left.
+
+        The residuals of a separable class never cease to be significant.
         """
         left = tree.target_std[0] * tree.effective_n_node_samples[0]
         return tree.node_count == 1 or left < 1

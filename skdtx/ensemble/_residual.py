@@ -26,28 +26,28 @@ from skdtx.ensemble._residual_base import BaseResidualBooster
 from skdtx.ensemble._robust_losses import AbsoluteError, HuberLoss, QuantileLoss
 
 _PARAMETERS = f"""n_estimators : int, default=100
-        The most rounds.
+        The maximum number of boosting rounds.
     learning_rate : float, sequence or callable, default=0.1
         Shrinks each round's trees. A sequence has a rate for each round, and its last
-        holds from there on. A function is given the round, counted from 0.
+        is used for all later ones. A function is given the round, counted from 0.
     subsample : float, default=1.0
-        The share of the rows or clusters, drawn afresh, that each round grows from.
+        The share of the rows or clusters that is drawn at random for each round.
     maxpchance : float, default=1.0
-        Splits whose pchance is above it are deleted. Below 1, boosting also stops by
-        itself once no split of the residuals is significant.
+        The significance level. Splits with a higher pchance are removed. Below 1,
+        boosting also stops once no split of the residuals is significant.
     {_docs.TEST}
     {LOOKAHEAD}
     max_depth : int or None, default=3
-        The most splits on a path.
+        The maximum depth of a tree.
     {SIZES}
     max_features : int, float, {{"sqrt", "log2"}}, default=None
-        How many columns, drawn at random, each node tries. By default all.
+        The number of randomly drawn columns that each node considers. By default all.
     {MAX_BINS}
     {MONOTONIC}
     {_docs.STOPPING}
     tol : float, default=1e-4
-        The fall in held-out loss that an improvement must exceed, as a share of that
-        loss before the first round.
+        The minimum decrease in held-out loss that counts as an improvement, as a share
+        of that loss before the first round.
     warm_start : bool, default=False
         Whether ``fit`` keeps the rounds that it has, and adds only the rest. The
         categories, the labels and the held-out rows stay those of the first fit.
@@ -77,12 +77,12 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
     Parameters
     ----------
     loss : {{"log_loss"}}, default="log_loss"
-        The loss to lower. Each leaf takes a Newton step, which moves a score by 10 at
-        most, so that a rare class cannot make the fit diverge.
+        The loss to minimise. Each leaf takes a Newton step, which is limited to 10 in
+        log-odds, so that a rare class cannot make the fit diverge.
     {_PARAMETERS}
     class_weight : dict or "balanced", default=None
         Weights of the classes, in the held-out loss too. They multiply
-        ``sample_weight``, and add no evidence.
+        ``sample_weight``, but do not raise the sample size of the tests.
     {_docs.RUNNING}
 
     Attributes
@@ -185,8 +185,8 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
     Parameters
     ----------
     loss : str, default="squared_error"
-        The loss to lower. ``"squared_error"`` predicts means. ``"absolute_error"``
-        predicts medians, and shrugs off outliers. ``"huber"`` is squared for small
+        The loss to minimise. ``"squared_error"`` predicts means. ``"absolute_error"``
+        predicts medians, and is robust to outliers. ``"huber"`` is squared for small
         errors and absolute for large ones. ``"quantile"`` predicts a quantile.
         ``"poisson"`` is for counts (see ``exposure`` in ``fit``); the rounds then add
         up to the logarithm of the rate.
@@ -306,7 +306,7 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -316,12 +316,12 @@ class ResidualBoostRegressor(RegressorMixin, BaseResidualBooster):
         return self._predictions(self._total(X))
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict` as it stood after each round.
+        """Yield :meth:`predict` after each round.
 
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Yields
         ------

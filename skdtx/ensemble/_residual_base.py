@@ -37,7 +37,7 @@ class _Round(NamedTuple):
 
 
 class BaseResidualBooster(BaseBooster):
-    """A gradient booster, less its loss."""
+    """A gradient booster, without its loss."""
 
     learning_rate: Any
     subsample: float
@@ -64,7 +64,7 @@ class BaseResidualBooster(BaseBooster):
 
     @abstractmethod
     def _loss(self) -> Loss:
-        """Return the loss to lower."""
+        """Return the loss to minimise."""
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(
@@ -75,7 +75,7 @@ class BaseResidualBooster(BaseBooster):
         *,
         clusters: ArrayLike | None = None,
     ) -> Self:
-        """Boost until a rule says to stop.
+        """Add rounds until ``n_estimators`` or a stopping rule is reached.
 
         Parameters
         ----------
@@ -84,7 +84,7 @@ class BaseResidualBooster(BaseBooster):
         y : array-like of shape (n_samples,)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            See ``weight_kind``. A row of weight zero is absent.
+            See ``weight_kind``. Rows of weight zero are ignored.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row; rows that share one are not independent. Whole
             clusters are held out and subsampled, and the test allows for them.
@@ -168,7 +168,7 @@ class BaseResidualBooster(BaseBooster):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------

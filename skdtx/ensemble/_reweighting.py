@@ -33,23 +33,23 @@ class ReweightingBoostClassifier(BoostedClassifier):
 
     Scores and probabilities are those of
     :class:`~sklearn.ensemble.AdaBoostClassifier`: they rank rows well, but the
-    probabilities stay close to even.
+    probabilities stay close to 1 / n_classes.
 
     Parameters
     ----------
     estimator : classifier, default=None
-        The member. By default an unpruned Gini stump, whose parameters can be set all
-        the same: ``estimator__maxpchance``, ``estimator__max_depth`` and so on. One
-        that takes no ``sample_weight`` is fitted to rows drawn by weight. If X is not
-        all numbers, only skdtx estimators and pipelines get it as it is; other members
+        The member. By default an unpruned Gini stump, whose parameters can still be set
+        as ``estimator__maxpchance``, ``estimator__max_depth`` and so on. A member that
+        takes no ``sample_weight`` is fitted to rows resampled by weight. If X is not
+        all numbers, only skdtx estimators and pipelines get it as it is. Other members
         get categories as codes and dates as numbers.
     n_estimators : int, default=50
-        The most rounds.
+        The maximum number of boosting rounds.
     learning_rate : float, default=1.0
         Multiplies each member's vote, and so the change in the rows' weights.
     {_docs.STOPPING}
     tol : float, default=1e-4
-        The gain in held-out accuracy that an improvement must exceed.
+        The minimum gain in held-out accuracy that counts as an improvement.
     store_sample_weights : bool, default=False
         Whether to keep each round's row weights in ``sample_weights_``.
     {_docs.RUNNING}
@@ -128,7 +128,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
         *,
         clusters: ArrayLike | None = None,
     ) -> Self:
-        """Boost until a rule says to stop.
+        """Add rounds until ``n_estimators`` or a stopping rule is reached.
 
         Parameters
         ----------
@@ -137,7 +137,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
         y : array-like of shape (n_samples,)
             The labels.
         sample_weight : array-like of shape (n_samples,), default=None
-            The weights to start from. A row of weight zero is absent.
+            The weights to start from. Rows of weight zero are ignored.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row; rows that share one are not independent. Whole
             clusters are held out, and a member that takes ``clusters`` gets them.
@@ -287,7 +287,7 @@ class _Rounds:
             self._held_total = np.zeros((len(held.positions), booster.n_classes_))
 
     def add(self, latest: _Round) -> None:
-        """Take a round in. One without a say stays only if there is no other."""
+        """Record a round. One whose vote is 0 is kept only if it is the first."""
         self.finished = latest.say == 0 or latest.error == 0
         if latest.say == 0 and self._rounds:
             return

@@ -105,5 +105,5 @@ def votes_of(member: Any, inputs: Any, classes: np.ndarray) -> np.ndarray:
 
 
 def add_votes(total: np.ndarray, votes: np.ndarray, say: float) -> None:
-    """Add a member's say to the class that it votes for, in each row of ``total``."""
+    """Add a member's vote to the class that it predicts, in each row of ``total``."""
     np.add.at(total.reshape(-1), np.arange(0, total.size, total.shape[1]) + votes, say)

@@ -111,7 +111,7 @@ class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -126,7 +126,7 @@ class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -141,7 +141,7 @@ class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Yields
         ------
@@ -156,7 +156,7 @@ class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Yields
         ------
@@ -281,7 +281,7 @@ class EarlyStoppingXGBRegressor(RegressorMixin, BaseXGB):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -296,7 +296,7 @@ class EarlyStoppingXGBRegressor(RegressorMixin, BaseXGB):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Yields
         ------

@@ -64,7 +64,7 @@ Parts = dict[str, Rows]
 
 
 class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
-    """An estimator on ``xgboost.train``, less the kind of target."""
+    """An estimator on ``xgboost.train``, without the kind of target."""
 
     n_estimators: int
     learning_rate: Any
@@ -123,7 +123,7 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
         y_val: ArrayLike | None = None,
         sample_weight_val: ArrayLike | None = None,
     ) -> Self:
-        """Boost until the validation rows stop gaining, and keep the best round.
+        """Boost until the validation metric stops improving; keep the best round.
 
         Parameters
         ----------
@@ -132,7 +132,7 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
         y : array-like of shape (n_samples,)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            A row of weight zero is absent. Weights that are all below 1 are scaled up
+            Rows of weight zero are ignored. Weights that are all below 1 are scaled up
             to average 1, since ``min_child_weight`` would forbid their splits.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row; rows that share one are not independent. Whole
@@ -193,7 +193,7 @@ class BaseXGB(VersionedEstimator, metaclass=ABCMeta):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------

@@ -1,28 +1,28 @@
 """The parts of the xgboost estimators' docstrings that they share."""
 
 ROUNDS = """n_estimators : int, default=1000
-        The most rounds.
+        The maximum number of boosting rounds.
     learning_rate : float, sequence or callable, default=0.3
-        One rate, a rate for each round (the last one holds from then on), or a function
-        of the round, which counts from 0.
+        One rate, a rate for each round (the last is used for all later rounds), or a
+        function of the round, which counts from 0.
     n_iter_no_change : int or None, default=10
         Stop after this many rounds without a better validation metric. None runs all
         the rounds and holds no row out.
     validation_fraction : float, default=0.1
         The share of rows (of each class) to validate on, if ``fit`` gets no ``X_val``.
-        Where it comes to no row, all the rounds run.
+        If that is less than one row, there is no early stopping.
     tol : float, default=0.0
-        The least change in the metric that counts as better.
+        The minimum change in the metric that counts as better.
     eval_metric : str or list of str, default=None
         xgboost's names of the metrics to record. The last one decides when to stop. By
         default the loss that is minimised."""
 
 TREES = """max_depth : int, default=6
-        The most splits on a path; 0 sets no limit.
+        The maximum depth of a tree; 0 sets no limit.
     min_child_weight : float, default=1.0
-        The least sum of the loss's second derivatives in a leaf.
+        The minimum sum of the loss's second derivatives in a leaf.
     gamma : float, default=0.0
-        The least gain for which a node is split.
+        The minimum gain for which a node is split.
     subsample : float, default=1.0
         The share of rows that each tree sees.
     colsample_bytree : float, default=1.0
@@ -38,8 +38,8 @@ RUNNING = """xgb_params : dict, default=None
         Any other parameters of ``xgboost.train``, such as ``{"max_bin": 64}``. One that
         xgboost does not use is an error.
     categorical_features : "from_dtype" or array-like, default="from_dtype"
-        The columns to split by subset: by default text, category and boolean columns;
-        or names, indices or a mask. Text is always categorical.
+        The categorical columns, as names, indices or a mask. By default they are the
+        text, category and boolean columns. Text is always categorical.
     random_state : int, RandomState or None, default=None
         Seeds the validation rows and xgboost's sampling.
     device : str, default="cpu"
@@ -63,4 +63,4 @@ FITTED = """booster_ : xgboost.Booster
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of shape (n_features,)
-        Their names, if X had text names."""
+        The column names, if they are all strings."""

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from skdtx._core.monotonic import read_directions
 from skdtx._core.sample import Sample
 from skdtx._core.schema import Schema
 from skdtx._core.sklearn_private import Interval, validate_params
@@ -50,7 +51,9 @@ def competing_splits(
 
     At a leaf this shows why there is no split. Either no ``pchance`` is as low as
     ``maxpchance``, or none is given because no cut is allowed. If one is low enough,
-    then a limit such as ``max_depth``, or the pruner, made the leaf.
+    then a limit such as ``max_depth``, or the pruner, made the leaf. So may
+    ``monotonic_cst``: each column's direction holds here, but not the bounds that the
+    splits above the node set on its values.
 
     Parameters
     ----------
@@ -108,13 +111,14 @@ def competing_splits(
     if not search.sample.weight.any():
         raise ValueError(f"No row of X reaches node {node}.")
 
-    joint = search.stump(values, tree.schema)
+    directions = read_directions(fitted.estimator.monotonic_cst, tree.schema)
+    joint = search.stump(values, tree.schema, directions)
     by_column = values.tocsc() if sparse.issparse(values) else values
     goes_left = None if tree.is_leaf[node] else leaves < tree.children_right[node]
     found, n_tried = [], 0
     for j, column in enumerate(tree.schema):
         own = dense_columns(by_column, [j])
-        found.append(search.describe(own, (column,), goes_left))
+        found.append(search.describe(own, (column,), directions[j : j + 1], goes_left))
         n_tried += search.varies(own)
     names = pd.Index([column.name for column in tree.schema], name="column")
     table = pd.DataFrame(found, names, [*_COLUMNS, "log_pchance"])
@@ -142,9 +146,15 @@ class _NodeSearch:
         self._settings, self._whole = copy(estimator), whole
         vars(self._settings).update(_UNHINDERED)
         class_weight = getattr(estimator, "class_weight", None)
-        self.sample = whole.class_weighted(class_weight).reweighted(inside)
+        weighted = whole.class_weighted(class_weight)
+        self.sample = weighted.reweighted(inside)
+        if own_weight := self.sample.weight.sum():
+            self._settings.min_weight_fraction_leaf *= (
+                weighted.weight.sum() / own_weight
+            )
 
-    def stump(self, values: Any, schema: Schema) -> Tree:
+    def stump(self, values: Any, schema: Schema, directions: tuple[int, ...]) -> Tree:
+        self._settings.monotonic_cst = directions or None
         table = table_for(self._settings, values, schema, self._whole, n_jobs=1)
         size, n_outputs = self._whole.size, self._whole.n_outputs
         fitter = TreeFitter(self._settings, table, size, 1.0, n_outputs=n_outputs)
@@ -154,10 +164,14 @@ class _NodeSearch:
         return len(np.unique(values[self.sample.weight > 0, 0])) > 1
 
     def describe(
-        self, values: np.ndarray, schema: Schema, goes_left: np.ndarray | None
+        self,
+        values: np.ndarray,
+        schema: Schema,
+        directions: tuple[int, ...],
+        goes_left: np.ndarray | None,
     ) -> dict[str, Any]:
         """Return the figures of one column's best split."""
-        stump = self.stump(values, schema)
+        stump = self.stump(values, schema, directions)
         if stump.node_count == 1:
             return {}
         agreement = np.nan

@@ -25,8 +25,10 @@ def _figures(rows: Observations, confidence: float) -> dict[str, Any]:
         return {}
     estimate = rows.estimate()
     rate, half = prediction_of(rows.outcome, estimate), _half_width(rows, confidence)
-    own = {"rate": rate, "ci_low": rate - half, "ci_high": rate + half}
-    return numbers_of(estimate) | own
+    low, high = rate - half, rate + half
+    if rows.outcome.log_scale and rate > 0:  # by the delta method
+        low, high = rate * np.exp([-half / rate, half / rate])
+    return numbers_of(estimate) | {"rate": rate, "ci_low": low, "ci_high": high}
 
 
 def _half_width(rows: Observations, confidence: float) -> float:

@@ -28,7 +28,7 @@ def concordance(
 
     if not (total := pairs(np.zeros_like(rank), weight, weight)):
         warnings.warn(
-            "Harrell's C is undefined, as no row of y outlasts an event.",
+            "Harrell's C is undefined, as y has no event that another row outlives.",
             UndefinedMetricWarning,
             stacklevel=2,
         )

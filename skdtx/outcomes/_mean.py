@@ -16,6 +16,8 @@ class Mean(Outcome):
     3.0
     """
 
+    equal_variance = True
+
     def scores(self, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
         """Return the numbers themselves."""
         return y

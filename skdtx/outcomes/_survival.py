@@ -15,8 +15,8 @@ class Survival(Outcome):
     0 if the row was censored. scikit-survival's array, of a boolean and a time, may
     have any names. The scores are the log-rank test's. An estimate holds:
 
-    - ``risk``, the prediction: the node's events, over those expected of its rows at
-      the hazard of all the rows;
+    - ``risk``, the prediction: the node's observed events, divided by the number
+      expected at the hazard of all the rows;
     - ``median_survival``: the first time at which survival is at most a half, or
       infinity if there is none;
     - ``events``: their number, or their weight;
@@ -36,6 +36,7 @@ class Survival(Outcome):
 
     columns = "time", "event"
     curve_label = "Kaplan\N{EN DASH}Meier survival"
+    log_scale = True
 
     def read(self, y: Any) -> np.ndarray:
         """Return the checked ``time`` and ``event``, and each time's ``rank``."""
@@ -49,8 +50,8 @@ class Survival(Outcome):
             )
         if (bad := (event != 0) & (event != 1)).any():
             raise ValueError(
-                f"Column 'event' of y must be 0 or 1 (censored, or the event), but row "
-                f"{bad.argmax()} holds {event[bad][0]:g}."
+                f"Column 'event' of y must be 0 or 1 (0 if censored, 1 for the event), "
+                f"but row {bad.argmax()} holds {event[bad][0]:g}."
             )
         table = np.empty(
             len(y), [("time", float), ("event", float), ("rank", np.int64)]
@@ -60,7 +61,7 @@ class Survival(Outcome):
         return table
 
     def scores(self, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        """Return martingale residuals: the event, less the Nelson-Aalen hazard."""
+        """Return martingale residuals: the event minus the cumulative hazard."""
         order, expected = _by_time(y), np.empty(len(y))
         _, hazard, starts = _hazards(y, weight, order)
         expected[order] = hazard.cumsum().repeat(np.diff(starts, append=len(y)))

@@ -16,8 +16,8 @@ class CostComplexityPruner(Pruner):
     Parameters
     ----------
     ccp_alpha : float, default=0.01
-        The price of a leaf, in mean impurity, as in scikit-learn. A subtree stays if it
-        saves more than its extra leaves cost.
+        The cost of a leaf, in mean impurity, as in scikit-learn. A subtree is kept if
+        it lowers the impurity by more than its extra leaves cost.
 
     Examples
     --------
@@ -45,7 +45,7 @@ class ReducedErrorPruner(Pruner):
     Parameters
     ----------
     validation_fraction : float, default=0.25
-        The share of each class that the tree does not grow from. The tree's
+        The share of each class that is held out for pruning. The tree's
         ``random_state`` picks the rows, or with ``clusters`` whole clusters.
 
     Examples

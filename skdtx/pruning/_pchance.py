@@ -10,7 +10,7 @@ from skdtx._core.tree import Tree
 
 
 def pchance(table: ArrayLike) -> float:
-    """Return the chance of so uneven a table if branch and class were independent.
+    """Return the p-value for the independence of branch and class in a table.
 
     This is the textbook figure: Pearson's chi-square test, with no Yates correction and
     no allowance for a search among splits.
@@ -48,10 +48,10 @@ class PChancePruner(Pruner):
     Parameters
     ----------
     maxpchance : float, default=0.05
-        Splits whose pchance is above it are deleted.
+        The significance level. Splits with a higher pchance are removed.
     prune_direction : {"top_down", "bottom_up"}, default="top_down"
-        From the top, a split goes with all that lies under it. From the bottom, it goes
-        only once both its children are leaves.
+        ``"top_down"`` removes an insignificant split with its whole subtree.
+        ``"bottom_up"`` removes it only if both its children are leaves.
 
     Examples
     --------

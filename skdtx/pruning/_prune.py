@@ -16,6 +16,7 @@ from skdtx._core.frames import default_names
 from skdtx._core.monotonic import read_directions
 from skdtx._core.observations import read_observations, surviving
 from skdtx._core.out_of_bag import OTHER_ROWS, fills_leaves, member_samples
+from skdtx._core.outcome import pools_variance
 from skdtx._core.outputs import read_outputs, require_outputs
 from skdtx._core.parameters import CONSTRAINTS, constraints, count_features, count_rows
 from skdtx._core.pruner import (
@@ -69,23 +70,24 @@ def prune(
     Parameters
     ----------
     estimator : estimator
-        A fitted skdtx or scikit-learn tree, random forest or extra-trees forest;
-        scikit-learn's must have a single output. It is left as it is. Its
-        ``monotonic_cst`` holds in the copy.
+        A fitted skdtx or scikit-learn tree, random forest or extra-trees forest. One
+        from scikit-learn must have a single output. The estimator is not changed, and
+        its ``monotonic_cst`` holds in the copy.
     X : array-like or DataFrame of shape (n_samples, n_features)
         Its training rows, in their order.
     y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         Its training target.
     maxpchance : float, default=0.05
-        Splits whose pchance is above it are deleted.
+        The significance level. Splits with a higher pchance are removed.
     pchance_test : {"corrected", "textbook"}, default=None
         By default an skdtx tree's own test, and the corrected one for other trees.
     prune_direction : {"top_down", "bottom_up"}, default=None
-        By default an skdtx tree's own, and from the top for other trees. From the top,
-        a tree whose root drew only useless columns (``max_features``) becomes a leaf.
+        By default an skdtx tree's own, and top-down for other trees. Top-down, a tree
+        whose root was offered only uninformative columns (see ``max_features``) becomes
+        a single leaf.
     shrinkage : float, default=None
         As in :class:`~skdtx.tree.PChanceTreeClassifier`. By default the model's own, if
-        it has one. It replaces any earlier shrinkage, and does not sway the pruning.
+        it has one. It replaces any earlier shrinkage, and does not affect the pruning.
     pruner : str or Pruner, default=None
         A further pruner, applied after ``maxpchance``.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -255,6 +257,7 @@ def _tested_tree(
         textbook=(test or getattr(member, "pchance_test", None)) == "textbook",
         min_samples_leaf=count_rows(member.min_samples_leaf, n_all),
         max_features=count_features(member.max_features, len(table.schema)),
+        equal_variance=pools_variance(member),
     )
 
 
@@ -284,7 +287,7 @@ def _shrinkage_of(member: Any) -> float:
 def _describe_as_pruned(
     model: Any, maxpchance: float, test: str | None, direction: str, shrinkage: float
 ) -> None:
-    """Make a copy's attributes tell of its new trees."""
+    """Update a copy's attributes to describe its pruned trees."""
     state = vars(model)
     for name in [name for name in state if name.startswith("oob_") and name[-1] == "_"]:
         del state[name]

@@ -29,7 +29,7 @@ from skdtx._model.html import tree_html
 
 
 class BaseTree(VersionedEstimator):
-    """A tree estimator, less the choice of ``maxpchance`` and the kind of target."""
+    """A tree estimator, without the choice of ``maxpchance`` and the kind of target."""
 
     classes_: Any
     pchance_test: str
@@ -93,7 +93,7 @@ class BaseTree(VersionedEstimator):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -113,7 +113,7 @@ class BaseTree(VersionedEstimator):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -124,7 +124,7 @@ class BaseTree(VersionedEstimator):
         return self.tree_.paths_to(leaves)
 
     def get_depth(self) -> int:
-        """Return the most splits on a path from the root to a leaf."""
+        """Return the number of splits on the longest path from the root to a leaf."""
         check_is_fitted(self)
         return self.tree_.max_depth
 
@@ -155,7 +155,9 @@ class BaseTree(VersionedEstimator):
         clusters: ArrayLike | None = None,
         exposure: ArrayLike | None = None,
     ) -> Bunch:
-        """Find every ``maxpchance`` at which the tree changes, without fitting it.
+        """Find every ``maxpchance`` at which the tree changes.
+
+        The estimator itself is not fitted or changed.
 
         Parameters
         ----------
@@ -173,8 +175,8 @@ class BaseTree(VersionedEstimator):
         Returns
         -------
         Bunch
-            ``maxpchances``, increasing from 0, and the ``n_leaves`` of the tree from
-            each of them up to the next.
+            ``maxpchances`` holds the values, increasing from 0. ``n_leaves`` holds the
+            size of the tree from each of them up to the next.
         """
         model = clone(self)
         model._validate_params()
@@ -234,12 +236,12 @@ class TreeClassifierMixin(MultiOutputClassifier, BaseTree):
     """Predictions of classes."""
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the heaviest class of each row's leaf.
+        """Return the most probable class in each row's leaf.
 
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -257,7 +259,7 @@ class TreeClassifierMixin(MultiOutputClassifier, BaseTree):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -275,7 +277,7 @@ class TreeClassifierMixin(MultiOutputClassifier, BaseTree):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
@@ -303,7 +305,7 @@ class TreeRegressorMixin(MultiOutputMixin, RegressorMixin, BaseTree):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------

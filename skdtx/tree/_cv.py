@@ -1,4 +1,4 @@
-"""Trees that choose ``maxpchance`` by cross-validation, growing one tree a fold."""
+"""Trees that choose ``maxpchance`` by cross-validation, with one tree per fold."""
 
 import copy
 import warnings
@@ -70,7 +70,7 @@ class _SearchedTree(BaseTree):
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            See ``weight_kind``. A row of weight zero is absent.
+            See ``weight_kind``. Rows of weight zero are ignored.
         groups : array-like of shape (n_samples,), default=None
             Group labels, for a ``cv`` that keeps groups together.
         clusters : array-like of shape (n_samples,), default=None
@@ -213,7 +213,7 @@ class _SearchedTree(BaseTree):
     def _default_score(
         self, y: np.ndarray, guess: np.ndarray, weight: np.ndarray
     ) -> float:
-        """Return accuracy, R² or D². A scorer's checks would outlast the growing."""
+        """Return accuracy, R² or D². A scorer's checks take longer than the fit."""
         if is_classifier(self):
             right = (y == guess).reshape(len(y), -1).all(axis=1)
             return float(np.average(right, weights=weight))
@@ -230,7 +230,7 @@ class _SearchedTree(BaseTree):
         if not len(scored):
             raise ValueError(
                 "No fold could be scored: each one gave NaN, or had no rows. R² needs "
-                "two rows a fold, and D² an event; with fewer, set "
+                "two rows in each fold, and D² needs an event. With fewer, set "
                 "scoring='neg_mean_squared_error'."
             )
         mean, std = scored.mean(axis=0), scored.std(axis=0)

@@ -46,7 +46,7 @@ class _GivenTree(BaseTree):
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            See ``weight_kind``. A row of weight zero is absent.
+            See ``weight_kind``. Rows of weight zero are ignored.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row, such as its patient or school. Rows that share one
             are not independent, and the corrected test allows for that.
@@ -77,7 +77,7 @@ class _GivenTree(BaseTree):
 
 
 class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
-    __doc__ = f"""A classification tree of only the splits that chance cannot explain.
+    __doc__ = f"""A classification tree that keeps only significant splits.
 
     Parameters
     ----------
@@ -162,7 +162,7 @@ class PChanceTreeClassifier(TreeClassifierMixin, _GivenTree):
 
 
 class PChanceTreeRegressor(TreeRegressorMixin, _GivenTree):
-    __doc__ = f"""A regression tree of only the splits that chance cannot explain.
+    __doc__ = f"""A regression tree that keeps only significant splits.
 
     Parameters
     ----------

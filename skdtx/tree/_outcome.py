@@ -52,13 +52,13 @@ PARAMETERS = _documented(
 FITTED = f"""outcome_ : Outcome
         The outcome that was fitted.
     estimates_ : list of dict
-        Each node's estimate, with the ``mean_scores`` of its rows. ``apply`` gives
-        positions in it.
+        Each node's estimate, with the ``mean_scores`` of its rows. The leaf numbers
+        that ``apply`` returns are positions in this list.
     {_docs.FITTED}"""
 
 
 class PChanceOutcomeTree(TreeRegressorMixin):
-    __doc__ = f"""A tree for any outcome, of only the splits that chance cannot explain.
+    __doc__ = f"""A tree for any outcome, which keeps only significant splits.
 
     The outcome gives each row its scores, which are split and tested as a regression
     tree's target is. It then estimates each node from its rows. In ``tree_``, ``value``
@@ -154,7 +154,7 @@ class PChanceOutcomeTree(TreeRegressorMixin):
         y : array-like, DataFrame or structured array of length n_samples
             The target, as the outcome reads it.
         sample_weight : array-like of shape (n_samples,), default=None
-            See ``weight_kind``. A row of weight zero is absent.
+            See ``weight_kind``. Rows of weight zero are ignored.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row, such as its patient or school. Rows that share one
             are not independent, and the corrected test allows for that.
@@ -171,7 +171,6 @@ class PChanceOutcomeTree(TreeRegressorMixin):
         leaves, own = np.zeros(len(rows.y), np.intp), np.flatnonzero(tree.is_leaf)
         leaves[full.growth.members] = own.repeat(tree.n_node_samples[own])
         tree, self.estimates_ = rows.estimated(tree, leaves)
-        self.outcome_ = rows.outcome
         adopt(self, tree, None)
         return self
 
@@ -181,12 +180,12 @@ class PChanceOutcomeTree(TreeRegressorMixin):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
 
         Returns
         -------
         ndarray of shape (n_samples,)
-            For survival the risk: the leaf's observed events over its expected ones.
+            For survival, the risk: the leaf's ratio of observed to expected events.
         """
         return super().predict(X)
 
@@ -196,7 +195,7 @@ class PChanceOutcomeTree(TreeRegressorMixin):
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
         y : array-like, DataFrame or structured array of length n_samples
             Their target.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -205,8 +204,8 @@ class PChanceOutcomeTree(TreeRegressorMixin):
         Returns
         -------
         float
-            For survival Harrell's C, in which tied risks count a half. For an outcome
-            that has no measure of its own, the R² of the rows' scores.
+            For survival, Harrell's C, in which tied risks count as a half. For an
+            outcome that has no measure of its own, the R² of the rows' scores.
         """
         leaves = self.apply(X)
         rows = read_observations(self.outcome_, y, sample_weight, len(leaves))
@@ -229,7 +228,9 @@ class PChanceOutcomeTree(TreeRegressorMixin):
         single_use: bool,
     ) -> tuple[Table, Sample]:
         if exposure is not None:
-            raise ValueError("An outcome tree takes no exposure, except within y.")
+            raise ValueError(
+                "An outcome tree takes no exposure. Make it a column of y."
+            )
         table, rows = self._observe(X, y, sample_weight, clusters, single_use)
         return table, rows.sample
 
@@ -240,8 +241,9 @@ class PChanceOutcomeTree(TreeRegressorMixin):
         values, schema = learn_columns(
             self, X, self.categorical_features, keep_sparse=True
         )
+        self.outcome_ = resolve_outcome(self.outcome)
         rows = read_observations(
-            resolve_outcome(self.outcome),
+            self.outcome_,
             y,
             sample_weight,
             values.shape[0],

@@ -10,7 +10,7 @@ from skdtx.tree._outcome import FITTED, PARAMETERS, PChanceOutcomeTree
 
 
 class PChanceSurvivalTree(PChanceOutcomeTree):
-    __doc__ = f"""A survival tree of only the splits that chance cannot explain.
+    __doc__ = f"""A survival tree that keeps only significant splits.
 
     y is a DataFrame or structured array with the columns ``time`` and ``event`` (1, or
     0 for a censored row), or scikit-survival's array. Splits are tested on log-rank
@@ -78,12 +78,12 @@ class PChanceSurvivalTree(PChanceOutcomeTree):
         self.n_jobs = n_jobs
 
     def predict_survival_function(self, X: Any, times: ArrayLike) -> np.ndarray:
-        """Return each row's chance of outlasting each of some times.
+        """Return each row's probability of surviving beyond each of the times.
 
         Parameters
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
+            Rows with the same columns as in ``fit``.
         times : array-like of shape (n_times,)
             The times, in any order and in the unit of ``fit``.
 

@@ -26,6 +26,7 @@ from skdtx.inspection import competing_splits, node_table
         PChanceTreeClassifier(pchance_test="textbook", maxpchance=0.001),
         PChanceTreeClassifierCV(cv=2, maxpchances=[0.05, 0.1]),
         PChanceTreeRegressor(),
+        PChanceTreeRegressor(min_weight_fraction_leaf=0.12),
     ],
 )
 def test_every_split_is_found_again_and_every_leaf_explained(model, clustered, loans):
@@ -99,3 +100,13 @@ def test_a_leaf_that_a_limit_made_shows_the_split_that_it_could_have(limit, loan
     table = competing_splits(model, X, y, node=1)
     assert table["rule"].notna().all()
     assert table.loc["town", "pchance"] < model.maxpchance
+
+
+@pytest.mark.parametrize("constraint", [{"up": 1, "down": 1}, [1, 1]])
+def test_each_column_keeps_its_monotonic_direction(constraint):
+    X = pd.DataFrame({"up": [0, 0, 1, 1] * 20, "down": [0, 1] * 40})
+    y = X["up"] - 2 * X["down"]
+    model = PChanceTreeRegressor(monotonic_cst=constraint).fit(X, y)
+    table = competing_splits(model, X, y)
+    assert table.loc["up", "pchance"] == pytest.approx(model.tree_.pchance[0])
+    assert np.isnan(table.loc["down", "pchance"])

@@ -82,3 +82,10 @@ def test_competing_splits_and_stability(patients):
     for target in y, y.to_records():
         used = stability(model, X, target, n_resamples=10, random_state=0)["used"]
         assert used["age"] == 1 > 2 * used["noise"]
+
+
+def test_the_interval_of_a_risk_is_never_negative(patients, draw):
+    table = node_table(PChanceSurvivalTree().fit(*patients), *draw(25, 1))
+    table = table.dropna(subset="ci_low")
+    assert (table["ci_high"] > 2 * table["rate"]).any()
+    assert_allclose(table["ci_low"] * table["ci_high"], table["rate"] ** 2)

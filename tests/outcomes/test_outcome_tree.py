@@ -132,3 +132,23 @@ def test_prune_gives_the_tree_and_the_estimates_of_a_fit(patients, clustered):
         assert_allclose(ours["survival"], theirs["survival"])
     with pytest.raises(ValueError, match="no pruner and no shrinkage"):
         prune(full, *patients, shrinkage=4)
+
+
+def test_a_column_that_only_predicts_the_response_seldom_splits_an_uplift(uplift):
+    rng, pooling = np.random.default_rng(0), type("Pooling", (type(uplift),), {})
+    pooling.equal_variance = True
+    models = [PChanceOutcomeTree(kind, max_depth=1) for kind in (uplift, pooling)]
+    n_splits = np.zeros(2)
+    for _ in range(200):
+        X, treated = rng.normal(size=(500, 1)), rng.random(500) < 0.5
+        response = treated + 2 * X[:, 0] + rng.normal(size=500)
+        y = np.rec.fromarrays([treated, response], names=uplift.columns)
+        n_splits += [model.fit(X, y).get_n_leaves() - 1 for model in models]
+    assert n_splits[0] <= 13 and n_splits[1] > 30
+
+
+def test_prune_tests_splits_as_the_outcome_asks(trial, uplift):
+    model = PChanceOutcomeTree(uplift, max_depth=1, select_by="criterion").fit(*trial)
+    textbook = clone(model).set_params(pchance_test="textbook").fit(*trial)
+    again = prune(textbook, *trial, pchance_test="corrected")
+    assert_allclose(again.tree_.log_pchance, model.tree_.log_pchance)

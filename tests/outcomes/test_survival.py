@@ -120,7 +120,7 @@ def test_with_no_event_all_survive_and_c_is_undefined(patients):
     X, y = patients[0], patients[1].assign(event=0)
     model = PChanceSurvivalTree().fit(X, y)
     assert_array_equal(model.predict_survival_function(X, [500]), 1)
-    with pytest.warns(UndefinedMetricWarning, match="no row of y outlasts an event"):
+    with pytest.warns(UndefinedMetricWarning, match="no event that another row"):
         assert np.isnan(model.score(X, y))
 
 

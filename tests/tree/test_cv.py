@@ -156,7 +156,7 @@ def test_a_search_that_cannot_run_says_why(TreeCV, params, message):
 
 
 def test_r2_of_single_rows_is_refused():
-    with pytest.raises(ValueError, match="two rows a fold"):
+    with pytest.raises(ValueError, match="two rows in each fold"):
         PChanceTreeRegressorCV(cv=LeaveOneOut()).fit(np.c_[:8], np.arange(8))
 
 

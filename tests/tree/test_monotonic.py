@@ -169,3 +169,9 @@ def test_a_boolean_column_rises_from_false_to_true(kind, dtype):
     rising = kind(monotonic_cst={"smokes": 1}, random_state=0)
     assert np.diff(rising.fit(rows, [0, 1] * 20).predict(rows[:2])) > 0.9
     assert np.diff(rising.fit(rows, [1, 0] * 20).predict(rows[:2])) == 0
+
+
+def test_the_members_of_adaboost_may_constrain_a_boolean_column():
+    rows, y = pd.DataFrame({"smokes": [False, True] * 20}), [0, 1] * 20
+    member = PChanceTreeClassifier(monotonic_cst={"smokes": 1})
+    assert skdtx.ReweightingBoostClassifier(member).fit(rows, y).score(rows, y) == 1
