@@ -15,6 +15,7 @@ import psutil
 from _common import show
 from distributed import Client, LocalCluster, get_client
 from sklearn.metrics import accuracy_score, r2_score
+
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 
 COLUMNS = [f"x{j}" for j in range(20)]

@@ -324,7 +324,7 @@ def test_several_outputs():
 def test_lookahead():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200, 4))
-    lower = X < np.median(X, axis=0)
+    lower = np.median(X, axis=0) > X
     differ = lower[:, 1] != lower[:, 2]
     y = (differ ^ (rng.random(200) < 0.3)).astype(int)
     model = PChanceTreeClassifier(max_depth=1, lookahead=True).fit(X, y)
