@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from inspect import getfile, isfunction
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -12,6 +14,8 @@ from skdtx._engine.compiling import Compiled
 from skdtx._engine.user_functions import compile_function, signature_of
 
 Task = Literal["classification", "regression"]
+
+_PACKAGE = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,7 +97,7 @@ def blaming(criterion: Criterion) -> Iterator[None]:
 
 
 def _compile(function: Callable[..., float], n_arrays: int) -> Compiled:
-    if str(function.__module__).startswith("skdtx."):
+    if isfunction(function) and _PACKAGE in Path(getfile(function)).parents:
         return _compile_built_in(function, n_arrays)
     return compile_function(function, n_arrays)
 

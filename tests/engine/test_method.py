@@ -299,9 +299,14 @@ def bound_of(x, y, left):
 
 @pytest.mark.parametrize("select_by", ["criterion", "pchance"])
 def test_the_search_among_columns(select_by):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     y = rng.integers(2, size=200)
-    near_copies = (y ^ (rng.random(200) < 0.38))[:, None] ^ np.eye(200, 3, dtype=int)
+    related = y ^ (rng.random(200) < 0.38)
+    near_copies = np.tile(related[:, None], 3)
+    # Each copy gets one more row wrong than the last, so all are nearly as good.
+    right = np.flatnonzero(related == y)
+    near_copies[right[0], 1:] ^= 1
+    near_copies[right[1], 2] ^= 1
     X = np.c_[near_copies, rng.integers(2, size=(200, 2))]
     bounds = np.sort([bound_of(x, y, x == 0) for x in X.T])
     simes = (bounds / np.arange(1, 6))[bounds < 0.06].min()

@@ -55,7 +55,7 @@ def test_a_pipeline_is_searched_for_the_step_that_bins_the_column(people):
         assert_allclose(display.bars_.datavalues, counts)
     with pytest.raises(ValueError, match="bins no column 'height'"):
         BinningDisplay.from_estimator(model, "height")
-    with pytest.raises(ValueError, match="of one column; it has 5"):
+    with pytest.raises(ValueError, match="describe one column; it has 5"):
         BinningDisplay(summary=steps[1].summary()).plot()
 
 

@@ -248,7 +248,7 @@ def test_a_later_sample_may_fill_or_empty_a_bin_and_lack_a_class():
         ({"monotonic": {"job": "auto"}}, 2, "'job': its categories have no order"),
         ({"special_values": {"age": [1]}}, 2, "names 'age', which X lacks"),
         ({"special_values": {"income": 1, 0: 2}}, 2, "'income' twice"),
-        ({"special_values": {"income": ["n/a"]}}, 2, "'income': that is no number"),
+        ({"special_values": {"income": ["n/a"]}}, 2, "'income': that is not a valid"),
         ({"special_values": {"income": [np.nan]}}, 2, "'income': a value is missing"),
     ],
 )

@@ -339,7 +339,7 @@ def test_a_fixed_cut_is_not_charged_for_a_search(iris):
         ({"agee": 6}, "'agee', which X lacks"),
         ({99: 6}, "99, which X lacks"),
         ({"Sex": "male"}, "'Sex'.*no order"),
-        ({"Age": "six"}, "'Age'.*no number"),
+        ({"Age": "six"}, "'Age'.*not a valid number"),
         ({"Age": np.nan}, "'Age'.*missing"),
         ({"Age": [6, 18]}, "'Age'.*takes at most 1 cut"),
     ],
