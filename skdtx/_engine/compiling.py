@@ -18,7 +18,7 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
 
-from skdtx._engine.inner import compile_inner, raises
+from skdtx._engine.pipelines import EntryPipeline, compile_inner, raises
 from skdtx._engine.structs import UNCOMPILED, Field
 
 _ENGINE_DIGEST = hashlib.sha256(
@@ -95,7 +95,10 @@ class entry(Compiled):
         fields = [Field(annotation) for annotation in arguments]
         returns = numba.none if result is None else Field(result).numba_type
         signature = returns(*(field.numba_type for field in fields))
-        options = _OPTIONS | {"no_rewrites": not raises(function)}
+        options = _OPTIONS | {
+            "no_rewrites": not raises(function),
+            "pipeline_class": EntryPipeline,
+        }
         super().__init__(function, signature, ours=True, **options)
         self._lowerings = [(i, f.lower) for i, f in enumerate(fields) if f.lower]
 

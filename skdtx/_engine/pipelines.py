@@ -1,7 +1,8 @@
-"""Compile a kernel that only other kernels call, no further than they need it.
+"""numba's compiler, less the work that kernels do not need.
 
-numba would optimize each such function, and turn it into machine code, by itself and
-again inside each caller up the chain. Leaving that to the entry halves the first fit.
+numba would optimize a kernel that only others call, and turn it into machine code, by
+itself and again inside each caller up the chain. Leaving that to the entry halves the
+first fit. Kernels also have no closures, contexts or reference counts to work on.
 """
 
 import dis
@@ -15,6 +16,8 @@ from numba.core.compiler import Compiler
 
 from skdtx._engine.structs import UNCOMPILED
 
+_NEEDLESS_PASSES = "inline_closure_likes", "inline_overloads", "with_lifting"
+
 
 def compile_inner(function: Callable[..., Any], **options: Any) -> Any:
     """Return a function that other kernels can call, and that Python cannot."""
@@ -24,7 +27,7 @@ def compile_inner(function: Callable[..., Any], **options: Any) -> Any:
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
         no_rewrites=not raises(function),
-        pipeline_class=_Pipeline,
+        pipeline_class=_InnerPipeline,
         **options,
     )(function)
     resolve = dispatcher.get_call_template
@@ -42,17 +45,19 @@ def raises(function: Callable[..., Any]) -> bool:
     return dis.opmap["RAISE_VARARGS"] in function.__code__.co_code[::2]
 
 
-class _Pipeline(Compiler):
-    def define_pipelines(self) -> Any:
-        self.state.library = _Unfinished(self.state.targetctx.codegen(), "inner")
-        return super().define_pipelines()
-
-
-class _Unfinished(JITCodeLibrary):
-    """Code that can be linked into a caller's, and is never run where it is."""
+class _OptimizedOnce(JITCodeLibrary):
+    """Code that skips the passes which prepare the pruning of reference counts."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _Unfinished(_OptimizedOnce):
+    """Code that can be linked into a caller's, and is never run where it is."""
 
     def _optimize_final_module(self) -> None:
         pass
@@ -67,3 +72,24 @@ class _Unfinished(JITCodeLibrary):
     @property
     def codegen(self) -> Any:
         return SimpleNamespace(set_env=lambda name, environment: None)
+
+
+class EntryPipeline(Compiler):
+    """Compiles an entry, with all that it calls."""
+
+    _library: Any = _OptimizedOnce
+
+    def define_pipelines(self) -> Any:
+        """Return numba's usual passes, but for the needless ones."""
+        self.state.library = self._library(self.state.targetctx.codegen(), "kernel")
+        self.state.library.enable_object_caching()
+        (manager,) = super().define_pipelines()
+        manager.passes = [
+            step for step in manager.passes if step[0].name() not in _NEEDLESS_PASSES
+        ]
+        manager.finalize()
+        return [manager]
+
+
+class _InnerPipeline(EntryPipeline):
+    _library = _Unfinished
