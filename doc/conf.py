@@ -29,13 +29,18 @@ GUIDES = {
     "skdtx.testing": ["plugins"],
 }
 BENCHMARKS = [
+    "speed",
     "evidence",
     "trees",
+    "outcomes",
+    "inspection",
     "preprocessing",
     "scorecard",
     "ensembles",
     "xgboost",
     "search",
+    "export",
+    "dask",
 ]
 OKABE_ITO = "#0072B2 #E69F00 #009E73 #CC79A7 #56B4E9 #D55E00 #000000 #F0E442"
 # What the docstrings that we inherit from scikit-learn refer to.
