@@ -41,8 +41,8 @@ Rows Target     Column      With            Binarizer Trinarizer Discretizer Col
 5000 balanced   continuous                  4.20      2.90       4.20        2.65
 500  balanced   2 values                    4.85      4.85       4.85        4.85
 500  balanced   5 values                    4.90      4.70       4.90        4.90
-500  balanced   50 values                   4.45      3.60       4.45        0.00
-500  balanced   long tail                   4.20      3.25       4.20        3.20
+500  balanced   50 values                   4.45      3.60       4.45        4.55
+500  balanced   long tail                   4.20      3.25       4.20        3.75
 500  balanced   30% missing                 4.90      2.80       4.90        2.95
 500  balanced   continuous  uneven weights  1.20      0.55       1.20        0.95
 500  balanced   continuous  weights of 0.05 4.20      2.85       4.20        2.15
@@ -52,10 +52,10 @@ Rows Target     Column      With            Binarizer Trinarizer Discretizer Col
 500  1% class   continuous                  1.75      1.50       1.75        0.60
 500  10 classes continuous                  2.95      1.85       2.95        2.20
 40   10 classes 5 values                    1.85      0.70       1.85        0.90
-500  normal     continuous                  3.60      2.35       3.60        1.85
-40   normal     continuous                  2.95      1.50       2.95        4.05
-500  normal     continuous  uneven weights  0.90      0.45       0.90        0.90
-500  log-normal continuous                  1.10      0.50       1.10        0.80
-500  log-normal 50 values                   0.95      0.30       0.95        0.00
-500  90% zeros  continuous                  0.80      0.45       0.80        0.45
+500  normal     continuous                  3.25      2.25       3.25        1.75
+40   normal     continuous                  3.30      1.80       3.30        4.30
+500  normal     continuous  uneven weights  1.05      0.45       1.05        0.90
+500  log-normal continuous                  1.60      0.90       1.60        0.75
+500  log-normal 50 values                   1.40      1.10       1.40        3.80
+500  90% zeros  continuous                  1.50      1.05       1.50        0.40
 ==== ========== =========== =============== ========= ========== =========== =========

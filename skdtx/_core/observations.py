@@ -103,10 +103,15 @@ def read_observations(
         clusters=clusters,
     )
     present = np.flatnonzero(sample.weight > 0)
-    found = _checked_scores(outcome, y.take(present, axis=0), sample.weight[present])
-    scores = np.zeros((n_rows, *found.shape[1:]))
+    seen = _read_only(y.take(present, axis=0)), _read_only(sample.weight[present])
+    found = _checked_scores(outcome, *seen)
+    scores, variances = np.zeros((n_rows, *found.shape[1:])), None
     scores[present] = found
-    sample = replace(sample, y=_standardised(scores, sample.weight))
+    if (given := outcome.variances(*seen, _read_only(found))) is not None:
+        variances = np.zeros(n_rows)
+        variances[present] = _checked_variances(outcome, np.asarray(given), found)
+    standardised = _standardised(scores, sample.weight)
+    sample = replace(sample, y=standardised, variances=variances)
     return Observations(outcome, y, scores, sample)
 
 
@@ -130,7 +135,7 @@ def surviving(
 
 
 def _checked_scores(outcome: Outcome, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    scores = np.asarray(outcome.scores(_read_only(y), _read_only(weight)))
+    scores = np.asarray(outcome.scores(y, weight))
     shaped = scores.ndim in (1, 2) and len(scores) == len(y) and scores.size
     if not shaped or scores.dtype.kind not in "fiub":
         raise ValueError(
@@ -142,6 +147,19 @@ def _checked_scores(outcome: Outcome, y: np.ndarray, weight: np.ndarray) -> np.n
             f"Outcome {outcome!r} gave scores that are NaN or beyond {MAX_TARGET:g}."
         )
     return scores
+
+
+def _checked_variances(
+    outcome: Outcome, variances: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    shaped = variances.shape == (scores.size,) and scores.size == len(scores)
+    numeric = shaped and variances.dtype.kind in "fiub"
+    if not (numeric and np.isfinite(variances).all() and variances.min() >= 0):
+        raise ValueError(
+            f"Outcome {outcome!r} must return from variances a finite number of at "
+            "least 0 for each row, or None. With several scores it must return None."
+        )
+    return variances
 
 
 def _standardised(scores: np.ndarray, weight: np.ndarray) -> np.ndarray:

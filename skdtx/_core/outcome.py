@@ -95,6 +95,30 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
             Finite numbers. Several scores are standardised, and count equally.
         """
 
+    def variances(
+        self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray
+    ) -> np.ndarray | None:
+        """Estimate the variance of each row's score, if it has only one.
+
+        The test then uses these in the place of the squared scores, to allow for
+        unequal variances. Only their proportions matter.
+
+        Parameters
+        ----------
+        y : ndarray
+            The target of all the rows.
+        weight : ndarray of shape (n_rows,)
+            Their weights, all positive.
+        scores : ndarray of shape (n_rows,)
+            What :meth:`scores` returned.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or None
+            Finite numbers, none of them negative. By default None.
+        """
+        return None
+
     @abstractmethod
     def estimate(
         self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray

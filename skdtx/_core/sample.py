@@ -38,6 +38,7 @@ class Sample:
     classes: np.ndarray | None = None  # None in regression
     clusters: np.ndarray | None = None  # int32 codes; None if rows are independent
     output_classes: list[np.ndarray] | None = None
+    variances: np.ndarray | None = None  # of y, if an outcome gives them
 
     @property
     def labels(self) -> Classes | None:
@@ -73,8 +74,9 @@ class Sample:
     def take(self, rows: np.ndarray | slice) -> "Sample":
         """Return the sample of some rows, given by position or by a mask."""
         clusters = None if self.clusters is None else self.clusters[rows]
+        variances = None if self.variances is None else self.variances[rows]
         taken = self.y[rows], self.weight[rows], self.repeats[rows]
-        return Sample(*taken, self.classes, clusters, self.output_classes)
+        return Sample(*taken, self.classes, clusters, self.output_classes, variances)
 
     def with_outputs(self, outputs: list[Any]) -> "Sample":
         """Return these rows with the labels of several samples as their target."""

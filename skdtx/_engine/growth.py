@@ -119,6 +119,8 @@ class Grower(threading.local):
             return
         scores = np.ascontiguousarray(sample.y.T, dtype=np.float64).ravel()
         work.rows.update(target=scores, scores=scores)
+        if sample.variances is not None:
+            work.rows.variance = sample.variances
         if work.rules.needs_rows:
             self._order = sample.y.argsort().astype(np.int32)
         elif not len(self._order):

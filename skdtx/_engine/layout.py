@@ -151,6 +151,7 @@ class Rows(Struct):
     label: UInt16s
     target: Floats
     scores: Floats  # (n_scores, n_rows); `target` is one of its rows
+    variance: Floats  # of the target, if an outcome gives it
     weight: Floats
     repeats: Floats
     position: Int32s  # -1 if absent; at the root for keys, and always if sparse

@@ -124,5 +124,9 @@ def steps_for(rules: GrowthRules, sample: Sample, needs: Iterable[str]) -> Steps
             chosen["quick_statistic"] = scores.quick_scores_statistic
     if not rules.equal_variance:
         chosen["pooled_statistic"] = chosen["statistic"]
-        chosen["statistic"] = unequal_variance.sandwich_statistic
+        chosen["statistic"] = (
+            unequal_variance.sandwich_statistic
+            if sample.variances is None
+            else unequal_variance.given_variance_statistic
+        )
     return Steps(**chosen, **compile_criterion(criterion))

@@ -67,6 +67,16 @@ class Survival(Outcome):
         expected[order] = hazard.cumsum().repeat(np.diff(starts, append=len(y)))
         return y["event"] - expected
 
+    def variances(
+        self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray
+    ) -> np.ndarray:
+        """Return a third of the observed events plus two thirds of the expected ones.
+
+        The log-rank test takes the expected ones alone. This mix makes the statistic
+        agree with the Poisson likelihood ratio to a higher order, for few events.
+        """
+        return y["event"] - scores * (2 / 3)
+
     def estimate(
         self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray
     ) -> Estimate:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
+from skdtx import PChanceSurvivalTree, PChanceTreeClassifier, PChanceTreeRegressor
 
 
 def stirling(found):
@@ -324,6 +324,24 @@ def test_several_outputs():
     model = PChanceTreeRegressor(maxpchance=1.0, max_depth=1).fit(np.c_[x], Y)
     bound = bound_of(x, Y[:, 1], model.apply(np.c_[x]) == 1)
     assert model.tree_.pchance[0] == pytest.approx(-np.expm1(-3 * bound), 1e-2)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.2, 0.5])
+def test_survival_with_a_longer_follow_up_on_one_side(share):
+    rng = np.random.default_rng(0)
+    x = rng.random(300) < share
+    failure, end = rng.exponential([1 + x, 0.5 + 4 * x])
+    time, event = np.minimum(failure, end), failure <= end
+    at_risk = time[:, None] >= time[event]
+    expected = at_risk @ (1 / at_risk.sum(axis=0))
+    target, v = Numbers(event - expected, np.ones(300), x), (event + 2 * expected) / 3
+    divisor = np.average(v, weights=(x - x.mean()) ** 2) / v.mean()
+    s = max(target.statistic, target.student(event - expected, x)) / divisor
+    y = np.rec.fromarrays([time, event], names="time,event")
+    model = PChanceSurvivalTree(maxpchance=1.0).fit(np.c_[x], y)
+    assert model.tree_.pchance[0] == pytest.approx(
+        stats.chi2.sf(min(s, target.statistic), 1), 1e-2
+    )
 
 
 def test_lookahead():

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from skdtx import PChanceSurvivalTree
+from skdtx import PChanceOutcomeTree, PChanceSurvivalTree
 from skdtx.outcomes import Survival
 
 
@@ -54,6 +54,30 @@ def test_risk_is_observed_over_expected_events(patients):
         inside = leaves == leaf
         expected = sum(inside[time >= t].mean() for t in time[event == 1])
         assert_allclose(model.predict(X[inside]), event[inside].sum() / expected)
+
+
+def test_a_column_that_only_sets_the_follow_up_seldom_splits():
+    rng = np.random.default_rng(0)
+    pooling = type("Pooling", (Survival,), {"equal_variance": True})
+    models = [PChanceOutcomeTree(kind, max_depth=1) for kind in (Survival, pooling)]
+    n_splits = np.zeros(2)
+    for _ in range(200):
+        X = rng.normal(size=(500, 1))
+        failure, end = rng.exponential([np.ones(500), np.exp(2 * X[:, 0]) / 9])
+        seen = np.minimum(failure, end), failure <= end
+        y = np.rec.fromarrays(seen, names="time,event")
+        n_splits += [model.fit(X, y).get_n_leaves() - 1 for model in models]
+    assert n_splits[0] <= 13 and n_splits[1] > 30
+
+
+@pytest.mark.parametrize("variance", [-1.0, np.nan, "a", [1.0, 2.0]])
+def test_bad_variances_name_the_outcome(patients, variance):
+    class Odd(Survival):
+        def variances(self, y, weight, scores):
+            return [variance] * len(y)
+
+    with pytest.raises(ValueError, match=r"Odd\(\) must return from variances"):
+        PChanceOutcomeTree(Odd).fit(*patients)
 
 
 def test_the_pchance_of_two_groups_is_near_the_log_rank_tests(draw):

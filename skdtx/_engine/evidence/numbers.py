@@ -60,7 +60,7 @@ def number_statistic(work: Workspace, cut: Cut) -> float:
     by_rates = 2.0 * rates
     if node.n_points == 2:
         by_rates = max(by_rates - _thinness(work, cut, shift), 0.0)
-    return min(_student(work, explained), by_rates, _ceiling(work, cut.textbook))
+    return min(student(work, explained), by_rates, _ceiling(work, cut.textbook))
 
 
 @inlined
@@ -93,11 +93,11 @@ def _left_sums(work: Workspace) -> tuple[float, float]:
 def _ceiling(work: Workspace, explained: float) -> float:
     """Return the most that scores may make of a cut, given what its means explain."""
     factor = min(work.node.squares / work.node.score_squares, _MOST_FROM_CLIPPING)
-    return factor * _student(work, explained)
+    return factor * student(work, explained)
 
 
 @inlined
-def _student(work: Workspace, explained: float) -> float:
+def student(work: Workspace, explained: float) -> float:
     """Return Wallace's normal approximation to Student's t, squared."""
     n = max(work.node.n_observed - 2.5, 0.5)
     return -n * math.log1p(-explained)
