@@ -56,7 +56,8 @@ def warn(message: str) -> None:
 @contextmanager
 def held_warnings() -> Iterator[list[str]]:
     """Collect this thread's messages from ``warn``, for a worker to send back."""
-    token = _HELD.set(held := [])
+    held: list[str] = []
+    token = _HELD.set(held)
     try:
         yield held
     finally:

@@ -199,10 +199,12 @@ def count(part: Ranked, plan: Plan) -> Sums:
     )
     _group(work, *plan.splits)
     work.n_groups = plan.n_summed * n_labels
-    if only_counts(coding):
-        _count(work, cells := np.zeros((plan.n_summed, *shape), np.int32))
+    counted = only_counts(coding)
+    cells = np.zeros((plan.n_summed, *shape), np.int32 if counted else np.float64)
+    if counted:
+        _count(work, cells)
     else:
-        _add(work, width, cells := np.zeros((plan.n_summed, *shape)))
+        _add(work, width, cells)
     listed = order[ends[plan.n_summed * n_labels] :]
     return Sums(cells, lowest, highest, part.take(listed), groups[listed] // n_labels)
 
