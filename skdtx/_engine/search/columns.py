@@ -6,7 +6,7 @@ import numpy as np
 
 from skdtx._engine.compiling import entry, inlined, kernel
 from skdtx._engine.evidence.candidates import count_candidates
-from skdtx._engine.intrinsics import call
+from skdtx._engine.intrinsics import call, prefetch
 from skdtx._engine.keys import INDEX_MASK, RANK_SHIFT, sort_keys
 from skdtx._engine.layout import (
     NARROW,
@@ -24,6 +24,7 @@ from skdtx._engine.structs import Ints, Seed, int64
 # if it has been counted already, and fewer if most rows need no sorting.
 _USUALLY, _IF_COUNTED, _IF_MOSTLY_ONE_VALUE = 2.0, 4.0, 0.5
 _FEW_ROWS = 12
+_DRAWS_AHEAD = 32
 
 
 @entry
@@ -35,11 +36,15 @@ def search_columns(work: Workspace, first: int, stop: int) -> float:
     work.n_tried = work.n_cuts = 0
     work.to_beat = -math.inf
     for i in range(first, stop):
-        if rules.shuffle:
-            seed = scramble(seed)
-            drawn = i + int64(seed % np.uint64(stop - i))
-            draws[i], draws[drawn] = draws[drawn], draws[i]
-            n_drawn += 1
+        if rules.shuffle and i == n_drawn:
+            n_drawn = min(
+                i + min(rules.max_features - work.n_tried, _DRAWS_AHEAD), stop
+            )
+            seed = _draw(work, i, n_drawn, seed)
+            for ahead in range(i, n_drawn if work.table.sparse and not listed else i):
+                start = work.table.columns[draws[ahead]].start
+                for line in range(3):
+                    prefetch(work.table.keys, start + 8 * line)
         j = int64(draws[i])
         if listed and not work.is_stored[j]:
             continue
@@ -52,12 +57,34 @@ def search_columns(work: Workspace, first: int, stop: int) -> float:
                 break
         else:
             work.constant_in[j] = here
-    for i in range(n_drawn):  # so that the next node draws from the columns in order
-        j = int64(draws[i]) if draws[i] >= n_drawn else i
-        draws[i], draws[j] = i, j
+    _undo_draws(work, n_drawn)
     if listed:
         call(work.steps.list_stored_columns, work, 0)
     return 0.0
+
+
+@inlined
+def _draw(work: Workspace, first: int, stop: int, seed: Seed) -> Seed:
+    """Take some steps of a Fisher-Yates shuffle of the columns. Return the last seed."""
+    draws, n_columns = work.draws, work.table.n_columns
+    for i in range(first, stop):
+        seed = scramble(seed)
+        drawn = i + int64(seed % np.uint64(n_columns - i))
+        draws[i], draws[drawn] = draws[drawn], draws[i]
+    return seed
+
+
+@inlined
+def _undo_draws(work: Workspace, n_drawn: int) -> None:
+    """Put the columns back in order, for the next node to draw from."""
+    draws, n_columns = work.draws, work.table.n_columns
+    if 16 * n_drawn > n_columns:
+        for i in range(n_columns):
+            draws[i] = i
+        return
+    for i in range(n_drawn):
+        j = int64(draws[i]) if draws[i] >= n_drawn else i
+        draws[i], draws[j] = i, j
 
 
 @inlined
