@@ -43,19 +43,23 @@ def one_row(n_columns):
 
 
 def two_threads():
-    X, y = synthetic("clf", 1_000_000)
+    (X, y), Booster = synthetic("clf", 1_000_000), skdtx.ResidualBoostClassifier
     for work, model in {
         "default tree": skdtx.PChanceTreeClassifier(),
-        "booster, 20 rounds": skdtx.ResidualBoostClassifier(n_estimators=20),
-        "the same, max_bins=255": skdtx.ResidualBoostClassifier(
-            n_estimators=20, max_bins=255
-        ),
+        "the same, max_bins=255": skdtx.PChanceTreeClassifier(max_bins=255),
+        "booster, 20 rounds": Booster(n_estimators=20),
+        "max_bins=255": Booster(n_estimators=20, max_bins=255),
+        "max_bins=255, depth 6": Booster(n_estimators=20, max_bins=255, max_depth=6),
     }.items():
         model.fit(X[:10_000], y[:10_000])
-        one, two = (
-            seconds(lambda m=model, n=n: m.set_params(n_jobs=n).fit(X, y), 2)
-            for n in (1, 2)
-        )
+        turns = [  # so that a slow spell of the machine falls on both
+            [
+                seconds(lambda m=model, n=n: m.set_params(n_jobs=n).fit(X, y), 1)
+                for n in (1, 2)
+            ]
+            for _ in range(4)
+        ]
+        one, two = np.min(turns, axis=0)
         yield {"work": work, "seconds": one, "times faster on two threads": one / two}
 
 

@@ -65,7 +65,7 @@ def search_columns(work: Workspace, first: int, stop: int) -> float:
 
 @inlined
 def _draw(work: Workspace, first: int, stop: int, seed: Seed) -> Seed:
-    """Take some steps of a Fisher-Yates shuffle of the columns. Return the last seed."""
+    """Take some steps of a Fisher-Yates shuffle, and return the last seed."""
     draws, n_columns = work.draws, work.table.n_columns
     for i in range(first, stop):
         seed = scramble(seed)
