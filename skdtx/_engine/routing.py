@@ -191,16 +191,19 @@ def _descend(routing: _Routing, tree: _Route, values: Floats, n: int) -> None:
         nodes[i], active[i] = 0, i
     n_active = n if tree.n_nodes > 1 else 0
     while n_active:
-        n_left = 0
         for k in range(n_active):
             i = int64(active[k])
             node = int64(nodes[i])
             x = values[i * row_step + int64(steps[node].feature) * column_step]
             # Looked up, as the compiler would make a branch of any sum: a coin toss.
             children[0], children[1] = steps[node].right, node + 1
-            node = children[int64(_goes_left(tree, steps[node], node, x))]
-            nodes[i], active[n_left] = node, i
-            n_left += steps[node].right > 0
+            nodes[i] = children[int64(_goes_left(tree, steps[node], node, x))]
+        # In the loop above, each row's reads would wait to learn where the last wrote.
+        n_left = 0
+        for k in range(n_active):
+            i = int64(active[k])
+            active[n_left] = i
+            n_left += steps[int64(nodes[i])].right > 0
         n_active = n_left
 
 
