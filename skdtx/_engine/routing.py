@@ -218,11 +218,12 @@ def _ask_every_row(routing: _Routing, tree: _Route, values: Floats, n: int) -> N
         if step.right > 0:
             x = values[int64(step.feature) * routing.column_step :]
             threshold, gaps_left = step.threshold, tree.missing_left[node] != 0
-            here, left, right = np.int32(node), np.int32(node + 1), step.right
+            here, to_right = np.int32(node), np.int32(step.right - node)
             for i in range(n):
                 goes_left = (x[i] <= threshold) | (gaps_left & math.isnan(x[i]))
-                child = left if goes_left else right
-                nodes[i] = child if nodes[i] == here else nodes[i]
+                move = np.int32(1) if goes_left else to_right
+                # A product, as a choice here compiles to a slow masked store.
+                nodes[i] += move * (nodes[i] == here)
 
 
 @entry
