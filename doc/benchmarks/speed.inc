@@ -42,3 +42,85 @@ Worst table    1.74         1.31      1.24   0.75
 ``python benchmarks/binned_accuracy.py DATA`` (under a minute) shows what the bins cost the booster.
 On the 14 tables that have a column of more than 255 values, its mean five-fold score is 84.00 points
 with them and 83.95 without. The largest loss on a table is 0.16 points.
+
+Speed on synthetic tables
+-------------------------
+
+These tables have 20 continuous columns, from scikit-learn's ``make_classification`` and
+``make_regression``. They suit skdtx better than real ones do, so take the factors as a best case.
+
+``python benchmarks/tree_speed.py`` (about 2 minutes) fits 100,000 rows, on one thread unless it says
+otherwise. The peer is scikit-learn's unpruned tree with the same criterion, and with entropy for
+xgboost. The peer of the CV tree is a five-fold ``GridSearchCV`` over ten values of ``ccp_alpha``.
+
+===========================  =======  ==============  =============
+Work                         Seconds  Peer's seconds  Times as fast
+===========================  =======  ==============  =============
+Default classifier           0.105    4.48            42.7
+The same, ``n_jobs=2``       0.065    4.48            68.9
+Full tree, entropy           0.127    4.48            35.3
+The same, ``n_jobs=2``       0.085    4.48            52.8
+Full tree, Gini              0.175    4.83            27.7
+Full tree, Gini as a plugin  1.10     4.83            4.4
+One xgboost tree, exact      2.10     4.48            2.1
+One xgboost tree, hist       2.62     4.48            1.7
+Default regressor            0.211    2.92            13.8
+Full tree, squared error     0.319    2.92            9.1
+CV classifier, 20,000 rows   0.226    28.3            126
+``predict``, full tree       0.012    0.017           1.4
+===========================  =======  ==============  =============
+
+``python benchmarks/tree_scale.py`` (about 2 minutes) fits 1,000,000 rows. Memory is the most that the
+fit holds at once besides X, as a multiple of the size of X.
+
+========================  =======  =============================  ======
+Model                     Seconds  Times as long as 100,000 rows  Memory
+========================  =======  =============================  ======
+Default classifier        1.9      15.6                           1.53
+Full tree, entropy        2.3      18.0                           1.57
+Default regressor         2.8      13.2                           1.51
+Full tree, squared error  5.4      15.3                           2.68
+========================  =======  =============================  ======
+
+It also times a new process that imports skdtx, fits a tree to iris and predicts. That takes 17.2
+seconds the first time and 3.2 later, so :ref:`compiling <compilation>` takes 14 seconds. With
+scikit-learn's tree, it takes 2.2.
+
+Sparse input, single rows and threads
+-------------------------------------
+
+``python benchmarks/engine_shapes.py`` (about 3 minutes) measures all of this section, on synthetic
+data. The sparse matrix has 20,000 rows and 50,000 columns, and stores 0.1% of its cells.
+
+===================  =======  =============================  ==========
+Sparse fit           Seconds  Times as fast as scikit-learn  Memory, MB
+===================  =======  =============================  ==========
+Full tree, depth 50  1.4      4.0                            54
+Forest of 5          2.6      1.3                            57
+===================  =======  =============================  ==========
+
+On a DataFrame of one row, ``predict`` is this many times as fast as scikit-learn's:
+
+=======  ====  ======  =======
+Columns  Tree  Forest  Booster
+=======  ====  ======  =======
+20       9     59      7
+200      19    59      14
+2,000    42    51      33
+=======  ====  ======  =======
+
+A second thread helps least in a binned booster of shallow trees. Much of its time goes to moving
+the rows of a few large nodes, and one thread moves all the rows of a node.
+
+======================================  =====================  ====================
+Fit of 1,000,000 rows                   Seconds on one thread  Times as fast on two
+======================================  =====================  ====================
+Default tree                            1.6                    1.68
+The same, ``max_bins=255``              1.6                    1.64
+Booster, 20 rounds of depth 3           7.5                    1.53
+The same, ``max_bins=255``              2.1                    1.27
+The same, ``max_bins=255`` and depth 6  3.5                    1.45
+======================================  =====================  ====================
+
+A stump under ``criterion="absolute_error"`` takes 1.6 seconds on 1,000,000 rows, which is 18 times
+as long as on 100,000.

@@ -18,9 +18,7 @@ from skdtx._engine.table import Table
 from skdtx._engine.weights import Weights, xlogx_table
 from skdtx._engine.workspace import new_workspaces
 
-_CELLS_FOR_THREADS = (
-    10_000_000  # over all levels; below it, threads cost what they save
-)
+_CELLS_FOR_THREADS = 20_000_000  # over all levels; fewer do not repay starting threads
 _USUAL_DEPTH = 16
 _WIDEST_WEIGHTS = 1e11  # the total over the lightest, for counts to survive subtraction
 

@@ -22,7 +22,9 @@ from skdtx.ensemble._losses import Loss
 from skdtx.tree import PChanceTreeRegressor
 
 _ROWS_A_BLOCK = 2**16  # losses are added up by block, whatever the number of threads
-_CELLS_FOR_THREADS = 100_000  # with fewer, starting threads costs more than they save
+# With fewer of these, starting threads costs more than they save.
+_BLOCKS_A_THREAD = 4
+_CELLS_FOR_THREADS = 100_000
 _SEEDS_AHEAD = 128
 
 Members = list[PChanceTreeRegressor]  # one for each score
@@ -41,7 +43,9 @@ class Scores:
         self._weight = rows.sample.weight / rows.sample.weight.sum()
         starts = range(0, n_rows, _ROWS_A_BLOCK)
         self._blocks = [slice(start, start + _ROWS_A_BLOCK) for start in starts]
-        self.n_threads = min(count_threads(n_jobs), len(starts))
+        self.n_threads = min(
+            count_threads(n_jobs), len(starts) // _BLOCKS_A_THREAD or 1
+        )
         self.refresh()
 
     def add(self, trees: list[Tree], rate: float) -> None:
