@@ -38,26 +38,26 @@ Forest                     Out-of-bag R² Test R² Top column
 ``RandomForestRegressor``  0.771         0.787   ``minority``
 ========================== ============= ======= ============
 
-``python benchmarks/ensemble_speed.py`` (about 3 minutes) fits 100,000 rows of 20 columns, on
-one thread unless it says otherwise. The factors say how many times faster each model is
-than the first of its group.
+``python benchmarks/ensemble_speed.py`` (about 3 minutes) fits 100,000 synthetic rows of 20
+columns, on one thread unless it says otherwise. The factors say how many times as fast each
+model is as the first of its group.
 
-================== ================================== =========== ========== ==============
-Work               Model                              Fit seconds Fit factor Predict factor
-================== ================================== =========== ========== ==============
-100 stumps         ``AdaBoostClassifier``             34.9        1          1
-100 stumps         skdtx                              1.33        26.3       8.6
-100 stumps         skdtx, ``n_jobs=2``                1.41        24.8       6.7
-50 rounds, depth 3 ``GradientBoostingClassifier``     44.6        1          1
-50 rounds, depth 3 skdtx                              1.57        28.5       4.3
-50 rounds, depth 3 skdtx, ``n_jobs=2``                1.37        32.5       2.8
-50 rounds, depth 3 xgboost, exact                     6.71        6.6        1.3
-50 rounds, depth 3 xgboost, hist                      0.69        64.2       2.2
-50 rounds, depth 3 ``HistGradientBoostingClassifier`` 0.76        59.0       0.3
-Forest of 40       ``RandomForestClassifier``         24.2        1          1
-Forest of 40       skdtx                              3.53        6.9        1.2
-Forest of 40       skdtx, ``n_jobs=2``                1.86        13.0       2.2
-================== ================================== =========== ========== ==============
+==================  ==================================  ===========  ==========  ==============
+Work                Model                               Fit seconds  Fit factor  Predict factor
+==================  ==================================  ===========  ==========  ==============
+100 stumps          ``AdaBoostClassifier``              37.1         1           1
+100 stumps          skdtx                               0.84         43.9        7.3
+100 stumps          skdtx, ``n_jobs=2``                 0.80         46.5        7.1
+50 rounds, depth 3  ``GradientBoostingClassifier``      43.6         1           1
+50 rounds, depth 3  skdtx                               1.30         33.5        3.4
+50 rounds, depth 3  skdtx, ``n_jobs=2``                 1.28         34.0        5.4
+50 rounds, depth 3  xgboost, exact                      6.02         7.2         2.3
+50 rounds, depth 3  xgboost, hist                       0.75         58.2        2.3
+50 rounds, depth 3  ``HistGradientBoostingClassifier``  0.59         74.2        0.5
+Forest of 40        ``RandomForestClassifier``          21.6         1           1
+Forest of 40        skdtx                               2.74         7.9         1.1
+Forest of 40        skdtx, ``n_jobs=2``                 1.26         17.2        2.3
+==================  ==================================  ===========  ==========  ==============
 
-skdtx tries every cut, so the histogram boosters, which do not, fit twice as fast. A second
-thread helps forests, but hardly helps a booster's small trees.
+skdtx tries every cut here, as ``max_bins`` is not set. The histogram boosters do not, and fit
+twice as fast. At this size, a second thread helps a forest to fit, but not a booster.
