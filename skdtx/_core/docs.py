@@ -61,7 +61,7 @@ DASK_VERBOSE = """verbose : int, default=0
 _EXPOSURE = """exposure : array-like of shape (n_samples,), default=None
     For a Poisson model: the time, or other amount, in which each row's ``y``
     events were counted. Predictions are then rates. It weights the rows, but
-            does not raise the sample size of the tests.
+    does not raise the sample size of the tests.
 """
 
 

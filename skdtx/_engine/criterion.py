@@ -26,7 +26,7 @@ class Criterion:
     ``(weight, mean, variance)`` of the target in regression. The functions are compiled
     by numba on first use, so they may use loops, ``math`` and most of NumPy.
 
-    Further arguments, set by their defaults or by :func:`functools.partial`, are
+    Further arguments, set by their defaults or by ``functools.partial``, are
     parameters of the estimator: ``q`` is ``criterion__q``, in both functions.
 
     Parameters
