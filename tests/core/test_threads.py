@@ -3,7 +3,7 @@ import threading
 
 import pytest
 from joblib import cpu_count, parallel_config
-from joblib.parallel import ParallelBackendBase
+from joblib.parallel import ParallelBackendBase, SequentialBackend
 
 from skdtx._core.threads import count_threads, in_threads
 
@@ -13,6 +13,8 @@ class Cluster(ParallelBackendBase):
 
     def effective_n_jobs(self, n_jobs):
         return 48
+
+    apply_async = SequentialBackend.apply_async  # joblib 1.4 requires one
 
 
 @pytest.mark.parametrize(
