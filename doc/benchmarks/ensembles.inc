@@ -24,8 +24,8 @@ and costs accuracy.
 Rule                    Accuracy, 13 tables R², 6 tables
 ======================= =================== ============
 ``n_iter_no_change=10`` 92.31 in 106        75.04 in 186
-``maxpchance=0.5``      91.84 in 65         73.41 in 79
-``maxpchance=0.05``     91.34 in 57         72.37 in 68
+``maxpchance=0.5``      91.75 in 87         73.05 in 69
+``maxpchance=0.05``     91.36 in 70         72.18 in 60
 ======================= =================== ============
 
 ``python benchmarks/ensemble_election.py DATA`` searches 400, 600 and 800 trees and four
