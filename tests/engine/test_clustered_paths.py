@@ -15,7 +15,6 @@ from sklearn.base import clone
 
 import skdtx
 from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
-from skdtx._engine import growth
 from skdtx.inspection import competing_splits
 from skdtx.pruning import prune
 
@@ -125,9 +124,8 @@ def test_a_cv_tree_prune_and_competing_splits():
 
 @pytest.mark.parametrize("n_clusters", [25, 100])
 def test_storage_and_threads_change_no_clustered_tree(
-    criterion, n_clusters, monkeypatch, make_case, assert_same_tree
+    criterion, n_clusters, threaded, make_case, assert_same_tree
 ):
-    monkeypatch.setattr(growth, "_CELLS_FOR_THREADS", 0)
     for seed in range(4):
         case = make_case(criterion, seed, 400)
         clusters = np.random.default_rng(seed).integers(n_clusters, size=400)

@@ -7,8 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import skdtx
-from skdtx._engine import growth
-from skdtx.ensemble import _boosting, _rounds
 
 ESTIMATORS = [
     skdtx.PChanceTreeClassifier(maxpchance=1.0),
@@ -19,13 +17,6 @@ ESTIMATORS = [
     skdtx.ResidualBoostRegressor(n_estimators=3, subsample=0.7),
     skdtx.ReweightingBoostClassifier(n_estimators=3),
 ]
-
-
-@pytest.fixture
-def threaded(monkeypatch):
-    monkeypatch.setattr(growth, "_CELLS_FOR_THREADS", 0)
-    monkeypatch.setattr(_rounds, "_ROWS_A_BLOCK", 32)
-    monkeypatch.setattr(_boosting, "_ROWS_A_COPY", 32)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from skdtx._core.column import Column
 from skdtx._core.sample import Sample
-from skdtx._engine import GrowthRules, Table, grow, growth, route
+from skdtx._engine import GrowthRules, Table, grow, route
 from skdtx._engine.monotone import make_monotone
 from skdtx._engine.named_criteria import resolve_criterion
 
@@ -128,11 +128,10 @@ def test_lookahead_splits_the_first_of_a_pair(nominal):
 @pytest.mark.parametrize(
     "rules", [{"monotonic": (1, 0, -1, 0)}, {"lookahead": True}, {"n_outputs": 2}]
 )
-def test_threads_grow_the_same_tree(rules, monkeypatch):
+def test_threads_grow_the_same_tree(rules, threaded):
     rng, X, weight = table_and_weights(1, 2000)
     y = X[:, [0, 2]] / [200, 6] + rng.normal(size=(2000, 2))
     y = y if "n_outputs" in rules else y[:, 0]
-    monkeypatch.setattr(growth, "_CELLS_FOR_THREADS", 0)
     one, two = (
         fit(X, y, weight, "squared_error", n_jobs=n, max_depth=7, **rules)
         for n in (1, 2)

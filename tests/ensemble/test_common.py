@@ -24,7 +24,6 @@ from skdtx.ensemble import (
     ResidualBoostClassifier,
     ResidualBoostRegressor,
     ReweightingBoostClassifier,
-    _rounds,
 )
 from skdtx.tree import PChanceTreeClassifier, PChanceTreeRegressor
 
@@ -103,8 +102,7 @@ def test_the_result_does_not_depend_on_n_jobs(model):
 
 
 @pytest.mark.parametrize("kind", [ResidualBoostClassifier, ResidualBoostRegressor])
-def test_threads_that_share_a_boosters_rows_change_nothing(kind, monkeypatch):
-    monkeypatch.setattr(_rounds, "_ROWS_A_BLOCK", 16)
+def test_threads_that_share_a_boosters_rows_change_nothing(kind, threaded):
     one, two = (kind(n_estimators=5, n_jobs=n).fit(X, Y % 2) for n in (1, 2))
     assert_array_equal(output(one, X), output(two, X))
     assert_array_equal(one.train_score_, two.train_score_)

@@ -83,9 +83,9 @@ def test_an_absent_row_brings_no_class():
 
 
 @EVERY_CRITERION
-def test_threads(model, assert_same_tree):
+def test_threads(model, threaded, assert_same_tree):
     rng = np.random.default_rng(0)
-    X = rng.integers(0, 6, (2100, 100)).astype(float)  # enough cells to start threads
+    X = rng.integers(0, 6, (2100, 100)).astype(float)
     y = (X[:, :3].sum(axis=1) + rng.integers(0, 3, len(X))) // 5
     X[rng.random(X.shape) < 0.05] = np.nan
     params = {"categorical_features": [0, 5], "max_features": 15, "random_state": 0}
