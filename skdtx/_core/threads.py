@@ -1,8 +1,10 @@
 """Threads on this machine, whatever backend joblib has been given for processes."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -47,15 +49,27 @@ def in_threads(
 def _map_in_pool(
     function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Iterator[Result]:
-    pool = ThreadPoolExecutor(n_threads)
     pending: deque[Future[Result]] = deque()
-    try:
+    with thread_pool(n_threads) as pool:
         for item in items:
             pending.append(pool.submit(function, item))
             if len(pending) == n_threads * _ITEMS_AHEAD_PER_THREAD:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@contextmanager
+def thread_pool(n_threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Give a pool that Ctrl-C leaves at once, and as a ``KeyboardInterrupt``."""
+    pool, already_handled = ThreadPoolExecutor(n_threads), sys.exception()
+    try:
+        yield pool
+    except RuntimeError as error:
+        # Python's locks raise this when an interrupt lands in the middle of a wait.
+        first = error.__context__
+        if isinstance(first, KeyboardInterrupt) and first is not already_handled:
+            raise first from None
+        raise
     finally:
-        # Ctrl-C must not wait for the items that are running.
         pool.shutdown(wait=False, cancel_futures=True)

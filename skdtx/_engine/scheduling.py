@@ -5,13 +5,13 @@ takes whole nodes, and once they are small, whole subtrees. The tree is the same
 """
 
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skdtx._core.threads import in_threads
+from skdtx._core.threads import in_threads, thread_pool
 from skdtx._engine.assembly import Piece
 from skdtx._engine.building import grow_nodes
 from skdtx._engine.evidence.setup import BY_COLUMN
@@ -98,8 +98,7 @@ def _share_nodes(jobs: list[_Job], works: list[Workspace], n_rows: int) -> list[
         finally:
             idle.put(work)
 
-    pool = ThreadPoolExecutor(len(works))
-    try:
+    with thread_pool(len(works)) as pool:
         running = {pool.submit(run, job) for job in jobs}
         while running:
             done, running = wait(running, return_when=FIRST_COMPLETED)
@@ -107,8 +106,6 @@ def _share_nodes(jobs: list[_Job], works: list[Workspace], n_rows: int) -> list[
                 grown, children = future.result()
                 pieces += grown
                 running |= {pool.submit(run, child) for child in children}
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
     return pieces
 
 

@@ -5,7 +5,7 @@ import pytest
 from joblib import cpu_count, parallel_config
 from joblib.parallel import ParallelBackendBase, SequentialBackend
 
-from skdtx._core.threads import count_threads, in_threads
+from skdtx._core.threads import count_threads, in_threads, thread_pool
 
 
 class Cluster(ParallelBackendBase):
@@ -55,3 +55,18 @@ def test_results_come_in_order_and_on_demand(n_jobs):
 def test_an_error_reaches_the_caller(n_jobs):
     with pytest.raises(ZeroDivisionError):
         list(in_threads(lambda k: 1 / k, [2, 1, 0, 3], n_jobs))
+
+
+def test_an_interrupt_that_upsets_a_lock_is_still_an_interrupt():
+    lock = threading.Lock()
+    with pytest.raises(KeyboardInterrupt), thread_pool(2), lock:
+        lock.release()  # as a wait does, for a while
+        raise KeyboardInterrupt
+
+
+def test_an_error_after_an_earlier_interrupt_is_still_an_error():
+    try:
+        raise KeyboardInterrupt
+    except KeyboardInterrupt:
+        with pytest.raises(RuntimeError, match="unlocked"), thread_pool(2):
+            threading.Lock().release()
