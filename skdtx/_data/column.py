@@ -101,8 +101,10 @@ class Column(VersionedRecord):
     def _of_levels(
         cls, name: str, positions: np.ndarray, distinct: list[Any]
     ) -> tuple["Column", np.ndarray]:
-        column = cls(name, "nominal", _sorted_levels(distinct))
-        return column, column._look_up(positions, distinct)
+        levels = _sorted_levels(distinct)
+        return cls(name, "nominal", levels), _look_up(
+            _codes_of(levels), positions, distinct
+        )
 
     @property
     def has_categories(self) -> bool:
@@ -166,8 +168,7 @@ class Column(VersionedRecord):
 
     @cached_property
     def _codes(self) -> dict[Any, float]:
-        codes = {level: float(code) for code, level in enumerate(self.levels)}
-        return {None: np.nan, np.nan: np.nan, **codes}
+        return {None: np.nan, np.nan: np.nan} | _codes_of(self.levels)
 
     @cached_property
     def _spellings(self) -> dict[str, Any]:
@@ -193,7 +194,7 @@ class Column(VersionedRecord):
             n_cells = int((positions >= 0).sum())
             n_strangers = n_cells if len(unseen) == len(distinct) else 0
             inspect_unseen(self.name, unseen, self._spellings, n_strangers)
-        return self._look_up(positions, distinct)
+        return _look_up(codes, positions, distinct)
 
     @cached_property
     def bands(self) -> pd.IntervalIndex | None:
@@ -225,16 +226,22 @@ class Column(VersionedRecord):
             f"holds {others[0]!r}. Pass the raw values, or cut them at the same edges."
         )
 
-    def _look_up(self, positions: np.ndarray, distinct: list[Any]) -> np.ndarray:
-        codes = self._codes
-        # A missing cell has position -1, which finds the NaN at the end.
-        table = [codes.get(value, np.nan) for value in distinct] + [np.nan]
-        return np.array(table).take(positions)
-
     def _changed(self, was: str, now: str) -> ValueError:
         return ValueError(
             f"Column {self.name!r} held {was}s in fit, but now holds {now}."
         )
+
+
+def _codes_of(levels: Sequence[Any]) -> dict[Any, float]:
+    return {level: float(code) for code, level in enumerate(levels)}
+
+
+def _look_up(
+    codes: dict[Any, float], positions: np.ndarray, distinct: list[Any]
+) -> np.ndarray:
+    # A missing cell has position -1, which finds the NaN at the end.
+    table = [codes.get(value, np.nan) for value in distinct] + [np.nan]
+    return np.array(table).take(positions)
 
 
 def _kind_of(name: str, cells: Cells) -> Kind:

@@ -15,13 +15,16 @@ from skdtx._data.sparse import as_dense
 
 Frame: TypeAlias = Any  # of pandas or of polars
 
+_FLOAT = np.dtype(np.float64)
 _FEW_COLUMNS = 32  # up to here, to ask each its type is quicker than to ask the frame
+_FEW_ROWS = 16  # up to here, polars gives its rows more quickly than its columns
 
 # Types of polars, by name.
 _AS_OBJECTS = {"String", "Boolean"}
 _IN_NUMPY = {"Float32", "Float64"} | {
     f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)
 }
+_IN_ROWS = _IN_NUMPY | _AS_OBJECTS | {"Categorical", "Enum"}
 
 
 def as_array_or_frame(X: Any) -> np.ndarray | pd.DataFrame:
@@ -32,6 +35,8 @@ def as_array_or_frame(X: Any) -> np.ndarray | pd.DataFrame:
 
 def as_array_or_own_frame(X: Any) -> np.ndarray | Frame:
     """Do the same, but keep a polars frame, as converting it is slow for a few rows."""
+    if isinstance(X, pd.DataFrame) or is_polars_dataframe(X):
+        return _checked(X)
     if nw.dependencies.is_dask_dataframe(X):
         raise TypeError(
             "X is a Dask DataFrame, which only PChanceTreeClassifier, "
@@ -40,8 +45,8 @@ def as_array_or_own_frame(X: Any) -> np.ndarray | Frame:
         )
     if len(shape := getattr(X, "shape", ())) == 2:
         check_size(*shape, sparse=sparse.issparse(X))
-    if isinstance(X, pd.DataFrame) or nw.dependencies.is_into_dataframe(X):
-        return _as_frame(X)
+    if not isinstance(X, np.ndarray) and nw.dependencies.is_into_dataframe(X):
+        return _checked(_to_pandas(X))
     if hasattr(X, "collect"):
         raise TypeError("X is a lazy frame. Call its collect() first.")
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
@@ -73,10 +78,15 @@ def split_numbers(
     if isinstance(data, np.ndarray):
         values = np.array(data, order="F") if positions else data
         return values, {j: data[:, j] for j in positions}
+    wanted = set(positions)
+    if not (learning or isinstance(data, pd.DataFrame)) and len(data) <= _FEW_ROWS:
+        types = [type(dtype).__name__ for dtype in data.dtypes]
+        if _IN_ROWS.issuperset(types):
+            return _split_rows(data.rows(), types, wanted)
     if not positions and (numbers := _all_numbers(data)) is not None:
         return numbers, {}
-    values, others, wanted = np.empty(data.shape, order="F"), {}, set(positions)
-    for j, cells in enumerate(columns_of(data) if learning else _values_of(data)):
+    values, others = np.empty(data.shape, order="F"), {}
+    for j, cells in enumerate(columns_of(data, typed=learning)):
         if j not in wanted and _is_plain_number(cells.dtype):
             values[:, j] = cells
         else:
@@ -84,32 +94,36 @@ def split_numbers(
     return values, others
 
 
-def columns_of(frame: Frame) -> list[Cells]:
-    """Return the array of each column, of whatever type it is."""
+def _split_rows(
+    rows: list[tuple[Any, ...]], types: list[str], wanted: set[int]
+) -> tuple[np.ndarray, dict[int, Cells]]:
+    cells = np.array(rows, dtype=object, order="F")
+    listed = [j for j, name in enumerate(types) if j in wanted or name not in _IN_NUMPY]
+    others = {j: cells[:, j].copy() for j in listed}
+    for j in listed:
+        cells[:, j] = 0.0
+    return cells.astype(np.float64), others
+
+
+def columns_of(frame: Frame, *, typed: bool = True) -> list[Cells]:
+    """Return the array of each column. Unless ``typed``, categories may be objects."""
     if isinstance(frame, pd.DataFrame):
         # The public ways make a Series of each, which would be half of a small fit.
         return list(frame._iter_column_arrays())
-    return [_polars_cells(column, _AS_OBJECTS) for column in frame.get_columns()]
-
-
-def _values_of(frame: Frame) -> list[Cells]:
-    """Do the same, where the order of categories and other types no longer matter."""
-    if isinstance(frame, pd.DataFrame):
-        return columns_of(frame)
-    as_objects = _AS_OBJECTS | {"Categorical", "Enum"}
+    as_objects = _AS_OBJECTS if typed else _IN_ROWS
     return [_polars_cells(column, as_objects) for column in frame.get_columns()]
 
 
 def _all_numbers(frame: Frame) -> np.ndarray | None:
-    """Return a frame as float64, if its library can convert it at once."""
-    if isinstance(frame, pd.DataFrame):
-        columns = (cells.dtype for cells in frame._iter_column_arrays())
-        types = columns if frame.shape[1] <= _FEW_COLUMNS else frame.dtypes.tolist()
-        plain = all(map(_is_plain_number, types))
-        return np.asfortranarray(frame.to_numpy(np.float64)) if plain else None
-    if not _is_one_float(frame):
-        return None
-    return np.asfortranarray(frame.to_numpy(), np.float64)
+    """Return a frame as float64, if its library is the quicker to convert it."""
+    if not isinstance(frame, pd.DataFrame):
+        plain = _is_one_float(frame)
+        return np.asfortranarray(frame.to_numpy(), np.float64) if plain else None
+    if frame.shape[1] > _FEW_COLUMNS:
+        plain = all(map(_is_plain_number, frame.dtypes.tolist()))
+    else:  # only if it may need no copy
+        plain = all(cells.dtype == _FLOAT for cells in frame._iter_column_arrays())
+    return np.asfortranarray(frame.to_numpy(np.float64)) if plain else None
 
 
 def _is_one_float(polars_frame: Any) -> bool:
@@ -121,7 +135,7 @@ def _is_plain_number(dtype: Any) -> bool:
 
 
 def _polars_cells(column: Any, as_objects: set[str]) -> Cells:
-    name = column.dtype.base_type().__name__
+    name = type(column.dtype).__name__
     if name in _IN_NUMPY:
         return column.to_numpy()
     if name in as_objects:
@@ -129,11 +143,10 @@ def _polars_cells(column: Any, as_objects: set[str]) -> Cells:
     return as_cells(_convert(nw.from_native(column, series_only=True)))
 
 
-def _as_frame(X: Any) -> Frame:
-    if not (isinstance(X, pd.DataFrame) or is_polars_dataframe(X)):
-        X = _to_pandas(X)
-    if 0 in X.shape:
-        raise ValueError(f"X needs at least one row and one column; got {X.shape}.")
+def _checked(X: Frame) -> Frame:
+    check_size(*(shape := X.shape), sparse=False)
+    if 0 in shape:
+        raise ValueError(f"X needs at least one row and one column; got {shape}.")
     if isinstance(X, pd.DataFrame) and X.columns.has_duplicates:
         repeated = X.columns[X.columns.duplicated()][0]
         raise ValueError(f"X has more than one column named {repeated!r}.")
@@ -147,7 +160,7 @@ def _to_pandas(X: Any) -> pd.DataFrame:
     return pd.DataFrame({c.name: _convert(c) for c in columns}, copy=False)
 
 
-def _convert(column: nw.Series) -> pd.Series | np.ndarray:
+def _convert(column: nw.Series) -> pd.Series | Cells:
     """Convert a polars or Arrow column; their own converters would need pyarrow."""
     dtype = column.dtype
     if dtype.is_numeric() and dtype not in (nw.Int128, nw.UInt128):  # not in NumPy
@@ -162,6 +175,6 @@ def _convert(column: nw.Series) -> pd.Series | np.ndarray:
         instants = pd.Series(utc.to_numpy()).dt.tz_localize("UTC")
         return instants.dt.tz_convert(dtype.time_zone)
     if isinstance(dtype, nw.Datetime | nw.Duration):
-        return pd.Series(column.to_numpy())
+        return pd.array(column.to_numpy())
     cells = pd.Series(column.to_list(), dtype=object)
     return cells.astype("category") if dtype == nw.Categorical else cells

@@ -71,6 +71,8 @@ class Sample:
     @property
     def size(self) -> float:
         """The number of observations present."""
+        if self.repeats is self.weight:
+            return float(self.weight.sum())
         return float(self.repeats[self.weight > 0].sum())
 
     @property
@@ -228,8 +230,9 @@ def read_sample(
         y, classes = _read_labels(y, n_rows, weight if weighted else None)
     else:
         y, classes = _read_numbers(read_target(y, n_rows)), None
-    reading = weight_reading(weight_kind, weight) if weighted else None
-    repeats = repeats_of(weight, reading)
+    repeats = weight  # all ones, which need not be stored twice
+    if weighted:
+        repeats = repeats_of(weight, weight_reading(weight_kind, weight))
     return Sample(y, weight, repeats, classes, read_clusters(clusters, n_rows))
 
 
@@ -325,7 +328,7 @@ def read_target(y: Any, n_rows: int) -> np.ndarray:
     missing = np.asarray(pd.isna(cells))
     if np.ma.isMA(y):
         missing |= np.ma.getmask(y)
-    if missing.any():
+    if np.count_nonzero(missing):
         raise ValueError(
             f"y contains NaN or another missing value in {missing.sum()} row(s), first "
             f"in row {np.argwhere(missing)[0, 0]}. Drop those rows, or fill them in."
@@ -347,11 +350,11 @@ def read_target(y: Any, n_rows: int) -> np.ndarray:
 def _read_numbers(y: np.ndarray) -> np.ndarray:
     if y.dtype.kind in "mM":
         raise ValueError("y holds dates or durations. Convert it to a unit of time.")
-    if y.dtype.kind in "fiub" and np.isfinite(y).all():
+    if y.dtype.kind in "fiub":
         y = y.astype(np.float64, copy=False)
-    else:
-        y = _convert_numbers(y)
-    if np.abs(y).max() > MAX_TARGET:
+        if abs(y).max() <= MAX_TARGET:
+            return y
+    if abs(y := _convert_numbers(y)).max() > MAX_TARGET:
         raise ValueError(f"y holds a value beyond {MAX_TARGET:g}; rescale it.")
     return y
 
@@ -390,7 +393,7 @@ def _factorize_text(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray] | None
         positions, distinct = factorize(cells)
     except TypeError:
         return None
-    if positions.min() < 0 or set(map(type, distinct)) != {str}:
+    if np.count_nonzero(positions < 0) or set(map(type, distinct)) != {str}:
         return None
     return positions, np.array(distinct, dtype=object)
 

@@ -138,11 +138,13 @@ def _check_finite(values: Any, schema: Schema) -> float:
 
 def _labels(X: Any, data: Any) -> list[Any]:
     """Return the column names that X came with, of whatever type; none for an array."""
-    if not (hasattr(data, "columns") and hasattr(X, "columns")):
+    labels = getattr(data, "columns", [])
+    if X is not data and not hasattr(X, "columns"):
         return []
-    if isinstance(labels := data.columns, pd.Index) and is_text(labels):
-        return as_list(labels.array)  # which is quicker than the general way
-    return np.asarray(labels, dtype=object).tolist()
+    if not isinstance(labels, pd.Index):
+        return labels
+    # For text, that is quicker than the general way.
+    return as_list(labels.array) if is_text(labels) else labels.tolist()
 
 
 def _record_names(estimator: Any, data: Any, labels: list[Any]) -> None:

@@ -241,9 +241,11 @@ def _count_words(value: Any) -> int:
 
 def _twins(values: Sequence[Any]) -> tuple[Any, Any] | None:
     """Return two spellings of one value. Letter codes, such as a and A, may differ."""
-    few = len(values) <= _MOST_SPELLINGS
-    if not few and all(map(str.isascii, map(str, values))):
-        return None
+    few, text = len(values) <= _MOST_SPELLINGS, "\0".join(map(str, values))
+    if text.isascii():  # a quick look at all of them, which blurs more than is needed
+        bare = "".join(text.lower().replace(".", "").split()).split("\0") if few else []
+        if len(set(bare)) == len(bare):
+            return None
     seen: dict[str, Any] = {}
     for value in values:
         key = _as_seen(str(value))

@@ -30,8 +30,10 @@ def shrink(tree: Tree, shrinkage: float, direction: str = "top_down") -> Tree:
     # The weight of all of a node's ancestors, which can only rise down a path.
     doubt = np.maximum(shrinkage / (evidence + shrinkage), _LEAST_DOUBT)
     doubt[0] = 0.0
-    doubt = doubt.reshape(-1, 1, 1)
-    inherited, above = (doubt - doubt[parent]) * observed[parent], parent
-    while above.any():  # each round doubles the length of path that is added up
-        inherited, above = inherited + inherited[above], above[above]
-    return tree.predicting(inherited + (1.0 - doubt) * observed)
+    inherited = (doubt - doubt[parent])[:, None, None] * observed.take(parent, axis=0)
+    above = parent
+    while np.count_nonzero(above):  # each round doubles the length that is added up
+        inherited += inherited.take(above, axis=0)
+        above = above[above]
+    inherited += (1.0 - doubt)[:, None, None] * observed
+    return tree.predicting(inherited)

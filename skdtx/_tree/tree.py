@@ -186,9 +186,9 @@ class Tree(VersionedRecord):
     @cached_property
     def parent(self) -> np.ndarray:
         """The parent of each node. The root is its own."""
-        splits = np.flatnonzero(~self.is_leaf)
+        splits = (self.children_right != LEAF).nonzero()[0]
         parent = np.zeros(self.node_count, dtype=np.intp)
-        parent[splits + 1] = parent[self.children_right[splits]] = splits
+        parent[splits + 1] = parent[self.children_right.take(splits)] = splits
         return _read_only(parent)
 
     @cached_property
@@ -249,7 +249,7 @@ class Tree(VersionedRecord):
     def path_max(self, amounts: np.ndarray) -> np.ndarray:
         """Return, for each node, the largest amount from the root down to it."""
         above = self.parent
-        while above.any():  # each round doubles the length of path that is covered
+        while np.count_nonzero(above):  # each round doubles the length that is covered
             amounts, above = np.fmax(amounts, amounts[above]), above[above]
         return np.fmax(amounts, amounts[0])
 
@@ -294,7 +294,7 @@ class Tree(VersionedRecord):
         """Return the tree that predicts other values, and keeps the observed ones."""
         if value is self.value:
             return self
-        same = np.array_equal(value, self.observed_value)
+        same = not np.count_nonzero(value != self.observed_value)
         # The constructor would check every array again, and forget what is cached.
         tree = object.__new__(type(self))
         state = vars(tree)
