@@ -13,6 +13,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\u
 _NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]| and |\(or ")
 # Within a name, a line may end after an underscore, or in Chinese or Japanese text.
 _JOINTS = re.compile(r"(?<=[^ _]_)(?=[^_])|(?<=[\u3040-\u9fff])(?=[\u3040-\u9fff])")
+_LONGEST_WORD = 45
 
 
 def format_name(name: Any) -> str:
@@ -81,3 +82,17 @@ def break_lines(text: str, width: int) -> list[str]:
             else:
                 lines.append(piece.lstrip(" "))
     return lines
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut the middle out of a long text: names often differ only at one end."""
+    if len(text) <= width:
+        return text
+    tail = (width - 1) // 3
+    return f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def wrap(text: str, width: int, max_lines: int = 3) -> str:
+    """Break a text into lines, after shortening it to about ``max_lines`` of them."""
+    lines = break_lines(shorten(text, width * max_lines), width)
+    return "\n".join(shorten(line, _LONGEST_WORD) for line in lines)

@@ -4,7 +4,6 @@ A tree's or forest's values have the shape (rows, outputs, most classes), as in
 scikit-learn. An output with fewer classes has zeros in the remaining places.
 """
 
-from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -16,38 +15,15 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from skdtx._data.sample import Labels, Sample, labels_at, read_sample
+from skdtx._data.sample import Labels, Sample, labels_at
 from skdtx._data.scoring import LabelCheckingClassifier
 from skdtx._data.warnings import warn_if_mislabelled
 
 
-def read_outputs(y: Any, sample_weight: Any, n_rows: int, **options: Any) -> Sample:
-    """Do as ``read_sample`` does, for a target that may have several columns."""
-    if not (columns := columns_of(y)):
-        return read_sample(y, sample_weight, n_rows, **options)
-    # Weights and clusters are read once, so that no output is blamed for their faults.
-    classify = options.pop("classify")
-    blank = np.zeros(n_rows)
-    rows = read_sample(blank, sample_weight, n_rows, classify=False, **options)
-    outputs = []
-    for name, column in columns:
-        try:
-            output = read_sample(column, rows.weight, n_rows, classify=classify)
-        except ValueError as error:
-            raise ValueError(f"In column {name!r} of y: {error}") from error
-        outputs.append(output)
-    if classify:
-        return rows.with_outputs(outputs)
-    return replace(rows, y=np.column_stack([output.y for output in outputs]))
-
-
 def require_outputs(estimator: Any, sample: Sample) -> None:
     """Refuse a target with another number of columns than a model was fitted on."""
-    if sample.n_outputs != estimator.n_outputs_:
-        raise ValueError(
-            f"y has {sample.n_outputs} output(s), but the model has "
-            f"{estimator.n_outputs_}."
-        )
+    if (given := sample.n_outputs) != (own := getattr(estimator, "n_outputs_", 1)):
+        raise ValueError(f"y has {given} output(s), but the model has {own}.")
 
 
 def columns_of(y: Any) -> list[tuple[Any, Any]]:
@@ -70,11 +46,9 @@ def columns_of(y: Any) -> list[tuple[Any, Any]]:
     return list(enumerate((y if np.ma.isMA(y) else np.asarray(y)).T))
 
 
-def widths_of(classes: Labels | None) -> list[int]:
-    """Return how many values a node has for each output: one, or one for each class."""
-    if isinstance(classes, list):
-        return list(map(len, classes))
-    return [1 if classes is None else len(classes)]
+def each_output(classes: Labels) -> list[np.ndarray]:
+    """Return the classes of each output, of which there may be only one."""
+    return classes if isinstance(classes, list) else [classes]
 
 
 def probabilities_of(values: np.ndarray, classes: Labels) -> Any:

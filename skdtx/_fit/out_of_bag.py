@@ -7,12 +7,18 @@ bagging. Ours register their own versions.
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import singledispatch
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array
 
-from skdtx._base.sklearn_private import BY_MEMBER, num_training_rows, takes_weights
+from skdtx._base.sklearn_private import (
+    BY_MEMBER,
+    num_samples,
+    num_training_rows,
+    takes_weights,
+)
 from skdtx._data.sample import Sample
 from skdtx._data.warnings import warn
 from skdtx._target import target_of
@@ -39,6 +45,24 @@ class OutOfBag:
         """Return the averages; NaN for a row that every tree grew from."""
         with np.errstate(invalid="ignore"):
             return self._sums / self._counts[:, np.newaxis]
+
+
+def out_of_bag_means(
+    forest: Any, X: Any, y: np.ndarray, sizes: list[int]
+) -> Iterator[np.ndarray]:
+    """Yield the out-of-bag predictions of the first trees, for each increasing size."""
+    if num_samples(X) != len(y):
+        raise ValueError(
+            f"The pipeline turned {len(y)} rows into {num_samples(X)}, so out-of-bag "
+            "predictions cannot be matched with y. Use GridSearchCV."
+        )
+    width = target_of(forest).n_values(forest, y[:1].size)
+    out_of_bag = OutOfBag(len(y), width)
+    trees = left_out(forest, X, width)
+    for n_more in np.diff(sizes, prepend=0).tolist():
+        for rows, predictions in islice(trees, n_more):
+            out_of_bag.add(rows, predictions)
+        yield out_of_bag.means()
 
 
 def oob_attributes(

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from skdtx._base.as_fitted import as_fitted
 from skdtx._base.state import VersionedEstimator
 from skdtx._base.wrappers import look_inside
 from skdtx._data.column import Column
@@ -13,7 +14,8 @@ from skdtx._model.card import column_points
 from skdtx._model.fitted import refuse_unfitted
 from skdtx._model.inputs import in_raw_columns, raw_names, trace
 from skdtx._model.linear import is_linear, linear_sum
-from skdtx._model.model import Link, Model, TreeTerm
+from skdtx._model.model import Model, TreeTerm
+from skdtx._target import target_of
 from skdtx._tree.tree import Tree
 
 
@@ -126,21 +128,19 @@ def _average(forest: Any, trees: list[Tree]) -> Model:
         trees[0].schema,
         tuple(TreeTerm(_values(tree), 0, tree) for tree in trees),
         np.zeros(trees[0].value[0].size),
-        classes=getattr(forest, "classes_", None),
+        classes=target_of(forest).labels_of(forest),
         divisor=len(trees),
         rounds_ties=True,
     )
 
 
 def _residual_sum(booster: Any, trees: list[Tree]) -> Model:
-    width, classes = len(booster.baseline_), getattr(booster, "classes_", None)
+    width, target = len(booster.baseline_), target_of(as_fitted(booster))
     terms = tuple(
         TreeTerm(booster.learning_rates_[t // width] * _values(tree), t % width, tree)
         for t, tree in enumerate(trees)
     )
-    link: Link = "log" if booster.loss == "poisson" else "identity"
-    if classes is not None:
-        link = "logit" if len(classes) == 2 else "softmax"
+    link = target.link(classes := target.labels_of(booster))
     return Model(booster, trees[0].schema, terms, booster.baseline_, link, classes)
 
 
@@ -160,7 +160,7 @@ def _vote(booster: Any, trees: list[Tree]) -> Model:
         trees[0].schema,
         tuple(terms),
         np.zeros(votes.shape[1]),
-        "logit" if len(classes) == 2 else "softmax",
+        target_of(booster).link(classes),
         classes,
         divisor=float(says.sum()) or 1.0,
         temperature=n_others,

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from skdtx._data.column import Column
+from skdtx._data.outputs import each_output
 from skdtx._data.schema import Schema
 from skdtx._model.bins import CodedColumn, Source
 from skdtx._model.card import ColumnPoints
@@ -86,18 +87,31 @@ class Model:
         return len(self.baseline)
 
     @property
-    def n_outputs(self) -> int:
+    def widths(self) -> list[int]:
+        """The number of classes of each output, or 1 for a number."""
         if self.classes is None:
-            return self.n_scores
-        return len(self.classes) if isinstance(self.classes, list) else 1
+            return [1] * self.n_scores
+        return list(map(len, each_output(self.classes)))
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.widths)
+
+    @property
+    def raw_output(self) -> Any:
+        """The index that picks the estimator's own raw output from a row's scores."""
+        if self.n_scores == 1 and (self.classes is None or self.link != "identity"):
+            return 0
+        held = np.arange(max(self.widths)) < np.c_[self.widths]
+        return slice(None) if held.all() else held.ravel()
 
     def output(self, k: int) -> "Model":
         """Return the model of one output."""
         if self.n_outputs == 1:
             return self
-        classes = None if self.classes is None else self.classes[k]
         start = k * self.n_scores // self.n_outputs  # those of fewer classes are padded
-        own = slice(start, start + (1 if classes is None else len(classes)))
+        own = slice(start, start + self.widths[k])
+        classes = self.classes and self.classes[k]
         terms = tuple(replace(term, values=term.values[:, own]) for term in self.terms)
         return replace(self, terms=terms, baseline=self.baseline[own], classes=classes)
 

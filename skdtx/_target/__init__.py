@@ -17,9 +17,13 @@ from sklearn.base import (
 from skdtx._target.base import Answers, Target
 from skdtx._target.classes import Classes
 from skdtx._target.counts import Counts
+from skdtx._target.estimates import OutcomeTarget
 from skdtx._target.numbers import Medians, Numbers
+from skdtx._tree.tree import Tree
 
-__all__ = ["Answers", "Classes", "Counts", "Numbers", "Target", "target_of"]
+__all__ = ["BY_TASK", "Answers", "Classes", "Numbers", "Target", "target_of"]
+
+BY_TASK: dict[Any, Target] = {kind.task: kind() for kind in (Classes, Numbers)}
 
 
 @singledispatch
@@ -37,6 +41,13 @@ def target_of(estimator: Any) -> Target:
     elif name in ("poisson", "absolute_error"):
         kind = Counts if name == "poisson" else Medians
     return kind(isinstance(estimator, MultiOutputMixin), chosen_by)
+
+
+def target_of_tree(tree: Tree, outcome: Any) -> Target:
+    """Return what a tree predicts, as far as can be told without its estimator."""
+    if outcome is not None:
+        return OutcomeTarget(outcome=outcome)
+    return Numbers() if tree.numeric_target else Classes()
 
 
 def _classifies(estimator: Any) -> bool:

@@ -3,20 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import check_cv
 
 from skdtx._base.words import format_rows
-from skdtx._data.outputs import read_outputs, require_outputs
+from skdtx._data.outputs import columns_of, require_outputs
 from skdtx._data.repeats import repeats_of, weight_reading
 from skdtx._data.sample import Sample, read_sample
+from skdtx._target.bins import BinMeans
 from skdtx._target.intervals import Interval
+from skdtx._target.sums import Summing
 from skdtx._target.variances import Units, units_of
 from skdtx._tree.pruner import PruningRows
 from skdtx._tree.tree import Tree
+
+if TYPE_CHECKING:
+    from skdtx._target.looks import Look
 
 Figures = dict[str, Any]  # by name, a number for each node
 NO_CLASSES = "probability_of names a class, but this is a regression tree."
@@ -38,9 +43,13 @@ class Target(ABC):
     chosen_by: str = "criterion"  # the parameter that would make it counts
 
     task: ClassVar[Literal["classification", "regression"]]  # of its criteria
+    numeric: ClassVar[bool]  # whether the engine parts numbers, or else classes
+    criterion_sets_values: ClassVar[bool]  # or else it only chooses the splits
     usual_criterion: ClassVar[str]
     score_name: ClassVar[str]  # that of `usual_score`
     usual_error: ClassVar[Callable[..., float]]
+    round_metrics: ClassVar[tuple[str, ...]]  # of `boosting_cv`, the usual one first
+    stand_in: ClassVar[type]  # of a model, that predicts its out-of-bag means
 
     @property
     def equal_variance(self) -> bool:
@@ -51,9 +60,21 @@ class Target(ABC):
         self, y: Any, sample_weight: Any, n_rows: int, clusters: Any = None
     ) -> Sample:
         """Check and encode y, as the scores that the engine parts."""
-        read = read_outputs if self.several else read_sample
-        classify = self.task == "classification"
-        return read(y, sample_weight, n_rows, classify=classify, clusters=clusters)
+        read = partial(read_sample, n_rows=n_rows, classify=not self.numeric)
+        if not (self.several and (columns := columns_of(y))):
+            return read(y, sample_weight, clusters=clusters)
+        # Read once, so that no output is blamed for the faults of weights or clusters.
+        rows, outputs = blank_sample(sample_weight, n_rows, clusters), []
+        for name, column in columns:
+            try:
+                outputs.append(read(column, rows.weight))
+            except ValueError as error:
+                raise ValueError(f"In column {name!r} of y: {error}") from error
+        return self._side_by_side(rows, outputs)
+
+    @abstractmethod
+    def _side_by_side(self, rows: Sample, outputs: list[Sample]) -> Sample:
+        """Return some rows with several outputs as their target."""
 
     def read_rows(
         self,
@@ -77,7 +98,22 @@ class Target(ABC):
     def as_fitted(self, estimator: Any, values: Any, sample: Sample) -> Any:
         """Return later rows in a fitted model's terms, such as its classes."""
         require_outputs(estimator, sample)
-        return sample.coded_by(getattr(estimator, "classes_", None))
+        return sample.coded_by(self.labels_of(estimator))
+
+    def labels_of(self, model: Any) -> Any:
+        """Return a fitted model's ``classes_``, if it predicts any."""
+        return None
+
+    def n_values(self, model: Any, n_outputs: int) -> int:
+        """Return how many values each of its nodes holds."""
+        return n_outputs
+
+    def link(self, labels: Any) -> Any:
+        """Return the ``Link`` from a booster's scores to its predictions."""
+        return "identity"
+
+    def check_stored(self, model: Any, *trees: Tree) -> None:  # noqa: B027
+        """Refuse a model from a file, if it or its trees cannot be of this target."""
 
     def per_exposure(self, sample: Sample, exposure: Any) -> Sample:
         """Return the rows per unit of their exposure, which only counts have."""
@@ -94,13 +130,6 @@ class Target(ABC):
     def for_test(self, sample: Sample) -> Sample:
         """Note in a sample, whose repeats are known, what the engine's test needs."""
         return sample
-
-    def classes_among(self, labels: np.ndarray) -> np.ndarray | None:
-        """Return ``classes_``, given the distinct labels of a table in parts."""
-        return None
-
-    def check_values(self, values: np.ndarray) -> None:  # noqa: B027
-        """Refuse such a table by some of its numbers, among which is the least."""
 
     def check_training(self, sample: Sample) -> None:  # noqa: B027
         """Refuse rows that can be scored, but that no model can be fitted to."""
@@ -142,6 +171,23 @@ class Target(ABC):
         """Return the variance of each node's values of one output."""
 
     @abstractmethod
+    def read_part(
+        self, y: Any, index: Any, exposure: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Read some rows of a part of a table: their distinct labels, and numbers."""
+
+    @abstractmethod
+    def summing(self, labels: np.ndarray, numbers: np.ndarray, spans: Any) -> Summing:
+        """Check such a table, and say how to add it up.
+
+        ``numbers`` include the least, and ``spans`` are the extremes of its exposure.
+        """
+
+    @abstractmethod
+    def score_in_parts(self, model: Any, exposure: Any) -> tuple[Any, Any]:
+        """Return a function that measures a part, and one that joins those figures."""
+
+    @abstractmethod
     def spread_of(self, rows: Sample) -> np.ndarray:
         """Return the little that a node's variance needs of its rows."""
 
@@ -157,6 +203,13 @@ class Target(ABC):
         """Return the splitter that ``cv`` stands for in scikit-learn."""
         return check_cv(cv, y)
 
+    def to_split(self, y: Any, n_rows: int, clusters: Any) -> Sample:
+        """Return what the folds of any estimator depend on."""
+        return blank_sample(None, n_rows, clusters)
+
+    def check_scorable(self, y: Any) -> None:  # noqa: B027
+        """Refuse a y on which no estimator's own ``score`` would work."""
+
     def fold_scorer(self, scorer: Any, model: Any) -> Any:
         """Return a scorer that can score a fitted model on any part of its rows."""
         return scorer
@@ -165,7 +218,7 @@ class Target(ABC):
     def values_of(self, model: Any, X: Any, classes: Any) -> np.ndarray:
         """Return any model's predictions as a tree's values, side by side in each row.
 
-        ``classes`` has those of each output of an ensemble; the model may lack some.
+        ``classes`` are those of an ensemble; the model may lack some.
         """
 
     @abstractmethod
@@ -191,6 +244,14 @@ class Target(ABC):
         """Read the means of a forest's values, which lie side by side for each row."""
 
     @abstractmethod
+    def in_bins(self, classes: Any, event: int) -> BinMeans:
+        """Return how a transformer measures its bins."""
+
+    def class_names(self, tree: Tree, given: Any) -> Any:
+        """Return the user's names for a tree's classes, checked; by default numbers."""
+        return None
+
+    @abstractmethod
     def answers(self, estimator: Any, tree: Tree) -> "Answers":
         """Return what the nodes of a fitted estimator's tree say."""
 
@@ -200,6 +261,8 @@ class Answers(ABC):
 
     classes: Any = None  # the labels, or a list of each output's
     event: int | None = None  # the position of the class whose probability is shown
+    outcome: Any = None
+    by_node: Any = None  # its estimates
     values_name = "Predictions"
 
     def __init__(self, tree: Tree) -> None:
@@ -234,6 +297,10 @@ class Answers(ABC):
     @abstractmethod
     def colours(self, shown: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Return each node's colour, and its strength from 0 to 1 among those shown."""
+
+    @abstractmethod
+    def look(self, drawn: np.ndarray) -> "Look":
+        """Return how a picture shows these answers, on the scale of the nodes drawn."""
 
     def bar(self, node: int) -> np.ndarray | None:
         """Return the lengths of the parts of a node's bar, if it has one."""
@@ -275,6 +342,12 @@ class OneOutput(Answers):
     def _interval_figures(self, confidence: float) -> Figures:
         low, high = self.training_interval(confidence)
         return {"ci_low": low, "ci_high": high}
+
+
+def blank_sample(sample_weight: Any, n_rows: int, clusters: Any = None) -> Sample:
+    """Read the weights and clusters of rows whose target is not at hand."""
+    y = np.zeros(n_rows)
+    return read_sample(y, sample_weight, n_rows, classify=False, clusters=clusters)
 
 
 def rate_figures(rate: Any, interval: Interval, overall: Any) -> Figures:

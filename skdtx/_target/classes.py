@@ -10,11 +10,14 @@ import pandas as pd
 from scipy import special, stats
 from sklearn.metrics import accuracy_score, zero_one_loss
 from sklearn.model_selection import check_cv
+from sklearn.utils.multiclass import type_of_target
 
 from skdtx._base.palette import EVENT_COLOUR, class_colour, shades
+from skdtx._base.validation import require
 from skdtx._base.words import format_name, format_share
-from skdtx._data.outputs import likeliest_labels, share_all_right
-from skdtx._data.sample import Labels, Sample
+from skdtx._data.limits import MAX_CLASSES
+from skdtx._data.outputs import each_output, likeliest_labels, share_all_right
+from skdtx._data.sample import Labels, Sample, read_target
 from skdtx._data.scoring import knowing_classes
 from skdtx._target import inference
 from skdtx._target.base import (
@@ -27,8 +30,12 @@ from skdtx._target.base import (
     is_shrunken,
     rate_figures,
 )
+from skdtx._target.bins import BinMeans, BinOdds, BinShares
 from skdtx._target.intervals import Interval, critical_values, student
+from skdtx._target.looks import ClassLook, Look, RateLook
 from skdtx._target.outputs import OutputAnswers, output_of
+from skdtx._target.stand_ins import ClassifierStandIn
+from skdtx._target.sums import ClassSums, Summing
 from skdtx._target.variances import Units, bernoulli_variance, of_shares
 from skdtx._tree.decisions import DecidedTree
 from skdtx._tree.pruner import PruningRows
@@ -39,15 +46,42 @@ class Classes(Target):
     """Labels. Those of several outputs are grown as one-hot scores."""
 
     task = "classification"
+    numeric = criterion_sets_values = False
     usual_criterion = "entropy"
     score_name = "accuracy"
     usual_error = staticmethod(zero_one_loss)
+    round_metrics = "error", "logloss"
+    stand_in = ClassifierStandIn
+
+    def _side_by_side(self, rows: Sample, outputs: list[Sample]) -> Sample:
+        return rows.with_outputs(outputs)
+
+    def labels_of(self, model: Any) -> Any:
+        return model.classes_
+
+    def n_values(self, model: Any, n_outputs: int) -> int:
+        classes = each_output(model.classes_)
+        require(len(classes) == n_outputs, "an output has no classes")
+        return n_outputs * max(map(len, classes))
+
+    def link(self, labels: Any) -> Any:
+        return "logit" if len(labels) == 2 else "softmax"
+
+    def check_stored(self, model: Any, *trees: Tree) -> None:
+        classes = each_output(model.classes_)
+        distinct = [own.ndim == 1 and len(set(own)) == len(own) > 0 for own in classes]
+        listed = isinstance(model.classes_, list) == (len(classes) > 1)
+        require([*distinct, listed], "classes_ is not a list of distinct labels")
+        for tree in trees:
+            for name in "value", "observed_value":
+                value = getattr(tree, name)
+                shares = (value >= 0).all() and np.allclose(value.sum(axis=2), 1.0)
+                require(shares, f"{name} does not hold class shares")
+            for k, size in enumerate(map(len, classes)):
+                require(tree.value[:, k, size:] == 0, "value has a share for no class")
 
     def usual_score(self, n_outputs: int) -> Callable[..., float]:
         return share_all_right if n_outputs > 1 else accuracy_score
-
-    def classes_among(self, labels: np.ndarray) -> np.ndarray | None:
-        return self.read(labels, None, len(labels)).classes
 
     def check_monotonic(self, sample: Sample) -> None:
         super().check_monotonic(sample)
@@ -72,6 +106,18 @@ class Classes(Target):
         self, units: Units, output: Sample, values: np.ndarray
     ) -> np.ndarray:
         return of_shares(units, output.y, values[:, : output.n_classes])
+
+    def read_part(
+        self, y: Any, index: Any, exposure: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        cells = read_target(y, len(y))[index]
+        return pd.unique(cells)[: MAX_CLASSES + 1], np.zeros(len(cells))
+
+    def summing(self, labels: np.ndarray, numbers: np.ndarray, spans: Any) -> Summing:
+        return ClassSums(self.read(labels, None, len(labels)).classes)
+
+    def score_in_parts(self, model: Any, exposure: Any) -> tuple[Any, Any]:
+        return _accuracy, lambda weight, accuracy: np.average(accuracy, weights=weight)
 
     def spread_of(self, rows: Sample) -> np.ndarray:
         """Return each class's share of the weight, and its effective size."""
@@ -99,11 +145,20 @@ class Classes(Target):
     def splitter(self, cv: Any, y: Any) -> Any:
         return check_cv(cv, y, classifier=True)
 
+    def to_split(self, y: Any, n_rows: int, clusters: Any) -> Sample:
+        if np.shape(y) in ((n_rows,), (n_rows, 1)):  # one output can be stratified
+            return self.read(np.ravel(y), None, n_rows, clusters)
+        return super().to_split(y, n_rows, clusters)
+
+    def check_scorable(self, y: Any) -> None:
+        type_of_target(y, "y", raise_unknown=True)
+
     def fold_scorer(self, scorer: Any, model: Any) -> Any:
         several = isinstance(model.classes_, list)
         return scorer if several else knowing_classes(scorer, model.classes_)
 
     def values_of(self, model: Any, X: Any, classes: Any) -> np.ndarray:
+        classes = each_output(classes)
         if not hasattr(model, "predict_proba"):
             return 1.0 * (model.predict(X)[:, np.newaxis] == classes[0])
         seen, shares = model.classes_, model.predict_proba(X)
@@ -136,10 +191,38 @@ class Classes(Target):
             self.usual_score(values.shape[1]),
         )
 
+    def in_bins(self, classes: Any, event: int) -> BinMeans:
+        return (BinOdds if len(classes) == 2 else BinShares)(classes, event)
+
+    def class_names(self, tree: Tree, given: Any) -> Any:
+        _, n_outputs, width = tree.value.shape
+        if n_outputs == 1:
+            if len(names := list(range(width) if given is None else given)) != width:
+                raise ValueError(
+                    f"class_names has {len(names)} names, but the tree has {width} "
+                    "classes."
+                )
+            return names
+        given = [range(width)] * n_outputs if given is None else given
+        each = [np.array(own, dtype=object) for own in given]
+        if len(each) != n_outputs or any(
+            own.ndim != 1 or seen[len(own) :].any() or len(own) > width
+            for own, seen in zip(each, tree.value.max(axis=0) > 0, strict=True)
+        ):
+            raise ValueError(
+                f"class_names needs a list for each of the {n_outputs} outputs, with a "
+                "name for each of its classes."
+            )
+        return each
+
     def answers(self, estimator: Any, tree: Tree) -> Answers:
         if tree.n_outputs == 1:
             return ClassAnswers(tree, estimator.classes_)
         return LabelAnswers(tree, estimator.classes_)
+
+
+def _accuracy(model: Any, X: Any, y: Any, weight: np.ndarray, _: Any) -> Any:
+    return weight.sum(), model.score(X, y, weight)
 
 
 class ClassAnswers(OneOutput):
@@ -203,6 +286,12 @@ class ClassAnswers(OneOutput):
         if self.event is None:
             return list(map(class_colour, self._rated)), self._probabilities**2
         return [EVENT_COLOUR] * self.tree.node_count, shades(self._probabilities, shown)
+
+    def look(self, drawn: np.ndarray) -> Look:
+        names = list(map(format_name, self.classes))
+        if self.event is None:
+            return ClassLook(self.tree, names)
+        return RateLook(self.tree, self.event, names, drawn)
 
     def bar(self, node: int) -> np.ndarray:
         return self.tree.value[node, 0]

@@ -7,11 +7,13 @@ import numpy as np
 from scipy.special import xlogy
 
 from skdtx._data.exposure import counts_as_rates, is_uneven
+from skdtx._data.outputs import require_outputs
 from skdtx._data.sample import Sample
 from skdtx._target import inference, intervals
 from skdtx._target.base import OutOfBag
 from skdtx._target.intervals import Interval
 from skdtx._target.numbers import NumberAnswers, Numbers
+from skdtx._target.sums import NumberSums, Summing
 from skdtx._tree.tree import Tree
 
 
@@ -28,17 +30,29 @@ class Counts(Numbers):
     def check_exposure(self, exposure: Any) -> None:
         pass
 
+    def link(self, labels: Any) -> Any:
+        return "log"
+
     def for_test(self, sample: Sample) -> Sample:
         # Relative weights count as exposure, as which scikit-learn's users pass them.
         spans = (sample.weight / sample.repeats)[sample.weight > 0]
         return replace(sample, uneven_exposure=is_uneven(spans.min(), spans.max()))
 
-    def check_values(self, values: np.ndarray) -> None:
-        if (least := values.min()) < 0:
+    def summing(self, labels: np.ndarray, numbers: np.ndarray, spans: Any) -> Summing:
+        if (least := numbers.min()) < 0:
             raise ValueError(
                 f"Some value(s) of y are negative, such as {least}. A Poisson model "
                 "needs counts or rates."
             )
+        return NumberSums(self.read_part, is_uneven(*spans))
+
+    def score_in_parts(self, model: Any, exposure: Any) -> tuple[Any, Any]:
+        def explained(*sums: np.ndarray) -> float:
+            return Deviances(*map(np.sum, sums)).explained(rescale=exposure is None)
+
+        if scores_rates(model, exposure):
+            return deviances_of, explained
+        return super().score_in_parts(model, exposure)
 
     def check_training(self, sample: Sample) -> None:
         if not sample.y[sample.weight > 0].any(axis=0).all():
@@ -55,8 +69,7 @@ class Counts(Numbers):
 
     def out_of_bag(self, forest: Any, means: np.ndarray, y: np.ndarray) -> OutOfBag:
         found = super().out_of_bag(forest, means, y)
-        of_rates = getattr(forest, "mean_exposure_", None) is not None
-        return found._replace(metric=_d2_score) if of_rates else found
+        return found._replace(metric=_d2_score) if scores_rates(forest) else found
 
     def _answers(self, tree: Tree) -> NumberAnswers:
         return RateAnswers(tree)
@@ -106,6 +119,20 @@ class Deviances(NamedTuple):
             return np.nan
         excess = events * np.log(expected / events) if rescale else expected - events
         return float(np.mean(1.0 - (saturated - predicted + excess) / null))
+
+
+def scores_rates(model: Any, exposure: Any = None) -> bool:
+    """Say whether a fitted regressor's predictions are to be scored as rates."""
+    return exposure is not None or getattr(model, "mean_exposure_", None) is not None
+
+
+def deviances_of(model: Any, X: Any, y: Any, weight: Any, exposure: Any) -> Deviances:
+    """Compare the rates that a model predicts with some counts."""
+    rates = model.predict(X)
+    counts = Numbers(several=True).read(y, weight, len(rates))
+    require_outputs(model, counts)
+    sample = counts_as_rates(counts, exposure)
+    return Deviances.of(sample.y, rates, sample.weight)
 
 
 def _d2_score(y: Any, predicted: np.ndarray, sample_weight: Any = None) -> float:

@@ -7,17 +7,8 @@ from sklearn.base import RegressorMixin
 
 from skdtx._base.as_fitted import as_fitted
 from skdtx._base.docs import ROWS, documented
-from skdtx._data.exposure import counts_as_rates
-from skdtx._data.outputs import read_outputs, require_outputs
 from skdtx._target import target_of
-from skdtx._target.counts import Deviances
-
-
-def scores_rates(estimator: Any, exposure: Any) -> bool:
-    """Say whether a fitted regressor's predictions are to be scored as rates."""
-    target_of(as_fitted(estimator)).check_exposure(exposure)
-    fitted_on_rates = getattr(estimator, "mean_exposure_", None) is not None
-    return fitted_on_rates or exposure is not None
+from skdtx._target.counts import deviances_of, scores_rates
 
 
 class ExposureScore(RegressorMixin):
@@ -52,11 +43,8 @@ class ExposureScore(RegressorMixin):
         float
             1 is the best, and a constant prediction scores 0 or less.
         """
+        target_of(as_fitted(self)).check_exposure(exposure)
         if not scores_rates(self, exposure):
             return super().score(X, y, sample_weight)
-        rates = self.predict(X)
-        counts = read_outputs(y, sample_weight, len(rates), classify=False)
-        require_outputs(self, counts)
-        sample = counts_as_rates(counts, exposure)
-        found = Deviances.of(sample.y, rates, sample.weight)
+        found = deviances_of(self, X, y, sample_weight, exposure)
         return found.explained(rescale=exposure is None)

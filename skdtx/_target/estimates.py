@@ -8,13 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skdtx._base.validation import require
 from skdtx._base.words import format_name, format_number
 from skdtx._data.sample import Sample
 from skdtx._target import inference
 from skdtx._target.base import Answers, Figures, rate_figures
 from skdtx._target.intervals import Interval, half_width, student
+from skdtx._target.looks import Look, OutcomeLook
 from skdtx._target.numbers import NumberAnswers, Numbers
-from skdtx._target.observations import Observations, observed, prediction_of
+from skdtx._target.observations import (
+    MEAN_SCORES,
+    Observations,
+    observed,
+    prediction_of,
+)
 from skdtx._target.outcome import Estimate, Outcome, numbers_of
 from skdtx._tree.tree import Tree
 
@@ -43,6 +50,18 @@ class OutcomeTarget(Numbers):
 
     def as_fitted(self, estimator: Any, values: Any, sample: Sample) -> Observations:
         return observed(self.outcome, values, estimator.tree_.schema, sample)
+
+    def check_stored(self, model: Any, *trees: Tree) -> None:
+        counted = len(model.estimates_) == model.tree_.node_count
+        require(counted, "estimates_ does not fit the nodes")
+        require(hasattr(model, "outcome_"), "it has no outcome_")
+        for estimate in model.estimates_:
+            kinds = {np.asarray(entry).dtype.kind for entry in estimate.values()}
+            sound = MEAN_SCORES in estimate and kinds <= set("fiub")
+            require(sound, "an estimate lacks its scores, or is not made of numbers")
+
+    def with_variances(self, tree: Tree, sample: Sample, rows: np.ndarray) -> Tree:
+        return tree  # they come with its estimates
 
     def answers(self, estimator: Any, tree: Tree) -> Answers:
         return Estimates(tree, self.outcome, estimator.estimates_)
@@ -79,6 +98,9 @@ class Estimates(NumberAnswers):
         chief, *others = self.phrases(node) or [plain]
         weighted = "weighted, " * self.weighted
         return f"{chief} ({weighted}{', '.join([*others, self.rows(node)])})"
+
+    def look(self, drawn: np.ndarray) -> Look:
+        return OutcomeLook(self, drawn)
 
     def curve(self, node: int) -> np.ndarray:
         """Return the points of a node's line, of shape (n_points, 2)."""

@@ -20,8 +20,12 @@ from skdtx._target.base import (
     is_shrunken,
     rate_figures,
 )
+from skdtx._target.bins import BinMeans
 from skdtx._target.intervals import Interval
+from skdtx._target.looks import Look, NumberLook
 from skdtx._target.outputs import OutputAnswers, output_of
+from skdtx._target.stand_ins import RegressorStandIn
+from skdtx._target.sums import NumberSums, Summing
 from skdtx._target.variances import Units, of_medians
 from skdtx._tree.pruner import PruningRows
 from skdtx._tree.tree import Tree
@@ -31,9 +35,15 @@ class Numbers(Target):
     """Numbers, whose means the splits part."""
 
     task = "regression"
+    numeric = criterion_sets_values = True
     usual_criterion = "squared_error"
     score_name = "R²"
     usual_error = staticmethod(root_mean_squared_error)
+    round_metrics = "rmse", "mae"
+    stand_in = RegressorStandIn
+
+    def _side_by_side(self, rows: Sample, outputs: list[Sample]) -> Sample:
+        return rows.but(y=np.column_stack([output.y for output in outputs]))
 
     def usual_score(self, n_outputs: int) -> Callable[..., float]:
         return r2_score
@@ -50,6 +60,19 @@ class Numbers(Target):
         self, units: Units, output: Sample, values: np.ndarray
     ) -> np.ndarray:
         return units.of_mean(output.y - values[0, 0])[:, np.newaxis]
+
+    def read_part(
+        self, y: Any, index: Any, exposure: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        # Always a new array, since a view might keep all of X alive.
+        unit = 1 if exposure is None else exposure
+        return np.empty(0), self.read(y, None, len(y)).y[index] / unit
+
+    def summing(self, labels: np.ndarray, numbers: np.ndarray, spans: Any) -> Summing:
+        return NumberSums(self.read_part)
+
+    def score_in_parts(self, model: Any, exposure: Any) -> tuple[Any, Any]:
+        return _squares, _r2_of_squares
 
     def spread_of(self, rows: Sample) -> np.ndarray:
         """Return the sum of the squared terms of the mean."""
@@ -95,6 +118,9 @@ class Numbers(Target):
         predicted = means[:, 0] if means.shape[1] == 1 else means
         return OutOfBag({"oob_prediction_": predicted}, predicted, r2_score)
 
+    def in_bins(self, classes: Any, event: int) -> BinMeans:
+        return BinMeans()
+
     def answers(self, estimator: Any, tree: Tree) -> Answers:
         if tree.n_outputs == 1:
             return self._answers(tree)
@@ -122,6 +148,18 @@ def _variance(y: np.ndarray, weight: np.ndarray) -> Any:
     return np.average((y - np.average(y, 0, weight)) ** 2, 0, weight)
 
 
+def _squares(model: Any, X: Any, y: Any, weight: np.ndarray, _: Any) -> Any:
+    y = Numbers().read(y, None, len(y)).y
+    mean = y[0] + np.average(y - y[0], weights=weight)
+    error = weight @ (y - model.predict(X)) ** 2
+    return weight.sum(), error, mean, weight @ (y - mean) ** 2
+
+
+def _r2_of_squares(weight: Any, errors: Any, means: Any, within: Any) -> float:
+    squares = within.sum() + weight.sum() * _variance(means - means[0], weight)
+    return 1.0 - errors.sum() / squares if squares else not errors.any()
+
+
 class NumberAnswers(OneOutput):
     """Each node's number."""
 
@@ -145,6 +183,9 @@ class NumberAnswers(OneOutput):
     def colours(self, shown: np.ndarray) -> tuple[list[str], np.ndarray]:
         tree = self.tree
         return [class_colour(0)] * tree.node_count, shades(tree.prediction, shown)
+
+    def look(self, drawn: np.ndarray) -> Look:
+        return NumberLook(self, drawn)
 
     def bar(self, node: int) -> np.ndarray:
         """Return where a node's number lies among all the nodes'."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from skdtx._target.base import Answers, Figures, OneOutput, is_shrunken
+from skdtx._target.looks import Look, OutputsLook
 from skdtx._tree.tree import Tree
 
 
@@ -27,6 +28,9 @@ class OutputAnswers(Answers):
     def summary(self, node: int) -> str:
         weighted = "weighted, " * self.weighted
         return f"{', '.join(self.phrases(node))} ({weighted}{self.rows(node)})"
+
+    def look(self, drawn: np.ndarray) -> Look:
+        return OutputsLook(self)
 
     def colours(self, shown: np.ndarray) -> tuple[list[str], np.ndarray]:
         """Return none, as no one colour stands for them all."""

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from skdtx._base.parameters import checked
 from skdtx._base.sklearn_private import Interval
-from skdtx._data.sample import read_sample
 from skdtx._data.schema import learn_columns
 from skdtx._engine import Criterion, GrowthRules, resolve_criterion
 from skdtx._fit.stumps import best_cut, column_table
+from skdtx._target import BY_TASK
 
 
 @checked(
@@ -56,8 +56,7 @@ def best_thresholds(
     """
     rules = GrowthRules(resolve_criterion(criterion, None))
     values, schema = learn_columns(None, X)
-    classify = rules.criterion.task == "classification"
-    sample = read_sample(y, None, len(values), classify=classify)
+    sample = BY_TASK[rules.criterion.task].read(y, None, len(values))
     rows = []
     for j, column in enumerate(schema):
         cut = best_cut(column_table(values[:, j], column), sample, rules, n_thresholds)

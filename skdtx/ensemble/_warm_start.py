@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 
 from skdtx._base.parameters import count_rows
 from skdtx._data.monotonic import read_directions
+from skdtx._target import target_of
 from skdtx._tree.tree import Tree
 
 
@@ -43,7 +43,7 @@ def _is_broken(name: str, ensemble: Any, old: Any) -> bool:
     return {
         "loss": True,
         "alpha": getattr(ensemble, "loss", None) == "quantile",
-        "criterion": not is_classifier(ensemble),
+        "criterion": target_of(ensemble).criterion_sets_values,
         "class_weight": True,
         "shrinkage": True,
         "categorical_features": True,

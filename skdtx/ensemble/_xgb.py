@@ -14,7 +14,8 @@ from skdtx._base.docs import CLASSES, ROWS, documented
 from skdtx._data.sample import Sample
 from skdtx._data.scoring import LabelCheckingClassifier
 from skdtx._fit.settings import one_of
-from skdtx.ensemble._xgb_base import BaseXGB, Parts, lift, reweighted
+from skdtx._target.classes import class_attributes
+from skdtx.ensemble._xgb_base import BaseXGB, Parts, check_sum, lift, reweighted
 from skdtx.ensemble._xgb_constraints import as_text, directions_in
 from skdtx.ensemble._xgb_metrics import favours_a_class
 from skdtx.ensemble._xgb_parameters import FITTED
@@ -128,8 +129,7 @@ class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
     def _pose(
         self, params: dict[str, Any], parts: Parts, sample: Sample
     ) -> tuple[dict[str, Any], Parts]:
-        assert sample.classes is not None
-        self.classes_, self.n_classes_ = sample.classes, len(sample.classes)
+        self.__dict__.update(class_attributes(sample.classes))
         weighted = sample.class_weighted(self.class_weight)
         totals = np.bincount(sample.y, weighted.weight)
         if np.count_nonzero(totals) < 2:
@@ -245,6 +245,7 @@ class EarlyStoppingXGBRegressor(RegressorMixin, BaseXGB):
             raise ValueError(
                 "objective='reg:quantileerror' needs quantile_alpha in xgb_params."
             )
+        check_sum("y", sample.weight * np.abs(sample.y))
         y = sample.y[sample.weight > 0]
         scale = _gain_scale(y) if self.objective == "reg:squarederror" else 1.0
         _warn_if_unresolved(y, scale)

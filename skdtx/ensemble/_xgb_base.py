@@ -120,7 +120,7 @@ class BaseXGB(XGBParameters, VersionedEstimator, metaclass=ABCMeta):
         values, self._schema, sample = read_fit(
             self, X, y, sample_weight, clusters, keep_sparse=False
         )
-        _check_sums(sample)
+        check_sum("sample_weight", sample.weight)
         given = self._read_validation(X_val, y_val, sample_weight_val, sample)
         parts = self._split(values, sample, given)
         params, parts = self._pose(self._native_params(), parts, sample)
@@ -259,11 +259,10 @@ def lift(sample: Sample) -> float:
     return 1.0 / weight.mean() if weight.max() < 1 else 1.0
 
 
-def _check_sums(sample: Sample) -> None:
-    sizes = np.abs(sample.y) if sample.classes is None else 1.0
-    for name, size in {"sample_weight": 1.0, "y": sizes}.items():
-        if np.sum(sample.weight * size) > _MAX_SUM:
-            raise ValueError(
-                f"{name} adds up to more than {_MAX_SUM:g}, which overflows xgboost's "
-                "float32. Rescale it."
-            )
+def check_sum(name: str, amounts: np.ndarray) -> None:
+    """Refuse weights, or a weighted target, that xgboost could not add up."""
+    if amounts.sum() > _MAX_SUM:
+        raise ValueError(
+            f"{name} adds up to more than {_MAX_SUM:g}, which overflows xgboost's "
+            "float32. Rescale it."
+        )

@@ -9,13 +9,13 @@ from sklearn.pipeline import Pipeline
 
 from skdtx._base.parameters import checked
 from skdtx._base.state import FORMAT_VERSION, stored_name
+from skdtx._base.validation import require
 from skdtx._base.wrappers import look_inside
 from skdtx._model.fitted import refuse_unfitted
 from skdtx._model.inputs import raw_names, trace
 from skdtx._model.predictors import find_predictor
 from skdtx.export._json_sklearn import sklearn_name
 from skdtx.export._json_state import Reader, Writer, is_storable
-from skdtx.export._soundness import require
 
 _FORMAT, _VERSION = "skdtx-tree", FORMAT_VERSION
 

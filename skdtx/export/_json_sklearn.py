@@ -26,8 +26,8 @@ from skdtx._base.sklearn_private import (
     set_tuned_event,
     tuned_event,
 )
+from skdtx._base.validation import require
 from skdtx._model.linear import link_of
-from skdtx.export._soundness import require
 
 
 class KeptColumns(SelectorMixin, BaseEstimator):

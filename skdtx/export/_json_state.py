@@ -9,7 +9,7 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectorMixin
 from sklearn.frozen import FrozenEstimator
@@ -18,10 +18,12 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._base.as_fitted import as_fitted
 from skdtx._base.sklearn_private import BaseSearchCV
 from skdtx._base.state import FORMAT_VERSION, VersionedRecord, stamp, stored_name
+from skdtx._base.validation import require
 from skdtx._core.state import CLASSES
 from skdtx._data.column import Column
 from skdtx._data.schema import Schema
 from skdtx._fit.fitter import adopt
+from skdtx._target import target_of
 from skdtx._target.outcome import AbsentOutcome, Outcome
 from skdtx.export._codec import decode, encode, refuse
 from skdtx.export._json_sklearn import (
@@ -32,7 +34,7 @@ from skdtx.export._json_sklearn import (
     take_apart,
 )
 from skdtx.export._json_trees import read_schema, read_tree, write_column, write_nodes
-from skdtx.export._soundness import check_classes, check_estimator, require
+from skdtx.export._soundness import check_estimator
 
 _PACKAGES = tuple(
     f"skdtx.{name}."
@@ -217,14 +219,14 @@ class Reader:
     def _adopt(self, estimator: Any, nodes: Any, state: dict[str, Any]) -> None:
         for key, value in state.items():
             require(isinstance(value, _OF_A_TREE[key]), f"{key} has the wrong type")
-        if hasattr(estimator, "outcome"):
-            state["outcome_"] = state["outcome_"] or AbsentOutcome()
+        if state.get("outcome_", True) is None:
+            state["outcome_"] = AbsentOutcome()
         require(len(self._schema) > 0, "it has no columns")
-        classes = state.pop("classes_") if is_classifier(estimator) else None
-        if classes is not None:
-            check_classes(classes)
-        version = self._document["version"]
-        adopt(estimator, read_tree(nodes, self._schema, classes, version), classes)
+        vars(estimator).update(state)
+        target, version = target_of(estimator), self._document["version"]
+        tree = read_tree(nodes, self._schema, estimator, version)
+        adopt(estimator, tree, target.labels_of(estimator))
+        target.check_stored(estimator, tree)
         if self._names is not None:
             estimator.feature_names_in_ = self._names
 

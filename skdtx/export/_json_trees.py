@@ -6,13 +6,13 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from skdtx._base.validation import require
 from skdtx._data.column import Column, Kind, in_zone
-from skdtx._data.outputs import widths_of
-from skdtx._data.sample import Labels
 from skdtx._data.schema import Schema
+from skdtx._target import target_of
 from skdtx._tree.tree import ARRAYS, Tree
 from skdtx.export._codec import decode, encode
-from skdtx.export._soundness import check_tree, require
+from skdtx.export._soundness import check_tree
 
 _JSON_TYPES: dict[str, set[type]] = {"b": {bool}, "i": {int}, "f": {int, float}}
 _MEASURED = "variance", "n_units"
@@ -61,10 +61,8 @@ def _read_column(data: dict[str, Any]) -> Column:
     return Column(name, kind, levels, zone)
 
 
-def read_tree(
-    nodes: dict[str, Any], schema: Schema, classes: Labels | None, version: int
-) -> Tree:
-    """Return a tree, once it is known to be sound."""
+def read_tree(nodes: dict[str, Any], schema: Schema, model: Any, version: int) -> Tree:
+    """Return a model's tree, once its arrays are known to be sound."""
     types = dict(ARRAYS)
     if version == 1:
         del types["gain"]
@@ -74,20 +72,18 @@ def read_tree(
     n_nodes = len(arrays["children_right"])
     n_outputs = nodes.get("n_outputs", 1)
     require(type(n_outputs) is int and n_outputs > 0, "n_outputs is not a count")
-    sizes = widths_of(classes)
-    require(classes is None or len(sizes) == n_outputs, "an output has no classes")
+    target = target_of(model)
+    width = target.n_values(model, n_outputs) // n_outputs
     for key, array in arrays.items():
         by_class = key.endswith(("value", "variance"))
-        shape = (n_nodes, n_outputs, max(sizes)) if by_class else (n_nodes,)
+        shape = (n_nodes, n_outputs, width) if by_class else (n_nodes,)
         require(len(array) == math.prod(shape), f"{key} has the wrong length")
         arrays[key] = array.reshape(shape)
     value = arrays["value"]
     arrays["value"] = arrays.pop("observed_value", value)
-    observed = Tree(schema, classes is None, categories=categories, **arrays)
+    observed = Tree(schema, target.numeric, categories=categories, **arrays)
     tree = observed.predicting(value)
     check_tree(tree)
-    for k, size in enumerate(sizes):
-        require(tree.value[:, k, size:] == 0, "value has a share for no class")
     return tree
 
 

@@ -3,28 +3,19 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 
+from skdtx._base.validation import require
 from skdtx._data.column import Column
-from skdtx._data.outputs import widths_of
-from skdtx._data.sample import Labels
 from skdtx._model.bins import Binning, binnings_of
 from skdtx._model.card import card_binnings
 from skdtx._model.estimators import find_model
-from skdtx._target.observations import MEAN_SCORES
+from skdtx._target import target_of
 from skdtx._tree.tree import LEAF, UNDEFINED, Tree
-
-
-def require(holds: object, fault: str) -> None:
-    """Raise ValueError unless something holds everywhere."""
-    if not np.all(np.asarray(holds)):
-        raise ValueError(fault)
 
 
 def check_estimator(estimator: Any) -> None:
     """Raise ValueError unless an estimator's parts, sound themselves, fit together."""
-    if is_classifier(estimator):
-        check_classes(estimator.classes_)
+    target_of(estimator).check_stored(estimator)
     for binner in estimator, *vars(estimator).values():  # a scorecard holds two
         if (binnings := binnings_of(binner)) is not None:
             _check_bins(binner, binnings)
@@ -32,8 +23,6 @@ def check_estimator(estimator: Any) -> None:
         _check_card(estimator)
     if not hasattr(estimator, "transform"):
         _check_scores(estimator)
-    if hasattr(estimator, "outcome_"):
-        _check_estimates(estimator.estimates_, estimator.tree_)
 
 
 def _check_card(card: Any) -> None:
@@ -44,14 +33,6 @@ def _check_card(card: Any) -> None:
     fits = [array.shape for array in arrays] == [*shapes, (n,), (1, n), (1,)]
     require(fits, "its points do not fit its bins")
     require([np.isfinite(array).all() for array in arrays], "a point is not finite")
-
-
-def _check_estimates(estimates: list[Any], tree: Tree) -> None:
-    require(len(estimates) == tree.node_count, "estimates_ does not fit the nodes")
-    for estimate in estimates:
-        kinds = {np.asarray(entry).dtype.kind for entry in estimate.values()}
-        sound = MEAN_SCORES in estimate and kinds <= set("fiub")
-        require(sound, "an estimate lacks its scores, or is not made of numbers")
 
 
 def _check_bins(binner: Any, binnings: dict[int, Binning]) -> None:
@@ -71,21 +52,12 @@ def _check_bins(binner: Any, binnings: dict[int, Binning]) -> None:
     binner.get_feature_names_out()  # which reads the remaining parts, for its errors
 
 
-def check_classes(classes: Labels) -> None:
-    several = isinstance(classes, list) and len(classes) > 1
-    own: Any
-    for own in classes if several else [classes]:
-        distinct = own.ndim == 1 and len(set(own)) == len(own) > 0
-        require(distinct, "classes_ is not a list of distinct labels")
-
-
 def _check_scores(estimator: Any) -> None:
     model = find_model(estimator)
     require(estimator.n_features_in_ == len(model.schema), "a column is lacking")
     names = tuple(getattr(estimator, "feature_names_in_", model.names))
     require(names == model.names, "its columns have two sets of names")
-    n_classes = widths_of(model.classes)
-    n_outputs = getattr(estimator, "n_outputs_", 1)
+    n_classes, n_outputs = model.widths, getattr(estimator, "n_outputs_", 1)
     n_scores = 1 if model.link == "logit" else n_outputs * max(n_classes)
     require(model.baseline.shape == (n_scores,), "its scores do not fit its classes")
     counted = np.ravel(getattr(estimator, "n_classes_", n_classes)).tolist()
@@ -164,8 +136,3 @@ def _check_statistics(tree: Tree) -> None:
         sizes = getattr(tree, name)
         require(np.isfinite(sizes) & (sizes >= 0), f"{name} is not a size")
     require(tree.log_pchance[~tree.is_leaf] <= 0, "log_pchance is not that of a chance")
-    if not tree.numeric_target:
-        for name in "value", "observed_value":
-            value = getattr(tree, name)
-            shares = (value >= 0).all() and np.allclose(value.sum(axis=2), 1.0)
-            require(shares, f"{name} does not hold class shares")

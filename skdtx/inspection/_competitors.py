@@ -10,21 +10,16 @@ from scipy import sparse
 from skdtx._base.docs import ROWS, documented
 from skdtx._base.parameters import checked
 from skdtx._data.monotonic import read_directions
-from skdtx._data.sample import Sample
-from skdtx._data.schema import Schema
 from skdtx._engine import route
-from skdtx._fit.fitter import TreeFitter
-from skdtx._fit.rescoring import NodeGrower
+from skdtx._fit.regrowing import regrower_of
 from skdtx._fit.settings import TreeSettings, at_least
 from skdtx._model.conditions import missing_note, shown_branch
 from skdtx._model.fitted import find_tree
 from skdtx._model.notes import with_notes
-from skdtx._target.observations import Observations
-from skdtx._target.reading import read_as_fitted
 from skdtx._tree.tree import Tree
 from skdtx.inspection._rows import dense_columns, encode
 
-# What could keep a stump from showing its best split. The sample holds class weights.
+# What could keep a stump from showing its best split.
 _UNHINDERED = {
     "max_depth": 1,
     "max_features": None,
@@ -32,7 +27,6 @@ _UNHINDERED = {
     "min_impurity_decrease": 0.0,
     "min_samples_split": 2,
     "pruner": None,
-    "class_weight": None,
     "maxpchance": 1.0,
     "n_jobs": 1,
 }
@@ -104,23 +98,25 @@ def competing_splits(
         raise ValueError(f"node={node}, but the tree's last is {tree.node_count - 1}.")
     leaves = route(tree, values)
     inside = (node <= leaves) & (leaves < tree.subtree_end[node])
-    settings = TreeSettings.of(fitted.estimator)
-    given = y, sample_weight, clusters, exposure
-    rows = read_as_fitted(fitted.estimator, values, *given)
-    kind = _OutcomeSearch if isinstance(rows, Observations) else _NodeSearch
-    search = kind(settings, rows, inside)
-    if not search.sample.weight.any():
+    settings = TreeSettings.of(fitted.estimator).but(**_UNHINDERED)
+    regrower = regrower_of(fitted.estimator)
+    whole = regrower.read(values, y, sample_weight, clusters, exposure)
+    rows = whole.class_weighted(settings.class_weight).reweighted(inside)
+    if not rows.weight.any():
         raise ValueError(f"No row of X reaches node {node}.")
 
     directions = read_directions(settings.monotonic_cst, tree.schema)
-    joint = search.stump(values, tree.schema, directions)
+    stump_of = regrower.stumps(settings, whole, rows)
+    joint = stump_of(values, tree.schema, directions)
     by_column = values.tocsc() if sparse.issparse(values) else values
     goes_left = None if tree.is_leaf[node] else leaves < tree.children_right[node]
-    found, n_tried = [], 0
+    found, stumps, n_tried = [], [], 0
     for j, column in enumerate(tree.schema):
         own = dense_columns(by_column, [j])
-        found.append(search.describe(own, (column,), directions[j : j + 1], goes_left))
-        n_tried += search.varies(own)
+        stump = stump_of(own, (column,), directions[j : j + 1])
+        found.append(_describe(stump, own, goes_left, rows.weight))
+        stumps += [stump] * (stump.node_count > 1)
+        n_tried += len(np.unique(own[rows.weight > 0, 0])) > 1
     names = pd.Index([column.name for column in tree.schema], name="column")
     table = pd.DataFrame(found, names, [*_COLUMNS, "log_pchance"])
     table["chosen"] = np.arange(len(names)) == tree.feature[node]
@@ -132,7 +128,7 @@ def competing_splits(
     table["log_pchance"] = table["log_pchance"].round(7)
     keys = ["log_pchance", "chosen", "gain"]
     table = table.sort_values(keys, ascending=[True, False, False])
-    return with_notes(table.drop(columns=keys[0]), missing_note(*search.described))
+    return with_notes(table.drop(columns=keys[0]), missing_note(*stumps))
 
 
 def _best_of(n_columns: int, pchance: np.ndarray) -> np.ndarray:
@@ -141,68 +137,19 @@ def _best_of(n_columns: int, pchance: np.ndarray) -> np.ndarray:
         return -np.expm1(n_columns * np.log1p(-pchance))
 
 
-class _NodeSearch:
-    """Grows stumps on a node's rows. Bins and size limits are those of all the rows."""
-
-    def __init__(
-        self, settings: TreeSettings, whole: Sample, inside: np.ndarray
-    ) -> None:
-        weighted = whole.class_weighted(settings.class_weight)
-        self.sample, self._whole = weighted.reweighted(inside), whole
-        self.described: list[Tree] = []
-        fraction = settings.min_weight_fraction_leaf
-        if own_weight := self.sample.weight.sum():
-            fraction *= weighted.weight.sum() / own_weight
-        self._settings = settings.but(**_UNHINDERED, min_weight_fraction_leaf=fraction)
-
-    def stump(self, values: Any, schema: Schema, directions: tuple[int, ...]) -> Tree:
-        settings = self._settings.but(monotonic_cst=directions or None)
-        table, whole = settings.table(values, schema, self._whole), self._whole
-        fitter = TreeFitter(settings, table, whole.size, n_outputs=whole.n_outputs)
-        return fitter.grow(self.sample, random_state=0).tree
-
-    def varies(self, values: np.ndarray) -> bool:
-        return len(np.unique(values[self.sample.weight > 0, 0])) > 1
-
-    def describe(
-        self,
-        values: np.ndarray,
-        schema: Schema,
-        directions: tuple[int, ...],
-        goes_left: np.ndarray | None,
-    ) -> dict[str, Any]:
-        """Return the figures of one column's best split."""
-        stump = self.stump(values, schema, directions)
-        if stump.node_count == 1:
-            return {}
-        self.described.append(stump)
-        agreement = np.nan
-        if goes_left is not None:
-            same = (route(stump, values) == 1) == goes_left
-            agreement = np.average(same, weights=self.sample.weight)
-        return {
-            "rule": shown_branch(stump, 1).describe(),
-            "threshold": stump.threshold[0],
-            "gain": stump.gain[0],
-            "pchance": stump.pchance[0],
-            "pchance_alone": stump.pchance[0],
-            "log_pchance": stump.log_pchance[0],
-            "agreement": np.maximum(agreement, 1 - agreement),
-        }
-
-
-class _OutcomeSearch(_NodeSearch):
-    """Does the same on the scores that an outcome makes from the node's rows."""
-
-    def __init__(
-        self, settings: TreeSettings, whole: Observations, inside: np.ndarray
-    ) -> None:
-        super().__init__(settings, whole.sample, inside)
-        self._members = np.flatnonzero(self.sample.weight)
-        self._settings = settings.but(**_UNHINDERED)
-        if len(self._members):
-            self._rows = whole.take(self._members).rescored()
-
-    def stump(self, values: Any, schema: Schema, directions: tuple[int, ...]) -> Tree:
-        grower = NodeGrower(self._settings, schema, self._whole)
-        return grower.stump(values[self._members], self._rows)
+def _describe(stump: Tree, values: Any, goes_left: Any, weight: Any) -> dict[str, Any]:
+    """Return the figures of one column's best split."""
+    if stump.node_count == 1:
+        return {}
+    agreement = np.nan
+    if goes_left is not None:
+        agreement = np.average((route(stump, values) == 1) == goes_left, weights=weight)
+    return {
+        "rule": shown_branch(stump, 1).describe(),
+        "threshold": stump.threshold[0],
+        "gain": stump.gain[0],
+        "pchance": stump.pchance[0],
+        "pchance_alone": stump.pchance[0],
+        "log_pchance": stump.log_pchance[0],
+        "agreement": np.maximum(agreement, 1 - agreement),
+    }

@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 
 from skdtx._base.parameters import checked
 from skdtx._base.sklearn_private import Interval
-from skdtx._data.sample import read_sample
 from skdtx._engine import route
 from skdtx._model.conditions import describe_path, merged_paths, missing_note
 from skdtx._model.fitted import FittedTree, find_tree
 from skdtx._model.notes import with_notes
 from skdtx._target import target_of
-from skdtx._target.base import OneOutput
+from skdtx._target.base import OneOutput, blank_sample
 from skdtx._target.reading import read_as_fitted
 from skdtx._tree.tree import rows_by_node
 from skdtx.inspection._rows import encode
@@ -141,7 +140,7 @@ def _of_rows(
 ) -> Columns:
     tree = fitted.tree
     leaves = route(tree, values := encode(fitted, X))
-    blank = read_sample(np.zeros(len(leaves)), weight, len(leaves), classify=False)
+    blank = blank_sample(weight, len(leaves))
     weights = target_of(fitted.estimator).per_exposure(blank, exposure).weight
     order, stretches = rows_by_node(tree, leaves, weights)
     sizes = np.array([rows.stop - rows.start for rows in stretches])

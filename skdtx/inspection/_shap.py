@@ -66,15 +66,9 @@ def shap_values(model: Any, X: Any) -> Bunch:
     cells = encode_columns(estimator, received, schema, keep_sparse=True)
     values = _shapley_values(found, cells)
     base_values = np.tile(_expected_scores(found), (len(values), 1))
-    if found.n_scores == 1 and (found.classes is None or found.link != "identity"):
-        values, base_values = values[..., 0], base_values[:, 0]
-    elif isinstance(found.classes, list):  # leave out the places that hold no class
-        sizes = np.array([[len(own)] for own in found.classes])
-        held = (np.arange(sizes.max()) < sizes).ravel()
-        values, base_values = values[..., held], base_values[:, held]
     return _Result(
-        values=values,
-        base_values=base_values,
+        values=values[..., found.raw_output],
+        base_values=base_values[:, found.raw_output],
         data=_as_shown(X),
         feature_names=list(found.names),
     )

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import indexable
+from sklearn.utils import get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from skdtx._base.sklearn_private import (
@@ -19,13 +19,12 @@ from skdtx._base.sklearn_private import (
     validate_params,
 )
 from skdtx._data.folds import Fold, cluster_folds
-from skdtx._target import target_of
+from skdtx._target import Classes, Numbers, target_of
 from skdtx.model_selection._interrupts import end_with_parent, watching_for_interrupts
 from skdtx.model_selection._metadata import addressed, is_routing, per_mean_exposure
 
 Metric = str | Callable[..., float]
 
-_FOR_CLASSES, _FOR_NUMBERS = ("error", "logloss"), ("rmse", "mae")
 _LEAST_PROBABILITY = 1e-16  # as in xgboost
 # How boosters, ours and scikit-learn's, are told not to hold rows out.
 _NO_HOLDING_OUT = {"early_stopping": False, "n_iter_no_change": None}
@@ -44,7 +43,11 @@ class _Judged(NamedTuple):
         "estimator": [HasMethods(["fit"])],
         "y": ["array-like"],
         "cv": ["cv_object"],
-        "metric": [StrOptions({*_FOR_CLASSES, *_FOR_NUMBERS}), callable, None],
+        "metric": [
+            StrOptions({*Classes.round_metrics, *Numbers.round_metrics}),
+            callable,
+            None,
+        ],
         "n_jobs": [Integral, None],
     },
     prefer_skip_nested_validation=False,
@@ -117,7 +120,13 @@ def boosting_cv(
     True
     """
     model = _without_early_stopping(estimator)
-    metric, target = _choose_metric(metric, is_classifier(model)), target_of(model)
+    target = target_of(model)
+    metric = target.round_metrics[0] if metric is None else metric
+    if isinstance(metric, str) and metric not in target.round_metrics:
+        raise ValueError(
+            f"metric={metric!r} does not suit a {get_tags(model).estimator_type}; use "
+            f"one of {target.round_metrics}."
+        )
     X, labels, groups = indexable(X, np.asarray(y), groups)
     sample = target.read(y, sample_weight, len(labels), clusters)
     labels, weight = labels.ravel(), None if sample_weight is None else sample.weight
@@ -156,16 +165,6 @@ def _without_early_stopping(estimator: Any) -> Any:
             booster.set_params(**{name: off})
             break
     return model
-
-
-def _choose_metric(metric: Metric | None, classify: bool) -> Metric:
-    suited = _FOR_CLASSES if classify else _FOR_NUMBERS
-    if isinstance(metric, str) and metric not in suited:
-        kind = "classifier" if classify else "regressor"
-        raise ValueError(
-            f"metric={metric!r} does not suit a {kind}; use one of {suited}."
-        )
-    return suited[0] if metric is None else metric
 
 
 def _check_folds(folds: list[Fold], weight: np.ndarray) -> None:

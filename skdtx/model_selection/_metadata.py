@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import BaseEstimator, RegressorMixin, is_classifier
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from skdtx._base.sklearn_private import BaseSearchCV, num_samples, takes_weights
+from skdtx._base.sklearn_private import BaseSearchCV, takes_weights
 from skdtx._base.state import VersionedEstimator
 from skdtx._data.exposure import counts_as_rates
-from skdtx._data.outputs import read_outputs
-from skdtx._data.sample import Sample, read_sample
-from skdtx._target.deviance import Deviances
+from skdtx._data.sample import Sample
+from skdtx._target import Numbers
+from skdtx._target.counts import Deviances
 
 
 def is_routing() -> bool:
@@ -76,17 +76,9 @@ def _takes_any(function: Any) -> bool:
     return any(p.kind is p.VAR_KEYWORD for p in signature(function).parameters.values())
 
 
-def to_split(estimator: Any, X: Any, y: Any, clusters: Any) -> Sample:
-    """Return what the folds depend on: the clusters, and the classes of one output."""
-    n_rows = num_samples(X)
-    classify = is_classifier(estimator) and np.shape(y) in ((n_rows,), (n_rows, 1))
-    y = np.ravel(y) if classify else np.zeros(n_rows)
-    return read_sample(y, None, n_rows, classify=classify, clusters=clusters)
-
-
 def per_mean_exposure(y: Any, weight: Any, exposure: Any) -> tuple[Sample, float]:
     """Return counts as weighted rates in a unit of their own, and the size of that."""
-    counts = read_outputs(y, weight, len(exposure), classify=False)
+    counts = Numbers(several=True).read(y, weight, len(exposure))
     rates = counts_as_rates(counts, exposure)
     unit = rates.mean_exposure or 1.0
     return replace(rates, y=rates.y * unit, weight=rates.weight / unit), unit

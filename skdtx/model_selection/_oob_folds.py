@@ -8,11 +8,11 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from skdtx._base.sklearn_private import check_method_params, safe_indexing
+from skdtx._base.sklearn_private import check_method_params, num_samples, safe_indexing
 from skdtx._data.folds import Fold, deal
 from skdtx._data.holdout import Units
 from skdtx._target import target_of
-from skdtx.model_selection._metadata import find, fit_requests, is_routing, to_split
+from skdtx.model_selection._metadata import find, fit_requests, is_routing
 from skdtx.model_selection._oob_forests import first_trees, forest_in
 
 _N_FOLDS = 5
@@ -39,7 +39,7 @@ def folds_if_needed(
         heads[frozenset((name, id(value)) for name, value in own.items())] = own
     if not (splits_clusters or any(_requires_y(model, h, X) for h in heads.values())):
         return []
-    sample = to_split(model, X, y, clusters)
+    sample = target_of(model).to_split(y, num_samples(X), clusters)
     n_folds = min(_N_FOLDS, len(Units.of(sample).strata))
     return deal(sample, max(n_folds, 2), np.random.RandomState(0))
 
@@ -79,11 +79,9 @@ def out_of_fold_means(
     sizes: list[int],
 ) -> Iterator[np.ndarray]:
     """Yield what ``out_of_bag_means`` does, from copies of a model fitted on folds."""
-    n_rows, n_outputs = len(y), np.size(np.asarray(y)[0])
-    width = int(np.max(getattr(forest_in(model)[0], "n_classes_", 1)))
-    means = np.zeros((len(sizes), n_rows, n_outputs * width))
-    target, classes = target_of(model), getattr(model, "classes_", None)
-    classes = classes if isinstance(classes, list) else [classes]
+    n_rows, target = len(y), target_of(model)
+    width = target.n_values(model, np.asarray(y)[:1].size)
+    means, classes = np.zeros((len(sizes), n_rows, width)), target.labels_of(model)
     for train, test in folds:
         rows = safe_indexing(X, train), safe_indexing(y, train)
         fitted = clone(model).fit(*rows, **check_method_params(X, params, train))

@@ -13,7 +13,7 @@ from skdtx._base.sklearn_private import safe_indexing
 from skdtx._data.exposure import rates_of
 from skdtx._data.folds import Fold
 from skdtx._data.sample import read_weights
-from skdtx._fit.out_of_bag import oob_attributes
+from skdtx._fit.out_of_bag import oob_attributes, out_of_bag_means
 from skdtx._target import target_of
 from skdtx.model_selection._metadata import find
 from skdtx.model_selection._oob_folds import out_of_fold_means
@@ -21,8 +21,6 @@ from skdtx.model_selection._oob_forests import (
     first_trees,
     fit_forest,
     forest_in,
-    out_of_bag_means,
-    stand_in,
 )
 
 Candidates = dict[int, dict[str, Any]]  # parameters, by their place in the grid
@@ -118,7 +116,7 @@ class Trial:
                 f"None of n_samples={len(means)} rows was ever out of bag. Grow more "
                 "trees, or lower max_samples."
             )
-        return self._call(stand_in(model, means[rows]), rows)
+        return self._call(target_of(model).stand_in(model, means[rows]), rows)
 
     def _call(self, model: Any, rows: np.ndarray) -> Any:
         """Ask the scorer about some rows."""

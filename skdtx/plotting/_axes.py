@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skdtx._base.palette import PALETTE
-from skdtx._base.words import format_name
-from skdtx.plotting._colours import GREY, INK, PALE
-from skdtx.plotting._text import literal, shorten
+from skdtx._base.palette import GREY, INK, PALE, PALETTE
+from skdtx._base.words import format_name, shorten
+from skdtx.plotting._text import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

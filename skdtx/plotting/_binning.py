@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from skdtx._base.palette import PALETTE
-from skdtx._base.words import format_name
+from skdtx._base.palette import BLUE, GREY, INK, ORANGE, PALETTE, SLATE
+from skdtx._base.words import format_name, wrap
 from skdtx._base.wrappers import look_inside, pass_through
 from skdtx._data.frames import default_names
 from skdtx.plotting._axes import (
@@ -22,9 +22,8 @@ from skdtx.plotting._axes import (
     slanted,
     whole_ticks,
 )
-from skdtx.plotting._colours import BLUE, GREY, INK, ORANGE, SLATE
 from skdtx.plotting._display import PANELS, display
-from skdtx.plotting._text import literal, wrap
+from skdtx.plotting._text import literal
 
 _RATE = "target_rate"
 _LETTERS_ACROSS = 80

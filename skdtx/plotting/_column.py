@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from skdtx._base.words import format_name
+from skdtx._base.palette import BLUE, ORANGE, pool_classes
+from skdtx._base.words import format_name, shorten
 from skdtx._data.sample import Sample
 from skdtx.plotting._axes import whole_ticks
-from skdtx.plotting._colours import BLUE, ORANGE, pool_classes
 from skdtx.plotting._scale import ColumnScale
-from skdtx.plotting._text import shorten
 
 _MAX_POINTS = 5000
 

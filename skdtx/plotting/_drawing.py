@@ -12,10 +12,11 @@ from matplotlib.patches import Circle, FancyBboxPatch, Patch, PathPatch, Rectang
 from matplotlib.path import Path
 from matplotlib.text import Text
 
+from skdtx._base.palette import GREY, INK, MIST, PALE, SOFT_INK
 from skdtx._data.warnings import warn
+from skdtx._target.looks import Curve, Entry
 from skdtx._tree.tree import Tree
-from skdtx.plotting._cards import Card, Curve, Entry
-from skdtx.plotting._colours import GREY, INK, MIST, PALE, SOFT_INK
+from skdtx.plotting._cards import Card
 from skdtx.plotting._layout import spread, tallest
 from skdtx.plotting._text import literal
 

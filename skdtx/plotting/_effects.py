@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
+from skdtx._base.palette import BLUE, GREY, PALE, SLATE
 from skdtx._base.words import format_number
 from skdtx._model.fitted import find_tree
 from skdtx.inspection import node_table, qini_curve
 from skdtx.plotting._axes import key, label, mark, panels
-from skdtx.plotting._colours import BLUE, GREY, PALE, SLATE
 from skdtx.plotting._display import AXES, display
 from skdtx.plotting._text import literal
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import check_consistent_length
 
-from skdtx._data.sample import read_weights
-from skdtx._fit.out_of_bag import OutOfBag, left_out
+from skdtx._data.outputs import require_outputs
+from skdtx._fit.out_of_bag import out_of_bag_means
 from skdtx._target import target_of
 
 _MAX_SIZES = 150
@@ -18,22 +18,16 @@ def growing_scores(
 ) -> dict[int, float]:
     """Return the score at each of some numbers of trees, the last among them."""
     check_consistent_length(X, y)
-    n_trees, n_outputs = len(forest.estimators_), getattr(forest, "n_outputs_", 1)
-    y = np.asarray(y) if n_outputs > 1 else column_or_1d(np.asarray(y))
-    weight = read_weights(sample_weight, len(y))
-    target = target_of(forest)
-    sizes = set(np.linspace(1, n_trees, min(n_trees, _MAX_SIZES)).round().tolist())
-    width = n_outputs * int(np.max(getattr(forest, "n_classes_", 1)))
-    out_of_bag, scores = OutOfBag(len(y), width), {}
-    for size, of_one_tree in enumerate(left_out(forest, X, width), 1):
-        out_of_bag.add(*of_one_tree)
-        if size in sizes:
-            means = out_of_bag.means()
-            rows = ~np.isnan(means[:, 0]) & (weight > 0)
-            weights = {} if sample_weight is None else {"sample_weight": weight[rows]}
-            if rows.sum() > 1:
-                guess = target.out_of_bag(forest, means[rows], y[rows]).predicted
-                scores[size] = metric(y[rows], guess, **weights)
+    n_trees, target, scores = len(forest.estimators_), target_of(forest), {}
+    require_outputs(forest, sample := target.read(y, sample_weight, len(y)))
+    y, weight = sample.target, sample.weight
+    sizes = [round(n) for n in np.linspace(1, n_trees, min(n_trees, _MAX_SIZES))]
+    for size, means in zip(sizes, out_of_bag_means(forest, X, y, sizes), strict=True):
+        rows = ~np.isnan(means[:, 0]) & (weight > 0)
+        weights = {} if sample_weight is None else {"sample_weight": weight[rows]}
+        if rows.sum() > 1:
+            guess = target.out_of_bag(forest, means[rows], y[rows]).predicted
+            scores[size] = metric(y[rows], guess, **weights)
     if not scores:
         raise ValueError("No row was out of bag. Fit the forest with bootstrap=True.")
     return scores

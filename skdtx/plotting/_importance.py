@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
+from skdtx._base.palette import BLUE, PALE
 from skdtx._base.words import format_name, format_number
 from skdtx._base.wrappers import output_names
 from skdtx._data.frames import default_names
 from skdtx.plotting._axes import label, name_ticks, panels
-from skdtx.plotting._colours import BLUE, PALE
 from skdtx.plotting._display import AXES, display
 from skdtx.plotting._results import unwrap
 

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from skdtx._base.palette import BLUE, ORANGE
 from skdtx.plotting._axes import (
     key,
     label,
@@ -17,7 +18,6 @@ from skdtx.plotting._axes import (
     slanted,
     whole_ticks,
 )
-from skdtx.plotting._colours import BLUE, ORANGE
 from skdtx.plotting._display import PANELS, display
 from skdtx.plotting._results import read_scores, unwrap, varied
 

@@ -7,9 +7,8 @@ import numpy as np
 from sklearn.base import clone
 
 from skdtx._data.schema import encode_columns
+from skdtx._fit.regrowing import regrower_of
 from skdtx._model.fitted import FittedTree
-from skdtx._target.estimates import Estimates
-from skdtx._target.observations import surviving
 from skdtx._tree.shrinkage import shrink, shrinkage_at
 from skdtx._tree.tree import Tree
 
@@ -22,18 +21,14 @@ def regrow(
     clusters: Any,
     exposure: Any,
     depth: int,
-) -> tuple[Tree, np.ndarray, Estimates | None]:
+) -> tuple[Tree, np.ndarray, Any]:
     """Return a tree ``depth`` levels past each leaf, its added nodes, its estimates."""
     estimator, X = fitted.estimator, fitted.transform(X)
     encode_columns(estimator, X, estimator.tree_.schema, keep_sparse=True)  # to check
     model = clone(estimator)
     model.max_depth = min(model.max_depth or np.inf, fitted.tree.max_depth + depth)
-    has_outcome = isinstance(fitted.answers, Estimates)
-    if not has_outcome:
-        grown = model._full_tree(X, y, sample_weight, clusters, exposure).tree
-    else:
-        model.set_params(maxpchance=1.0).fit(X, y, sample_weight, clusters=clusters)
-        grown = model.tree_
+    regrower = regrower_of(model)
+    grown = regrower.unpruned(X, y, sample_weight, clusters, exposure)
     twins = _twins(fitted.tree, grown)
     pruned = np.ones(grown.node_count, dtype=bool)
     pruned[twins] = False
@@ -42,11 +37,8 @@ def regrow(
     survivors = np.diff(grown.renumbered(last), prepend=-1) > 0
     maxpchance = getattr(estimator, "maxpchance_", getattr(model, "maxpchance", 1.0))
     shrinkage = shrinkage_at(model.shrinkage, maxpchance)
-    shown = shrink(grown.collapse(last), shrinkage, model.prune_direction)
-    estimates = None
-    if has_outcome:
-        by_node = surviving(model.estimates_, grown, last)
-        estimates = Estimates(shown, model.outcome_, by_node)
+    shown = shrink(regrower.collapse(grown, last), shrinkage, model.prune_direction)
+    estimates = getattr(model, "estimates_", None)
     return replace(shown, schema=fitted.tree.schema), pruned[survivors], estimates
 
 

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skdtx._base.words import format_name, format_value
+from skdtx._base.words import format_name, format_value, shorten
 from skdtx._data.column import Column
 from skdtx.plotting._axes import label, name_ticks, slanted, whole_ticks
-from skdtx.plotting._text import shorten
 
 _MICROSECONDS = {"days": 86_400e6, "hours": 3_600e6, "minutes": 60e6, "seconds": 1e6}
 

@@ -7,12 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skdtx._base.words import format_name, format_number
+from skdtx._base.palette import BLUE, INK, ORANGE, SLATE
+from skdtx._base.words import format_name, format_number, shorten
 from skdtx.plotting._axes import key, label, name_ticks, panels, slanted, whole_ticks
-from skdtx.plotting._colours import BLUE, INK, ORANGE, SLATE
 from skdtx.plotting._display import PANELS, display
 from skdtx.plotting._results import read_scores, varied
-from skdtx.plotting._text import shorten
 
 _TRIAL: dict[str, Any] = {"ls": "", "marker": "o", "ms": 4.5, "mew": 0, "alpha": 0.55}
 _BEST: dict[str, Any] = {"ls": "", "marker": "D", "ms": 7, "mec": INK, "color": ORANGE}

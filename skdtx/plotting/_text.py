@@ -1,11 +1,7 @@
-"""Put users' words in a picture as they are, and within a bounded space."""
+"""Put users' words in a picture as they are."""
 
 from functools import lru_cache
 from typing import Any
-
-from skdtx._base.words import break_lines
-
-_LONGEST_WORD = 45
 
 
 def literal(*texts: str) -> dict[str, Any]:
@@ -20,20 +16,6 @@ def literal(*texts: str) -> dict[str, Any]:
     letters = frozenset(c for text in texts for c in text if not c.isascii())
     spare = _families_with(letters) if letters else ()
     return {"parse_math": False, "usetex": False, "fontfamily": [*families, *spare]}
-
-
-def shorten(text: str, width: int) -> str:
-    """Cut the middle out of a long text: names often differ only at one end."""
-    if len(text) <= width:
-        return text
-    tail = (width - 1) // 3
-    return f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
-
-
-def wrap(text: str, width: int, max_lines: int = 3) -> str:
-    """Break a text into lines, after shortening it to about ``max_lines`` of them."""
-    lines = break_lines(shorten(text, width * max_lines), width)
-    return "\n".join(shorten(line, _LONGEST_WORD) for line in lines)
 
 
 @lru_cache(maxsize=256)

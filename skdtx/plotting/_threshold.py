@@ -9,21 +9,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from skdtx._base.words import format_name, format_rows, format_value
+from skdtx._base.palette import SLATE
+from skdtx._base.words import format_name, format_rows, format_value, shorten
 from skdtx._data.column import Column
-from skdtx._data.sample import Sample, read_sample
+from skdtx._data.sample import Sample
 from skdtx._data.schema import learn_columns
 from skdtx._engine import GrowthRules, resolve_criterion
 from skdtx._fit.stumps import best_cut, column_table
-from skdtx._target import Classes, Numbers
+from skdtx._target import BY_TASK, Classes, Numbers, Target
 from skdtx.plotting._axes import key, label, mark, panels, share_x
-from skdtx.plotting._colours import SLATE
 from skdtx.plotting._column import plot_classes, plot_numbers
 from skdtx.plotting._cuts import fitted_cuts, pick, unordered
 from skdtx.plotting._display import display
 from skdtx.plotting._gain import candidate_cuts, gain_curve
 from skdtx.plotting._scale import ColumnScale
-from skdtx.plotting._text import shorten
 
 _CUTS_NAMED = 4
 
@@ -186,7 +185,7 @@ class ThresholdDisplay:
         """
         check_scalar(n_bins, "n_bins", Integral, min_val=1)
         criterion = resolve_criterion(self.criterion, None)
-        column, x, sample, special = self._read(criterion.task == "classification")
+        column, x, sample, special = self._read(BY_TASK[criterion.task])
         known = ~np.isnan(x)
         counted = known | self.gain_with_missing
         x_counted, sample_counted = x[counted], sample.take(counted)
@@ -220,12 +219,12 @@ class ThresholdDisplay:
         key(upper, handles)
         return self
 
-    def _read(self, classify: bool) -> tuple[Column, np.ndarray, Sample, np.ndarray]:
+    def _read(self, target: Target) -> tuple[Column, np.ndarray, Sample, np.ndarray]:
         """Return the column, its ordinary rows' values and target, and the special."""
         cells = pd.Series(self.x)
         frame = cells.to_frame("x" if cells.name is None else str(cells.name))
         values, (column,) = learn_columns(None, frame)
-        sample = read_sample(self.y, self.sample_weight, len(cells), classify=classify)
+        sample = target.read(self.y, self.sample_weight, len(cells))
         present = sample.weight > 0
         codes = column.encode(pd.Series(self.special_values, dtype=object))
         special = present & np.isin(values[:, 0], codes)

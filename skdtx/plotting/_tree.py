@@ -10,23 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from skdtx._base.words import format_pchance
+from skdtx._base.words import format_pchance, wrap
 from skdtx._model.bins import CodedColumn
 from skdtx._model.fitted import cut_at_depth, find_tree
-from skdtx._target import Answers, Classes, Numbers
+from skdtx._target import Answers, target_of, target_of_tree
 from skdtx._target.base import is_shrunken, is_weighted
-from skdtx._target.classes import ClassAnswers
-from skdtx._target.estimates import Estimates
-from skdtx._target.numbers import NumberAnswers
+from skdtx._target.looks import Entry, Look
 from skdtx._tree.decisions import DecidedTree, threshold_note
 from skdtx._tree.tree import Tree
 from skdtx.plotting._cards import (
     Card,
-    Entry,
-    Look,
     greyed,
     leaf_card,
-    look_of,
     split_card,
     split_name,
     with_branch,
@@ -34,7 +29,6 @@ from skdtx.plotting._cards import (
 )
 from skdtx.plotting._display import display
 from skdtx.plotting._regrow import regrow
-from skdtx.plotting._text import wrap
 
 _LEAVES_BY_DEFAULT = 32
 _LEAVES_AT_MOST = 128  # a figure that fits more takes gigabytes to save
@@ -96,6 +90,8 @@ class TreeDisplay:
     probability_of: Any = None
     outcome: Any = None
     estimates: Any = None
+    # An estimator's target may be of a kind that the other fields cannot tell.
+    _target: Any = field(default=None, init=False)
 
     @classmethod
     def from_estimator(
@@ -146,7 +142,7 @@ class TreeDisplay:
         check_scalar(pruned_depth, "pruned_depth", Integral, min_val=1)
         fitted = find_tree(estimator).with_event(probability_of)
         tree, pruned, answers = fitted.tree, None, fitted.answers
-        estimates = answers if isinstance(answers, Estimates) else None
+        estimates, target = answers.by_node, target_of(fitted.estimator)
         if X is not None or y is not None:
             if X is None or y is None:
                 raise ValueError("To show the pruned branches, pass both X and y.")
@@ -154,14 +150,12 @@ class TreeDisplay:
             tree, pruned, estimates = regrow(fitted, *rows, pruned_depth)
             if isinstance(decided := fitted.tree, DecidedTree):
                 tree = DecidedTree.of(tree, decided.calibration, decided.rule)
-        names: Any = answers.classes if class_names is None else class_names
-        drawing = cls(tree, class_names=names, pruned=pruned)
-        if estimates is not None:
-            drawing.outcome, drawing.estimates = estimates.outcome, estimates.by_node
-        if tree.n_outputs > 1:
-            drawing.probability_of = probability_of
-        elif answers.event is not None:
-            drawing.probability_of = drawing._names()[answers.event]
+        names = answers.classes if class_names is None else class_names
+        drawing = cls(tree, class_names=names, pruned=pruned, estimates=estimates)
+        if answers.event is not None:
+            probability_of = target.class_names(tree, names)[answers.event]
+        drawing.outcome, drawing.probability_of = answers.outcome, probability_of
+        drawing._target = target
         return drawing.plot(
             ax,
             max_depth=max_depth,
@@ -211,7 +205,7 @@ class TreeDisplay:
         self.nodes_ = np.flatnonzero(drawn)
 
         answers = self._answers()
-        look = look_of(answers, drawn)
+        look = answers.look(drawn)
         cards = self._cards(look, pruned, ends, node_ids, missing_rings)
         notes = self._notes(answers, look, kept, depth, pruned, missing_rings)
         key = [*look.key, *notes]
@@ -221,47 +215,12 @@ class TreeDisplay:
         self.figure_ = self.ax_.figure
         return self
 
-    def _names(self) -> list[Any]:
-        n_classes = self.tree.value.shape[2]
-        names = range(n_classes) if self.class_names is None else self.class_names
-        if len(names) != n_classes:
-            raise ValueError(
-                f"class_names has {len(names)} names, but the tree has {n_classes} "
-                "classes."
-            )
-        return list(names)
-
-    def _outputs(self) -> Any:
-        """Return the answers for each output, with the classes under their names."""
-        _, n_outputs, width = self.tree.value.shape
-        numbered = [range(width)] * n_outputs
-        given = numbered if self.class_names is None else self.class_names
-        names = [np.array(own, dtype=object) for own in given]
-        if not self.tree.numeric_target:
-            held = self.tree.value.max(axis=0) > 0
-            if len(names) != n_outputs or any(
-                own.ndim != 1 or seen[len(own) :].any() or len(own) > width
-                for own, seen in zip(names, held, strict=True)
-            ):
-                raise ValueError(
-                    f"class_names needs a list for each of the {n_outputs} outputs, "
-                    "with a name for each of its classes."
-                )
-        target = Numbers() if self.tree.numeric_target else Classes()
-        answers = target.answers(SimpleNamespace(classes_=names), self.tree)
-        return answers.with_event(self.probability_of)
-
     def _answers(self) -> Answers:
         """Return what the nodes say, of which the fields hold the makings."""
-        if self.tree.n_outputs > 1:
-            return self._outputs()
-        if self.outcome is not None:
-            answers: Answers = Estimates(self.tree, self.outcome, self.estimates)
-        elif self.tree.numeric_target:
-            answers = NumberAnswers(self.tree)
-        else:
-            answers = ClassAnswers(self.tree, self._names())
-        return answers.with_event(self.probability_of)
+        target = self._target or target_of_tree(self.tree, self.outcome)
+        names = target.class_names(self.tree, self.class_names)
+        model = SimpleNamespace(classes_=names, estimates_=self.estimates)
+        return target.answers(model, self.tree).with_event(self.probability_of)
 
     def _depth(self, kept: Tree, max_depth: int | None) -> int:
         """Return the depth to draw to. The default limit counts only real leaves."""
@@ -324,7 +283,7 @@ class TreeDisplay:
             how = "calibrated" if calibrated else "shrunken"
             notes.append(Entry(None, f"{look.shown_by} show {how} predictions."))
         if isinstance(kept, DecidedTree) and kept.rule is not None:
-            notes.append(Entry(None, threshold_note(kept, self._names())))
+            notes.append(Entry(None, threshold_note(kept, answers.classes)))
         if depth < kept.max_depth:
             whole = f"{kept.n_leaves:,} leaves and depth {kept.max_depth:,}"
             notes.append(Entry(None, f"Cut at depth {depth}: the tree has {whole}."))

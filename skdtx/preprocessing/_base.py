@@ -23,18 +23,13 @@ from skdtx._data.column import Column
 from skdtx._data.frames import as_array_or_frame, columns_of
 from skdtx._data.sample import Sample, read_target, read_weights
 from skdtx._data.schema import Schema, encode_columns
-from skdtx._engine import Criterion, GrowthRules, resolve_criterion
+from skdtx._engine import GrowthRules, resolve_criterion
 from skdtx._fit.dask.partitions import is_dask_dataframe
 from skdtx._target import Numbers
+from skdtx._target.bins import FEWEST_FOR_EVIDENCE, BinMeans
 from skdtx._target.reading import read_fit, read_rows
 from skdtx.preprocessing import _output, _summary
-from skdtx.preprocessing._bins import (
-    FEWEST_FOR_EVIDENCE,
-    MISSING,
-    MISSING_LABEL,
-    Bins,
-    Tally,
-)
+from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally
 from skdtx.preprocessing._columns import each_column
 from skdtx.preprocessing._holm import holm_level
 from skdtx.preprocessing._parameters import BinnerParameters
@@ -45,7 +40,12 @@ from skdtx.preprocessing._partitions import (
 )
 from skdtx.preprocessing._search import parting, with_bins_apart
 from skdtx.preprocessing._settings import as_stored, by_position, read_specials
-from skdtx.preprocessing._target_type import find_event, kind_of_target, target_named
+from skdtx.preprocessing._target_type import (
+    declared_kind,
+    find_event,
+    kind_of_target,
+    target_named,
+)
 from skdtx.preprocessing._wording import feature_names, word_bins_apart
 
 
@@ -258,15 +258,13 @@ class BaseBinner(
         target: bool = True,
         every_bin: bool = False,
     ) -> pd.DataFrame:
-        parts, weighted = [], any(tally.is_weighted for tally in tallies.values())
+        rates = self._rates if target else BinMeans()
+        parts, weighted = [], any(map(rates.is_weighted, tallies.values()))
         for j, tally in tallies.items():
             bins = self._bins[j]
-            figures: _summary.Figures = {}
-            if weighted:
-                figures |= _summary.weight_figures(tally, self._event)
+            figures = rates.weight_figures(tally) if weighted else {}
             if target:
-                known = self.classes_, self._event, bins.neutral
-                figures |= _summary.target_figures(tally, *known)
+                figures |= rates.figures(tally, bins.neutral)
             if later:
                 figures |= _summary.stability_figures(self._tallies[j], tally)
             parts.append(_summary.summarise(bins, tally.counts, figures, every_bin))
@@ -306,33 +304,26 @@ class BaseBinner(
         sample = read_rows(self, values, y, sample_weight, target=target)
         present = sample.weight > 0
         sample = sample.coded_by(self.classes_).take(present)
-        tallies = {}
+        tallies, rates = {}, target.in_bins(self.classes_, self._event)
         for j, bins in self._bins.items():
             codes = self._assign(j, values[:, j], cells[j])[present]
-            tallies[j] = Tally.of(codes, len(bins.labels), sample)
+            tallies[j] = Tally.of(codes, len(bins.labels), sample, rates)
         return tallies
 
     def _target_type(self, y: Any, sample_weight: Any, n_rows: int) -> str:
         known = read_target(y, n_rows)[read_weights(sample_weight, n_rows) > 0]
-        if kind := self._declared_target():
+        if kind := declared_kind(self):
             return kind
         return kind_of_target(pd.unique(known), len(known), getattr(y, "dtype", None))
 
-    def _declared_target(self) -> str | None:
-        """Return the kind of target, if the parameters settle it."""
-        if self.target_type != "auto":
-            return self.target_type
-        knows = isinstance(self.criterion, str | Criterion)
-        numbers = knows and resolve_criterion(self.criterion, None).task == "regression"
-        return "continuous" if numbers else None
-
     def _note_target(self, kind: str, classes: np.ndarray | None) -> None:
-        if kind == "binary" and classes is not None and len(classes) > 2:
-            raise ValueError(
-                f"target_type is 'binary', but y has {len(classes)} classes."
-            )
+        self._event = find_event(kind, classes, self.pos_label, self.encode)
         self.target_type_, self.classes_ = kind, classes
-        self._event = find_event(classes, self.pos_label, self.encode)
+
+    @property
+    def _rates(self) -> Any:
+        """How the bins are measured: ``BinMeans``, or a subclass."""
+        return target_named(self.target_type_).in_bins(self.classes_, self._event)
 
     def _read_settings(
         self, schema: Schema
@@ -378,7 +369,7 @@ class BaseBinner(
         specials: np.ndarray,
         level: float,
     ) -> _Fitted:
-        ordinary = values
+        ordinary, rates = values, self._rates
         if len(specials):
             specials = as_stored(specials, values)
             ordinary = np.where(np.isin(values, specials), np.nan, values)
@@ -386,11 +377,18 @@ class BaseBinner(
         bins = self._with_bins_apart(found, specials)
         apart = {MISSING: np.isnan(values)}
         apart |= {k: values == own for k, own in enumerate(specials, len(found.labels))}
+        apart = {k: rows for k, rows in apart.items() if rows.any()}
+        tested = sample, rules.criterion, rates
         gain, pchance = with_bins_apart(
-            found.gain, found.pchance, list(apart.values()), sample, rules.criterion
+            found.gain, found.pchance, [*apart.values()], *tested
         )
-        tally = Tally.of(bins.assign(values), len(bins.labels), sample)
-        neutral = [k for k in apart if self._is_neutral(apart[k], sample, rules)]
+        tally = Tally.of(bins.assign(values), len(bins.labels), sample, rates)
+
+        def differ(rows: np.ndarray) -> bool:
+            return parting(rows, *tested).pchance <= self.maxpchance
+
+        judged = apart if self.maxpchance < 1.0 else {}
+        neutral = [k for k in judged if rates.is_neutral(apart[k], sample, differ)]
         # No test has passed bins that were given, and 0 could break a given shape.
         if weakest is None and given.trend in (None, "auto") and self.maxpchance < 1.0:
             tiny = tally.counts[: len(found.labels)] < FEWEST_FOR_EVIDENCE
@@ -413,14 +411,6 @@ class BaseBinner(
             return bins
         own = len(labels) - 1
         return replace(bins, unseen_as=own if self.encode == "woe" else MISSING)
-
-    def _is_neutral(self, rows: np.ndarray, sample: Sample, rules: GrowthRules) -> bool:
-        """Say whether some rows are too few, or too like the rest, to be evidence."""
-        if sample.n_classes != 2 or self.maxpchance == 1.0 or not rows.any():
-            return False
-        if sample.repeats[rows].sum() < FEWEST_FOR_EVIDENCE:
-            return True
-        return not parting(rows, sample, rules.criterion).pchance <= self.maxpchance
 
     @abstractmethod
     def _given(
@@ -458,7 +448,7 @@ class BaseBinner(
     def _encoded(self, j: int, codes: np.ndarray) -> list[_output.New]:
         bins = self._bins[j]
         if self.encode_ == "woe":
-            return [self._tallies[j].woe(self._event, bins.neutral)[codes]]
+            return [self._rates.woe(self._tallies[j], bins.neutral)[codes]]
         if self.encode_ == "ordinal":
             shown = np.where(bins.shown_as == MISSING, bins.missing_as, bins.shown_as)
             return [bins.ordinals[shown][codes]]

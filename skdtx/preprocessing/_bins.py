@@ -9,10 +9,10 @@ import numpy as np
 from skdtx._base.state import VersionedRecord
 from skdtx._data.column import Column
 from skdtx._data.sample import Sample
+from skdtx._target.bins import BinMeans
 
 MISSING = -1  # the code of a missing cell, which so finds the last entry of an array
 MISSING_LABEL, UNSEEN_LABEL = "missing", "unseen"
-FEWEST_FOR_EVIDENCE = 5  # rows of a bin, whatever its pchance
 _FEW_THRESHOLDS = 8  # up to here, comparing with each is quicker than bisection
 
 
@@ -136,7 +136,7 @@ class Tally(VersionedRecord):
     means: np.ndarray  # (n_bins + 1, n_classes or 1): class shares, or the mean target
     weights: np.ndarray = None  # type: ignore[assignment]
     class_counts: np.ndarray = None  # type: ignore[assignment]  # of two classes only
-    keeps_order: bool = False  # see ``woe``; formats 1 and 2 did not
+    keeps_order: bool = False  # see ``BinOdds.woe``; formats 1 and 2 did not
 
     def __post_init__(self) -> None:
         if self.weights is None:
@@ -149,57 +149,16 @@ class Tally(VersionedRecord):
             )
 
     @classmethod
-    def of(cls, codes: np.ndarray, n_bins: int, sample: Sample) -> "Tally":
+    def of(
+        cls, codes: np.ndarray, n_bins: int, sample: Sample, rates: BinMeans
+    ) -> "Tally":
         """Add up rows that are all present."""
         codes, size = codes.astype(np.intp), n_bins + 1
         codes[codes == MISSING] = n_bins
-        class_counts: Any = None
-        if sample.n_classes == 2:
-            class_counts = sample.totals_by(codes, size, sample.repeats)
-            counts = class_counts.sum(axis=1)
-        else:
-            counts = np.bincount(codes, sample.repeats, size).astype(np.float64)
+        counts, class_counts = rates.counts(codes, size, sample)
         means, weights = sample.values_by(codes, size)
         return cls(counts, means, weights, class_counts, keeps_order=True)
 
     @property
     def saw_missing(self) -> bool:
         return bool(self.counts[MISSING] > 0)
-
-    def class_weights(self, event: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the weight of each bin's events, and of its non-events."""
-        weights = np.nan_to_num(self.means) * self.weights[:, np.newaxis]
-        return weights[:, event], weights[:, 1 - event]
-
-    @property
-    def is_weighted(self) -> bool:
-        """Whether the weights give other shares or rates than the counts do."""
-        counts, weights = self.counts, self.weights
-        if self.means.shape[1] == 2:
-            counts, weights = self.class_counts, np.transpose(self.class_weights(0))
-        shares = counts / counts.sum(), weights / weights.sum()
-        return not np.allclose(*shares, atol=1e-12, equal_nan=True)
-
-    def woe(self, event: int, neutral: list[int]) -> np.ndarray:
-        """Return each bin's weight of evidence; 0 if it is neutral or has no rows."""
-        events, others = self.class_weights(event)
-        if not (events.sum() > 0 and others.sum() > 0):
-            return np.full(len(events), np.nan)
-        overall = np.log(others.sum()) - np.log(events.sum())
-        woe = log_odds(events, others, self.counts) - overall
-        # The added half row must not make a bin without events look worse than average
-        # or, unless it is tiny, than a bin that has some.
-        mixed = woe[(events > 0) & (others > 0)]
-        large = self.keeps_order & (self.counts >= FEWEST_FOR_EVIDENCE)
-        lowest = np.where(events > 0, -np.inf, large * mixed.max(initial=0.0))
-        highest = np.where(others > 0, np.inf, large * mixed.min(initial=0.0))
-        woe = woe.clip(lowest, highest) + 0.0
-        woe[neutral] = 0.0
-        return woe
-
-
-def log_odds(events: np.ndarray, others: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Return ln(non-events / events). A bin of one class gains half a row of each."""
-    mixed = (events > 0) & (others > 0)
-    exact = np.log(np.where(mixed, others, 1.0)) - np.log(np.where(mixed, events, 1.0))
-    return np.where(mixed, exact, np.sign(others - events) * np.log1p(2 * counts))

@@ -19,7 +19,6 @@ from skdtx.preprocessing._parameters import FITTED, ROWS
 from skdtx.preprocessing._search import (
     SortedColumn,
     category_table,
-    counted,
     drop_missing,
     score_fixed,
     supported_tree,
@@ -147,14 +146,14 @@ class CategoryCollapser(BaseBinner):
             return np.zeros(n_codes, dtype=np.intp), 0.0, np.nan, 0.0
         # Pooled without a look at the target, rare levels cost the test one level only.
         pooled = np.where(rare, n_codes - 1, np.arange(n_codes))
-        codes, sample = counted(pooled[levels], n_codes, sample)
+        codes, sample = self._rates.counted(pooled[levels], n_codes, sample)
         cells = SortedColumn(category_table(codes, n_codes), sample)
         limits = level, self.refine_pchance, self.max_groups
         tree, pchance = supported_tree(cells, rules, *limits)
         leaves = route(tree, pooled[:, np.newaxis].astype(np.float64))
         if n_codes - 1 not in codes:
             leaves[rare] = _heaviest_leaf(tree)
-        group_of = _leaf_ranks(tree, self._event)[leaves]
+        group_of = _leaf_ranks(tree, self._rates.levels(tree))[leaves]
         return group_of, total_gain(tree), pchance, weakest_split(tree)
 
     def _with_bins_apart(self, bins: Any, specials: np.ndarray) -> Groups:
@@ -198,14 +197,9 @@ def _heaviest_leaf(tree: Tree) -> int:
     return int(np.argmax((weight / weight[0]).round(12) * tree.is_leaf))
 
 
-def _leaf_ranks(tree: Tree, event: int) -> np.ndarray:
-    """Number the leaves by their mean target, which for classes is their position."""
-    leaves, value = np.flatnonzero(tree.is_leaf), tree.value[:, 0]
-    if tree.numeric_target:
-        means = (value[:, 0] - value[0, 0]) / (tree.target_std[0] or 1.0)
-    else:
-        means = value @ np.arange(value.shape[1]) if event else value[:, 0]
-    means = means.round(10)  # so that a tie does not turn on the order of the rows
+def _leaf_ranks(tree: Tree, means: np.ndarray) -> np.ndarray:
+    """Number the leaves by their means, rounded so that no tie turns on row order."""
+    leaves, means = np.flatnonzero(tree.is_leaf), means.round(10)
     ranks = np.zeros(tree.node_count, dtype=np.intp)
     ranks[leaves[np.argsort(means[leaves], kind="stable")]] = np.arange(len(leaves))
     return ranks

@@ -95,10 +95,10 @@ class _Cutter(BaseBinner):
     def _check_trend(
         self, column: Column, trend: str | None, codes: np.ndarray, sample: Sample
     ) -> None:
-        if trend is None or follows(trend, codes, sample, self._event):
+        if trend is None or follows(trend, codes, sample, self._rates):
             return
         values, _ = sample.values_by(codes, codes.max() + 1)
-        means = values[:, self._event if sample.n_classes else 0]
+        means = values[:, self._rates.event]
         raise ValueError(
             f"monotonic is {trend!r} for column {column.name!r}, but its "
             f"fixed_thresholds make bins whose rates or means are "
@@ -240,21 +240,14 @@ class PChanceDiscretizer(_Cutter):
         limits = level, self.refine_pchance, self.max_bins
         if given.trend is None:
             return Cuts.of(*supported_tree(column, rules, *limits))
-        return monotone_cuts(column, rules, *limits, given.trend, self._event)
+        return monotone_cuts(column, rules, *limits, given.trend, self._rates)
 
     def _given(
         self, schema: Schema, specials: dict[int, np.ndarray]
     ) -> tuple[Schema, dict[int, _Given]]:
         trends = read_trends(self.monotonic, schema)
-        if (
-            any(trends.values())
-            and self.classes_ is not None
-            and len(self.classes_) > 2
-        ):
-            raise ValueError(
-                "monotonic needs a target of two classes or of numbers, but y has more "
-                "classes. If it is a quantity, pass target_type='continuous'."
-            )
+        if any(trends.values()):
+            self._rates.check_trend()
         _, given = super()._given(schema, specials)
         for j, own in given.items():
             n_bins = np.size(np.asarray(own.thresholds)) + 1

@@ -9,8 +9,8 @@ from skdtx._data.column import Column
 from skdtx._data.sample import Sample
 from skdtx._engine import GrowthRules
 from skdtx._fit.stumps import column_table
-from skdtx.preprocessing._bins import log_odds
-from skdtx.preprocessing._search import Cuts, SortedColumn, counted, supported_tree
+from skdtx._target.bins import BinMeans
+from skdtx.preprocessing._search import Cuts, SortedColumn, supported_tree
 
 Shape = tuple[int, ...]  # the direction of each stretch: 1 is up, and -1 is down
 
@@ -38,7 +38,7 @@ def monotone_cuts(
     refine_pchance: float | None,
     max_bins: int | None,
     trend: str,
-    event: int,
+    rates: BinMeans,
 ) -> Cuts:
     """Return those of the supported cuts that leave the bins' means in shape.
 
@@ -51,8 +51,8 @@ def monotone_cuts(
     if tree.node_count == 1:
         return cuts
     codes = cuts.thresholds.searchsorted(column.table.values[:, 0])
-    codes, sample = counted(codes, len(cuts.thresholds) + 1, column.sample)
-    bins, weakest = _Neighbours(codes.astype(np.intp), sample, event), cuts.weakest
+    codes, sample = rates.counted(codes, len(cuts.thresholds) + 1, column.sample)
+    bins, weakest = _Neighbours(codes.astype(np.intp), sample, rates), cuts.weakest
     edges, all_edges = bins.best(TRENDS[trend], max_bins), len(cuts.thresholds) + 2
     if trend == "auto" and len(edges) < all_edges:
         turned = bins.best([_PEAK, _VALLEY], max_bins)
@@ -72,9 +72,9 @@ def monotone_cuts(
     return Cuts(cuts.thresholds[places], kept.gain, pchance, max(weakest, kept.weakest))
 
 
-def follows(trend: str, codes: np.ndarray, sample: Sample, event: int) -> bool:
+def follows(trend: str, codes: np.ndarray, sample: Sample, rates: BinMeans) -> bool:
     """Say whether the means of some rows' bins keep to a trend. "auto" allows any."""
-    bins = _Neighbours(np.unique(codes, return_inverse=True)[1], sample, event)
+    bins = _Neighbours(np.unique(codes, return_inverse=True)[1], sample, rates)
     steps = np.diff(bins.means)
     found = tuple(s for s, _ in groupby(np.sign(steps[abs(steps) > _SAME_MEAN])))
     parts = [part for own in TRENDS[trend] for part in (own, own[:1], own[1:], ())]
@@ -101,10 +101,9 @@ def _turn_pchance(
 class _Neighbours:
     """Sums over bins that are in order. A merger is given by the edges it keeps."""
 
-    def __init__(self, codes: np.ndarray, sample: Sample, event: int) -> None:
-        self.classify = sample.classes is not None
-        y, weight = sample.y, sample.weight / sample.weight.sum()
-        y = y == event if self.classify else (y - y.min()) / (np.ptp(y) or 1.0)
+    def __init__(self, codes: np.ndarray, sample: Sample, rates: BinMeans) -> None:
+        self.rates = rates
+        y, weight = rates.heights(sample.y), sample.weight / sample.weight.sum()
         terms = weight * y, weight * (1 - y), sample.repeats
         self.sums = np.array([np.bincount(codes, term) for term in terms])
         self.below = np.insert(self.sums.cumsum(axis=1), 0, 0.0, axis=1)
@@ -135,13 +134,11 @@ class _Neighbours:
         fitted = isotonic_regression(sign * self.means[own], weights=self.weights[own])
         steps = np.diff(fitted.x)
         edges = np.flatnonzero(np.concatenate([[True], steps > _SAME_MEAN, [True]]))
-        # An end bin of one class has an adjusted weight of evidence, which must follow.
-        while self.classify:
-            odds = log_odds(*np.add.reduceat(self.sums[:, own], edges[:-1], axis=1))
-            if not (wrong := sign * np.diff(odds) > -_SAME_MEAN).any():
-                break
+        while True:
+            sums = np.add.reduceat(self.sums[:, own], edges[:-1], axis=1)
+            if not (wrong := sign * self.rates.encoded_rises(sums) < _SAME_MEAN).any():
+                return start + edges
             edges = np.delete(edges, wrong.argmax() + 1)
-        return start + edges
 
     def best_few(self, edges: np.ndarray, max_bins: int | None) -> np.ndarray:
         """Keep the ``max_bins`` bins of most worth, by dynamic programming."""
@@ -162,13 +159,8 @@ class _Neighbours:
 
     def worth(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         """Return merged bins' information value or, for numbers, explained variance."""
-        high, low, counts = self.below[:, stops] - self.below[:, starts]
-        all_high, all_low, _ = self.below[:, -1]
-        if self.classify:
-            woe = log_odds(high, low, counts) - np.log(all_low / all_high)
-            return (low / all_low - high / all_high) * woe
-        weight = np.maximum(high + low, np.finfo(float).tiny)
-        return (high - all_high * weight) ** 2 / weight
+        sums = self.below[:, stops] - self.below[:, starts]
+        return self.rates.worth(sums, *self.below[:2, -1])
 
     def total(self, edges: np.ndarray) -> float:
         """Return the worth of a merger, rounded so that ties are ties."""

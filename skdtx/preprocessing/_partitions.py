@@ -20,7 +20,12 @@ from skdtx._fit.dask.partitions import (
 )
 from skdtx._fit.dask.survey import Questions, declare_columns, take_survey
 from skdtx.preprocessing._settings import by_position
-from skdtx.preprocessing._target_type import kind_of_target, target_named
+from skdtx.preprocessing._target_type import (
+    declared_kind,
+    kind_of_target,
+    read_any_part,
+    target_named,
+)
 
 _MOST_VALUES = 4096  # of a column, among which its cuts are sought
 
@@ -42,12 +47,13 @@ def read_partitions(
     medians = named and usual_name(resolve_criterion(binner.criterion, None))
     of_medians = medians == "absolute_error"
     refuse({"clusters": clusters is not None, "criterion='absolute_error'": of_medians})
-    kind = binner._declared_target()
-    classify = None if kind is None else kind != "continuous"
-    asked = binner.categorical_features, binner.weight_kind, classify, _MOST_VALUES
+    kind = declared_kind(binner)
+    read_y = target_named(kind).read_part if kind else read_any_part
+    asked = binner.categorical_features, binner.weight_kind, read_y, _MOST_VALUES
     survey = take_survey(partitions, Questions(*asked, reads=binner._takes))
     kind = kind or kind_of_target(survey.labels, survey.n_rows, y.dtype)
-    binner._note_target(kind, target_named(kind).classes_among(survey.labels))
+    summing = survey.summing(target_named(kind))
+    binner._note_target(kind, summing.classes)
     reading = "frequency" if survey.counted else "importance"
     binner.weight_kind_ = reading if survey.weighted else None
 
@@ -61,7 +67,7 @@ def read_partitions(
         for j, column in enumerate(schema)
         if binner._takes(column)
     }
-    summed = summed_columns(partitions, survey, binner.classes_, wanted)
+    summed = summed_columns(partitions, survey, summing, wanted)
     rows = {j: (values, sample) for j, values, sample in summed}
     return survey.schema, binner._rules(survey.size), partial(map, rows.__getitem__)
 

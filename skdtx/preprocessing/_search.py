@@ -11,6 +11,7 @@ from skdtx._data.column import Column
 from skdtx._data.sample import Sample
 from skdtx._engine import Criterion, GrowthRules, Table, grow_tree
 from skdtx._fit.stumps import BestCut, best_cut, column_table
+from skdtx._target.bins import BinMeans
 from skdtx._tree.pruner import beyond_best_splits
 from skdtx._tree.tree import Tree
 
@@ -80,40 +81,26 @@ def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample
     return values.take(rows), sample.take(rows)
 
 
-def counted(
-    codes: np.ndarray, n_codes: int, sample: Sample
-) -> tuple[np.ndarray, Sample]:
-    """Return codes as floats. Where that loses nothing, equal rows become repeats."""
-    if (
-        sample.classes is None
-        or sample.clusters is not None
-        or n_codes * len(sample.classes) > len(codes)
-        or not np.array_equal(sample.weight, sample.repeats)
-    ):
-        return codes.astype(np.float64), sample
-    codes, rows = sample.condensed(codes, n_codes)
-    return codes.astype(np.float64), rows.but(repeats=rows.weight)
-
-
 def with_bins_apart(
     gain: float,
     pchance: float,
     apart: list[np.ndarray],
     sample: Sample,
     criterion: Criterion,
+    rates: BinMeans,
 ) -> tuple[float, float]:
     """Return the gain and pchance of a whole column, given those of its ordinary cells.
 
-    ``apart`` has a mask for the missing cells, and one for each special value. Each is
-    parted from the rest in turn, and what is left is then binned. Every test is
-    conditional on the splits before it, so they are independent, and Fisher's method
-    combines them.
+    ``apart`` has a mask for the missing cells, and one for each special value, if they
+    occur. Each is parted from the rest in turn, and what is left is then binned. Every
+    test is conditional on the splits before it, so they are independent, and Fisher's
+    method combines them.
     """
-    if not (apart := [mask for mask in apart if mask.any()]):
+    if not apart:
         return gain, pchance
     rest, gains, pchances = np.ones(len(sample.y), dtype=bool), 0.0, [pchance]
     for mask in apart:
-        split = parting(mask[rest], sample.take(rest), criterion)
+        split = parting(mask[rest], sample.take(rest), criterion, rates)
         if not np.isnan(split.pchance):
             gains += split.gain * sample.weight[rest].sum()
             pchances.append(split.pchance)
@@ -125,9 +112,11 @@ def with_bins_apart(
         return gain, float(gammaincc(len(tested), -np.log(tested).sum()))
 
 
-def parting(mask: np.ndarray, sample: Sample, criterion: Criterion) -> BestCut:
+def parting(
+    mask: np.ndarray, sample: Sample, criterion: Criterion, rates: BinMeans
+) -> BestCut:
     """Score the split of some rows from all the others."""
-    sides, rows = counted(mask, 2, sample)
+    sides, rows = rates.counted(mask, 2, sample)
     return best_cut(category_table(sides, 2), rows, GrowthRules(criterion))
 
 

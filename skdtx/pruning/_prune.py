@@ -6,26 +6,22 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.as_fitted import as_fitted, remember_parameters
-from skdtx._base.parameters import count_features, count_rows
 from skdtx._base.sklearn_private import SklearnTree, validate_params
 from skdtx._data.column import Column
 from skdtx._data.frames import default_names
 from skdtx._data.monotonic import read_directions
 from skdtx._data.sample import Sample
 from skdtx._data.schema import Schema, encode_columns
-from skdtx._engine import Table, rank_table, replay, route
+from skdtx._engine import Table, rank_table, route
 from skdtx._fit.full_tree import with_final_values
 from skdtx._fit.out_of_bag import OTHER_ROWS, fills_leaves, member_samples
-from skdtx._fit.rescoring import NodeGrower
+from skdtx._fit.regrowing import Regrower, regrower_of
 from skdtx._fit.settings import TreeSettings, constraints
 from skdtx._target import target_of
 from skdtx._target.counts import with_impurity_per_row
-from skdtx._target.observations import surviving
-from skdtx._target.reading import read_as_fitted
 from skdtx._tree.pruner import (
     PruningRows,
     held_out_rows,
@@ -122,18 +118,11 @@ def prune(
     """
     pruned = copy.deepcopy(as_fitted(estimator))
     members, schema = _members(pruned)
-    has_outcome = hasattr(pruned, "outcome_")
-    if has_outcome and (pruner is not None or exposure is not None):
-        raise ValueError(
-            "A survival or other outcome tree takes no pruner and no exposure."
-        )
+    regrower = regrower_of(pruned)
+    regrower.check_pruning(pruner, exposure)
     values = _read_values(pruned, members[0], X, schema)
-    if has_outcome:
-        observations = read_as_fitted(pruned, values, y, sample_weight, clusters)
-        sample = observations.sample
-    else:
-        sample = _read_sample(pruned, values, y, sample_weight, clusters, exposure)
-        target_of(pruned).check_training(sample)
+    sample = _read_sample(regrower, values, y, sample_weight, clusters, exposure)
+    target_of(pruned).check_training(sample)
     max_bins = getattr(members[0], "max_bins", None)
     table = rank_table(values, schema, max_bins=max_bins, sample=sample)
     direction = prune_direction or vars(members[0]).get("prune_direction", "top_down")
@@ -145,9 +134,9 @@ def prune(
     held_out = None
     if (X_val is None) != (y_val is None):
         raise ValueError("Pass both X_val and y_val, or neither.")
-    if X_val is not None and not has_outcome:
+    if pruner and X_val is not None:
         values = _read_values(pruned, members[0], X_val, schema)
-        held_out = values, _read_sample(pruned, values, y_val)
+        held_out = values, _read_sample(regrower, values, y_val)
     elif pruner and held_out_rows(pruner, np.zeros(len(sample.y), int), 0).any():
         raise ValueError(f"{pruner!r} judges by held-out rows: pass X_val and y_val.")
 
@@ -157,26 +146,16 @@ def prune(
         retest = _needs_test(member, sample, pchance_test, member is not pruned)
         if retest or (pruner and not held_out):
             _check_rows(pruned, tree, table, its_sample, retest)
-        if retest and has_outcome:
-            member.pchance_test = pchance_test or member.pchance_test
-            settings = TreeSettings.of(member).but(maxpchance=1.0)
-            grower = NodeGrower(settings, schema, sample)
-            tree = grower.retested(tree, table.values, observations)
-            leaves = route(tree, table.values)
-            tree, member.estimates_ = observations.estimated(tree, leaves)
-        elif retest:
-            tree = _tested_tree(member, tree, table, its_sample, pchance_test)
-        failing = survival_levels(tree, direction) > maxpchance
-        if has_outcome:
-            member.estimates_ = surviving(member.estimates_, tree, failing)
-        tree = tree.collapse(failing)
+        if retest:
+            tree = regrower.retested(member, tree, table, its_sample, pchance_test)
+        tree = regrower.collapse(tree, survival_levels(tree, direction) > maxpchance)
         if pruner is not None:
             values, judge = held_out or (table.values, its_sample)
             rows = PruningRows(route(tree, values), judge.codes, judge.weight)
             ours = isinstance(member.tree_, Tree)
             seen = tree if ours else with_impurity_per_row(tree, sample.mean_exposure)
             tree = tree.collapse(selected_nodes(pruner, seen, rows))
-        if clusters is not None and isinstance(member.tree_, Tree) and not has_outcome:
+        if clusters is not None and isinstance(member.tree_, Tree):
             order, _ = rows_by_node(tree, route(tree, table.values), its_sample.weight)
             tree = target_of(member).with_variances(tree, its_sample, order)
         _give_tree(member, tree, shrinkage, amount, direction)
@@ -213,10 +192,10 @@ def _read_values(estimator: Any, member: Any, X: Any, schema: Schema) -> np.ndar
     return values.astype(np.float32).astype(np.float64)  # as scikit-learn routes them
 
 
-def _read_sample(estimator: Any, values: Any, y: Any, *by_row: Any) -> Sample:
+def _read_sample(regrower: Regrower, values: Any, y: Any, *by_row: Any) -> Sample:
     """Read a target, and any weights, clusters and exposure."""
-    sample = read_as_fitted(estimator, values, y, *by_row)
-    weights = getattr(estimator, "class_weight", None)
+    sample = regrower.read(values, y, *by_row)
+    weights = getattr(regrower.model, "class_weight", None)
     usual = isinstance(weights, dict | list) or weights == "balanced"
     return sample.class_weighted(weights if usual else None)
 
@@ -225,7 +204,7 @@ def _observed_tree(member: Any, schema: Schema) -> Tree:
     """Return a member's tree as ours, before any shrinkage."""
     if isinstance(member.tree_, Tree):
         return shrink(member.tree_, 0.0)
-    tree = from_sklearn_tree(member.tree_, schema, not is_classifier(member))
+    tree = from_sklearn_tree(member.tree_, schema, target_of(member).numeric)
     if note := _note_of(member):
         return replace(tree, value=note["observed_value"])
     return tree
@@ -253,21 +232,6 @@ def _check_rows(
     by_position = n_given == n_grown and getattr(model, "bootstrap", False)
     if by_position and not fills_leaves(tree, route(tree, table.values)[present]):
         raise ValueError(OTHER_ROWS)
-
-
-def _tested_tree(
-    member: Any, tree: Tree, table: Table, sample: Sample, test: str | None
-) -> Tree:
-    # scikit-learn counts every row, drawn or not.
-    n_all = sample.size if isinstance(member.tree_, Tree) else len(sample.y)
-    return replay(
-        tree,
-        table,
-        sample,
-        textbook=(test or getattr(member, "pchance_test", None)) == "textbook",
-        min_samples_leaf=count_rows(member.min_samples_leaf, n_all),
-        max_features=count_features(member.max_features, len(table.schema)),
-    )
 
 
 def _give_tree(

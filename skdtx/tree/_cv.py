@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.metrics import check_scoring
-from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
@@ -28,6 +27,7 @@ from skdtx._data.warnings import warn
 from skdtx._engine import Table, route
 from skdtx._fit.fitter import adopt, grow_full_tree
 from skdtx._fit.settings import TreeSettings
+from skdtx._target import target_of
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree, TreeClassifierMixin, TreeRegressorMixin
 
@@ -162,12 +162,11 @@ class _SearchedTree(BaseTree):
         return ((rows[train], rows[test]) for train, test in splits)
 
     def _splitter(self, sample: Sample) -> Any:
-        stratify = sample.classes is not None
-        if self.cv is not None:
-            return check_cv(self.cv, sample.y, classifier=stratify)
+        splitter = target_of(self).splitter(self.cv, sample.y)
         # Tables often come sorted, and folds in that order favour too small a tree.
-        folds = StratifiedKFold if stratify else KFold
-        return folds(5, shuffle=True, random_state=self._seed())
+        if self.cv is None:
+            return type(splitter)(shuffle=True, random_state=self._seed())
+        return splitter
 
     def _seed(self) -> Any:
         return 0 if self.random_state is None else self.random_state

@@ -17,6 +17,7 @@ from skdtx._data.schema import Schema, encode_columns
 from skdtx._engine import route
 from skdtx._fit.fitter import adopt
 from skdtx._fit.full_tree import FullTree
+from skdtx._fit.regrowing import NodeRegrower, regrower_of
 from skdtx._fit.rescoring import grow_by_node
 from skdtx._fit.settings import TreeSettings
 from skdtx._target import Target, target_of
@@ -167,3 +168,6 @@ class PChanceOutcomeTree(RegressorMixin, BaseTree):
 def _target_of(tree: PChanceOutcomeTree) -> Target:
     outcome = getattr(tree, "outcome_", None) or tree._make_outcome()
     return OutcomeTarget(outcome=outcome)
+
+
+regrower_of.register(PChanceOutcomeTree, NodeRegrower)

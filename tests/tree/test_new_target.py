@@ -1,14 +1,31 @@
 """A new kind of target is one file, such as this: nothing else needs to hear of it."""
 
+import sqlite3
+
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 from numpy.testing import assert_allclose
+from sklearn.model_selection import cross_val_predict
 
 from skdtx import PChanceTreeRegressor, PChanceTreeRegressorCV
 from skdtx._target import Numbers, target_of
 from skdtx._target.numbers import NumberAnswers
-from skdtx.export import explain, export_graphviz, export_rules, export_text
+from skdtx.ensemble import PChanceForestRegressor
+from skdtx.export import (
+    explain,
+    export_graphviz,
+    export_rules,
+    export_sql,
+    export_text,
+    to_json,
+    to_onnx,
+    to_sklearn,
+)
 from skdtx.inspection import competing_splits, node_table
+from skdtx.plotting import TreeDisplay
 from skdtx.pruning import prune
 
 
@@ -41,6 +58,11 @@ class RatioTreeCV(PChanceTreeRegressorCV):
     pass
 
 
+class RatioForest(PChanceForestRegressor):
+    pass
+
+
+@target_of.register(RatioForest)
 @target_of.register(RatioTree)
 @target_of.register(RatioTreeCV)
 def _(estimator):
@@ -77,3 +99,45 @@ def test_views_use_its_words_and_intervals():
         assert "30-fold" in view
     for table in export_rules(model), node_table(model):
         assert 28 < table.loc[2, "ci_low"] < 30 < table.loc[2, "ci_high"] < 32
+
+
+@pytest.mark.parametrize("rows", [(), (X, Y)], ids=["fitted", "with pruned branches"])
+def test_its_picture_has_its_words(rows):
+    ax = Figure().subplots()
+    TreeDisplay.from_estimator(RatioTree().fit(X, Y), *rows, ax=ax)
+    assert {"2-fold", "30-fold"} <= {text.get_text() for text in ax.findobj(Text)}
+
+
+def test_it_is_cross_validated_and_scored_out_of_bag():
+    plain = cross_val_predict(PChanceTreeRegressor(), X, np.log(Y))
+    assert_allclose(cross_val_predict(RatioTree(), X, Y), plain)
+    options = {"n_estimators": 30, "oob_score": True, "random_state": 0}
+    forest = PChanceForestRegressor(**options).fit(X, np.log(Y))
+    assert RatioForest(**options).fit(X, Y).oob_score_ == forest.oob_score_
+
+
+def test_exports_predict_what_it_does():
+    model = RatioTree().fit(X, Y)
+    expected, database = model.predict(X), sqlite3.connect(":memory:")
+    pd.DataFrame(X, columns=["x0", "x1"]).to_sql("rows", database)
+    found = database.execute(f"SELECT {export_sql(model)} FROM rows").fetchall()
+    database.close()
+    assert_allclose(np.ravel(found), expected)
+    assert_allclose(to_sklearn(model, X).predict(X), expected)
+    with pytest.raises(TypeError, match="cannot store the class RatioTree"):
+        to_json(model)
+    runtime = pytest.importorskip("onnxruntime")
+    session = runtime.InferenceSession(to_onnx(model).SerializeToString())
+    [found] = session.run(None, {"x0": X[:, :1], "x1": X[:, 1:]})
+    assert_allclose(found.ravel(), expected)
+
+
+def test_dask_partitions_are_read_by_it():
+    dd = pytest.importorskip("dask.dataframe")
+    table = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "y": Y})
+    parts, columns = dd.from_pandas(table, npartitions=3), ["a", "b"]
+    ours = RatioTree(max_bins=64).fit(parts[columns], parts["y"])
+    in_memory = RatioTree(max_bins=64).fit(table[columns], Y)
+    assert_allclose(ours.tree_.value, in_memory.tree_.value)
+    with pytest.raises(ValueError, match="must be positive"):
+        ours.fit(parts[columns], -parts["y"])

@@ -9,12 +9,13 @@ from skdtx._fit.dask.levels import Levels
 from skdtx._fit.dask.partitions import Partitions
 from skdtx._fit.dask.ranked import Coding, Scale, rank_partitions
 from skdtx._fit.dask.survey import Survey
+from skdtx._target.sums import Summing
 
 
 def summed_columns(
     partitions: Partitions,
     survey: Survey,
-    classes: np.ndarray | None,
+    summing: Summing,
     wanted: dict[int, tuple[np.ndarray, np.ndarray]],
 ) -> Iterator[tuple[int, np.ndarray, Sample]]:
     """Yield the position, values and sample of some columns, from one pass.
@@ -25,7 +26,7 @@ def summed_columns(
     if not wanted:
         return
     scales = [_scale(survey, j, *kept) for j, kept in wanted.items()]
-    coding = Coding.of(survey, scales, classes)
+    coding = Coding.of(survey, scales, summing)
     ranked = rank_partitions(partitions, coding, survey)
     points = Levels(ranked, coding, survey).root()
     for i, scale in enumerate(scales):

@@ -1,8 +1,7 @@
 """A pass over the ranks: send each row to its node, and add it to that node's sums.
 
-Sums have the shape (nodes, labels, ranks of all columns, statistics). A label is a
-class or, for a numeric target, a stretch of its *score*: its distance from the node's
-mean, in standard deviations. Those two need only be roughly right.
+Sums have the shape (nodes, labels, ranks of all columns, statistics). The target says
+what a label is.
 
 Sums only approximate the test of a numeric target, and a small node's rows take less
 room than its sums. So the rows of such a node are *listed* instead.
@@ -17,23 +16,19 @@ import numpy as np
 from skdtx._engine import PartitionCounter
 from skdtx._fit.dask.ranked import Coding, Ranked
 
-_N_STRETCHES = 4  # parted at the mean, and where the test clips on either side
 MAX_LISTED_ROWS = 8192  # of a node; it bounds the client's work on each
 
 
 def statistics_of(coding: Coding) -> list[str]:
     """Name what is added up. ``noise`` is the sum of observations' squared weights."""
     names = ["rows", "weight", "repeats", "noise"] if coding.weighted else ["rows"]
-    if coding.classes is None:  # weighted powers of the score
-        names += ["first", "second", "third"] + ["noise_second"] * coding.weighted
-        names += ["fourths"] * coding.uneven_exposure  # of the weighted scores
-    return names + ["w3", "w4", "w5", "w6"] * coding.pairs_uneven_rows
+    return names + coding.summing.statistics(coding.weighted, coding.pairs_uneven_rows)
 
 
 def node_shape(coding: Coding, n_columns: int) -> tuple[int, int, int]:
     """Return the shape of one node's sums of the first so many columns."""
-    n_labels = _N_STRETCHES if coding.classes is None else len(coding.classes)
-    return n_labels, int(coding.first_ranks[n_columns]), len(statistics_of(coding))
+    n_ranks = int(coding.first_ranks[n_columns])
+    return coding.summing.n_labels, n_ranks, len(statistics_of(coding))
 
 
 def only_counts(coding: Coding) -> bool:
@@ -125,7 +120,7 @@ def count(part: Ranked, plan: Plan) -> Sums:
     """Add up one partition."""
     coding, splits = plan.coding, plan.splits
     n_labels, n_ranks, width = shape = node_shape(coding, plan.n_columns)
-    scale = (plan.centres, plan.spreads) if coding.classes is None else ()
+    scale = coding.summing.scale(plan.centres, plan.spreads)
     counter = PartitionCounter(
         part.narrow, part.wide, part.y, len(plan.centres), n_labels, *scale
     )
@@ -147,8 +142,8 @@ def count(part: Ranked, plan: Plan) -> Sums:
             counter.add_up(firsts[narrow], firsts[~narrow], sums, weight, repeats)
             return sums.reshape(plan.n_summed, n_labels, n_ranks, width)
 
-        cells = add_up(width - coding.uneven_exposure, weight)
-        if coding.uneven_exposure:  # the fourth powers are added up as weights
+        cells = add_up(width - coding.summing.uneven_exposure, weight)
+        if coding.summing.uneven_exposure:  # the fourth powers are added up as weights
             slots = np.asarray(counter.groups).clip(0) // n_labels
             terms = weight * (part.y - plan.centres[slots]) / plan.spreads[slots]
             fourths = terms**4 / (1.0 if repeats is None else repeats**3)

@@ -1,7 +1,7 @@
 """Grow a tree level by level, with one pass over the partitions for each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ class Levels:
 
     def __init__(self, ranked: Partitions, coding: Coding, survey: Survey) -> None:
         self._ranked, self._coding, self._depth = ranked, coding, 0
-        self._nodes = [_Node(survey.n_rows, *survey.target.mean_and_spread())]
+        self._nodes = [_Node(survey.n_rows, *survey.numbers.mean_and_spread())]
         (self._root,) = self._count(0, len(coding.scales))
 
     def root(self, factors: Any = 1.0) -> Points:
@@ -102,7 +102,8 @@ class Levels:
         bins = [(s.values, s._replace(lowest=s.highest).values) for s in coding.scales]
         n_cells = node_shape(coding, 0)[0] * max(s.n_ranks for s in coding.scales)
         n_points = max(_POINTS_A_CELL * n_cells, MAX_LISTED_ROWS) + 1
-        sample = replace(root.of_column(0)[1], uneven_exposure=coding.uneven_exposure)
+        uneven = coding.summing.uneven_exposure
+        sample = root.of_column(0)[1].but(uneven_exposure=uneven)
         return PointGrower(coding.schema, bins, n_points, rules, sample, seed)
 
     def _grow_node(self, node: _Node, points: Points, grower: PointGrower) -> None:
@@ -146,7 +147,7 @@ class Levels:
 
     def _is_listed(self, i: int, n_columns: int) -> bool:
         coding, small = self._coding, self._nodes[i].n_rows <= MAX_LISTED_ROWS
-        return small and coding.classes is None and n_columns == len(coding.scales)
+        return small and coding.summing.approximate and n_columns == len(coding.scales)
 
     def _pass(
         self, batch: list[int], splits: Splits, n_columns: int

@@ -1,8 +1,6 @@
 """Turn a node's sums into a few heavy rows that the engine cannot tell from its own.
 
-Each column has its own *points*, which add up to the same node. A cell of one class is
-one point. A cell of a numeric target is the two that have its mean, variance and
-skewness: they lie within its range, and are its values if it has no more than two.
+Each column has its own *points*, which add up to the same node.
 """
 
 from typing import Any, NamedTuple
@@ -12,8 +10,8 @@ import numpy as np
 from skdtx._data.sample import Sample
 from skdtx._fit.dask.counting import NodeSums, statistics_of
 from skdtx._fit.dask.ranked import Coding, Ranked
+from skdtx._target.sums import ROUNDING
 
-_ROUNDING = 1e-11  # a variance below this share of the mean square is none
 _WEIGHTLESS = 1e-30  # of its cell: the weight of a point that only makes up the rows
 
 
@@ -48,17 +46,12 @@ def points_of(sums: NodeSums | Ranked, coding: Coding, factors: Any = 1.0) -> Po
     found = dict.fromkeys(["weight", "repeats", "noise"], found["rows"]) | found
 
     # From here on, arrays have a row for each cell, and a column for each point of it.
-    y = labels[:, np.newaxis]
-    shares = noise_shares = np.ones(y.shape)
-    if coding.classes is None:
-        scores, shares = _two_points(found)
-        y = (sums.centre + sums.spread * scores).clip(sums.lowest, sums.highest)
-        noise_shares = _noise_shares(found, scores, shares)
+    y, scores, shares, noise_shares = coding.summing.points(found, labels, sums)
     weight = found["weight"][:, np.newaxis] * shares
     sizes = found["weight"] * (found["weight"] / found["noise"])
     repeats = sizes[:, np.newaxis] * shares**2 / np.maximum(noise_shares, 1e-300)
     repeats, spare = _within(repeats, found["repeats"], columns == 0)
-    if coding.uneven_exposure:
+    if coding.summing.uneven_exposure:
         far = _fourths_repeats(found, scores, weight, repeats)
         weight = np.column_stack([weight, _WEIGHTLESS * found["weight"]])
         y, repeats = np.column_stack([y, y[:, 1]]), np.column_stack([repeats, far])
@@ -74,7 +67,7 @@ def points_of(sums: NodeSums | Ranked, coding: Coding, factors: Any = 1.0) -> Po
     return Points(
         columns[cell].searchsorted(np.arange(len(first_ranks))),
         (ranks - first_ranks[columns])[cell],
-        Sample(y[kept], weight, repeats[kept], coding.classes),
+        Sample(y[kept], weight, repeats[kept], coding.summing.classes),
         int(found["rows"][columns == 0].sum()),
         _unevenness(found)[cell] * (point == 0)[:, np.newaxis]
         if "w3" in found
@@ -124,44 +117,7 @@ def _fourths_repeats(
     held = ((weight * scores) ** 4 / np.maximum(repeats, 1e-100) ** 3).sum(axis=1)
     lacking = found["fourths"] - held
     own = (_WEIGHTLESS * found["weight"] * scores[:, 1]) ** 4
-    return np.cbrt(own / np.where(lacking > _ROUNDING * held, lacking, np.inf))
-
-
-def _two_points(found: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Return each cell's scores and their shares of its weight: Gauss's quadrature."""
-    mean, second, third = (
-        found[name] / found["weight"] for name in ("first", "second", "third")
-    )
-    variance = second - mean * mean
-    varies = (variance > _ROUNDING * second) & (found["rows"] > 1)
-    spread = np.sqrt(np.where(varies, variance, 1.0))
-    third_central = third - mean * (3.0 * variance + mean * mean)
-    skewness = third_central / (spread * spread * spread)
-    # The two lie 1 / far and far standard deviations to either side of the mean.
-    far = np.abs(skewness) / 2.0 + np.hypot(skewness / 2.0, 1.0)
-    step, rare = np.copysign(spread, skewness) * varies, varies / (1.0 + far * far)
-    scores = np.column_stack([mean - step / far, mean + step * far])
-    return scores, np.column_stack([1.0 - rare, rare])
-
-
-def _noise_shares(
-    found: dict[str, np.ndarray], scores: np.ndarray, shares: np.ndarray
-) -> np.ndarray:
-    """Share a cell's squared weights, so that heavy rows lie as far out as they did."""
-    if "noise_second" not in found:
-        return shares
-    near, far = scores.T**2
-    with np.errstate(divide="ignore", invalid="ignore"):
-        share = (found["noise_second"] / found["noise"] - near) / (far - near)
-    # Between these limits, the points are worth no more observations than the cell has.
-    even = found["weight"] * (found["weight"] / found["noise"]) / found["repeats"]
-    uneven, rare = np.maximum(1.0 - even, 0.0), shares[:, 1]
-    middle = uneven / 2.0 + even * rare
-    most = middle + np.sqrt(uneven * (uneven / 4.0 + even * rare * (1.0 - rare)))
-    least = even * rare**2 / np.maximum(most, 1e-300)
-    share = np.where(near == far, rare, share).clip(least, most)
-    same = (uneven < _ROUNDING) | (rare == 0.0)
-    return np.where(same[:, np.newaxis], shares, np.column_stack([1.0 - share, share]))
+    return np.cbrt(own / np.where(lacking > ROUNDING * held, lacking, np.inf))
 
 
 def _within(

@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from skdtx._data.column import Column
-from skdtx._data.sample import Sample, read_target
+from skdtx._data.sample import Sample
 from skdtx._data.schema import Schema
 from skdtx._data.warnings import held_warnings
 from skdtx._engine import count_below, midpoints, rank_table
@@ -17,7 +16,8 @@ from skdtx._fit.dask import fingerprints
 from skdtx._fit.dask.fingerprints import Checksums
 from skdtx._fit.dask.partitions import Partitions, Rows
 from skdtx._fit.dask.sketches import Sketch
-from skdtx._fit.dask.survey import Survey, present_numbers, present_rows
+from skdtx._fit.dask.survey import Survey, present_rows
+from skdtx._target.sums import Summing
 
 
 class Scale(NamedTuple):
@@ -69,21 +69,18 @@ class Coding:
 
     schema: Schema
     scales: list[Scale]
-    classes: np.ndarray | None
+    summing: Summing
     weighted: bool
     counted: bool  # weights are frequencies
     exposed: bool  # and are multiplied by an exposure, which adds no evidence
     weight_unit: float  # a power of two that weights are divided by
-    uneven_exposure: bool = False
 
     @classmethod
-    def of(
-        cls, survey: Survey, scales: list[Scale], classes: np.ndarray | None
-    ) -> "Coding":
+    def of(cls, survey: Survey, scales: list[Scale], summing: Summing) -> "Coding":
         """Return the coding of the table that was surveyed."""
         unit = 2.0 ** math.floor(math.log2(survey.heaviest))
         weights = survey.weighted, survey.counted, survey.exposed, unit
-        return cls(survey.schema, scales, classes, *weights)
+        return cls(survey.schema, scales, summing, *weights)
 
     @property
     def uneven_weights(self) -> bool:
@@ -97,8 +94,8 @@ class Coding:
 
     @cached_property
     def pairs_uneven_rows(self) -> bool:
-        """Whether a test of many categories will need more powers of the weights."""
-        uneven = self.classes is not None and self.weighted and not self.counted
+        """Whether a test of many categories may need more powers of the weights."""
+        uneven = self.weighted and not self.counted
         return uneven and any(
             self.schema[scale.position].kind == "nominal" and scale.n_ranks > 16
             for scale in self.scales
@@ -151,12 +148,8 @@ def _rank_rows(rows: Rows, plan: tuple[Coding, dict[int, Checksums]]) -> Ranked:
     found = fingerprints.target_checksums(rows) if len(rows.X) else None
     if found != (surveyed and surveyed.targets):
         raise fingerprints.changed("The rows")
-    index, weight, exposure = present = present_rows(rows)
-    if coding.classes is None or not len(rows.y):
-        y = present_numbers(rows.y, present)
-    else:
-        labels = read_target(rows.y, len(rows.y))[index]
-        y = pd.Index(coding.classes).get_indexer(labels).astype(np.uint16)
+    index, weight, exposure = present_rows(rows)
+    y = coding.summing.codes(rows.y, index, exposure) if len(rows.y) else np.empty(0)
     narrow = np.empty(((coding.starts >= 0).sum(), len(y)), np.uint8)
     wide = np.empty(((coding.starts < 0).sum(), len(y)), np.int32)
     scales = coding.scales if len(y) else []

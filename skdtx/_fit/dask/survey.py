@@ -10,17 +10,19 @@ import numpy as np
 import pandas as pd
 
 from skdtx._data.column import Column
-from skdtx._data.exposure import counts_as_rates, is_uneven
+from skdtx._data.exposure import counts_as_rates
 from skdtx._data.limits import MAX_CLASSES, check_rows
 from skdtx._data.monotonic import constrained_columns
 from skdtx._data.repeats import weight_reading
-from skdtx._data.sample import Sample, read_sample, read_target, read_weights
+from skdtx._data.sample import read_weights
 from skdtx._data.schema import Reads, Schema, learn_columns
 from skdtx._data.warnings import held_warnings, warn
 from skdtx._fit.dask import fingerprints
 from skdtx._fit.dask.fingerprints import Checksums
 from skdtx._fit.dask.partitions import Partitions, Rows, converts_objects, example_rows
 from skdtx._fit.dask.sketches import Sketch
+from skdtx._target import Numbers, Target
+from skdtx._target.sums import Summing
 
 _CLOCK = r"\d\d?:\d\d:\d\d[-+.:\d]*"
 # How Python prints booleans, dates and durations.
@@ -40,7 +42,7 @@ class Questions(NamedTuple):
 
     categorical_features: Any
     weight_kind: str
-    classify: bool | None  # None if the labels are to tell
+    read_y: Callable[..., tuple[np.ndarray, np.ndarray]]  # as `Target.read_part`
     room: int  # in a sketch
     reads: Reads | None = None
     ordered: Callable[[list[str]], list[bool]] | None = None
@@ -55,7 +57,7 @@ class Survey:
     sketches: list[Sketch]  # of a nominal column, only `has_missing` counts
     sketches_by_weight: list[Sketch]  # the same, were weights to count rows
     labels: np.ndarray  # distinct; cut short once they are too many for classes
-    target: Sketch  # of a target that may be numeric
+    numbers: Sketch  # of a target that may be numeric
     n_rows: int  # that are present
     weighted: bool
     exposed: bool
@@ -69,15 +71,15 @@ class Survey:
     warnings: list[str]  # of the partition that has most
 
     def __sizeof__(self) -> int:
-        sketches = *self.sketches, *self.sketches_by_weight, self.target
+        sketches = *self.sketches, *self.sketches_by_weight, self.numbers
         sizes = (sketch.values.nbytes + sketch.sizes.nbytes for sketch in sketches)
         return sum(sizes) + self.keys.nbytes
 
-    @property
-    def uneven_exposure(self) -> bool:
-        """Whether observations differ in exposure, as which relative weights count."""
+    def summing(self, target: Target) -> Summing:
+        """Check the target, and return how its rows are to be added up."""
+        # Relative weights count as exposure.
         spans = self.exposures if self.counted else (self.lightest, self.heaviest)
-        return is_uneven(*spans)
+        return target.summing(self.labels, self.numbers.values, spans)
 
     @property
     def size(self) -> float:
@@ -159,19 +161,10 @@ def present_rows(rows: Rows) -> Present:
     if rows.exposure is None:
         index = slice(None) if weight.all() else weight > 0
         return Present(index, weight[index])
-    ones = np.ones(n_rows)
-    counts = Sample(present_numbers(rows.y, Present(slice(None))), ones, ones)
+    counts = Numbers().read(rows.y, None, n_rows)
     exposure = counts_as_rates(counts, rows.exposure).weight
     index = weight * exposure > 0
     return Present(index, weight[index], exposure[index])
-
-
-def present_numbers(y: pd.Series, present: Present) -> np.ndarray:
-    """Return the present rows' target as finite numbers; with exposure, as rates."""
-    numbers = read_sample(y, None, len(y), classify=False).y if len(y) else np.empty(0)
-    # Always a new array, since a view might keep all of X alive.
-    exposure = 1 if present.exposure is None else present.exposure
-    return numbers[present.index] / exposure
 
 
 def _survey(rows: Rows, questions: Questions) -> Survey | None:
@@ -185,7 +178,7 @@ def _survey(rows: Rows, questions: Questions) -> Survey | None:
             reads=questions.reads,
             ordered=questions.ordered,
         )
-    index, weight, exposure = present = present_rows(rows)
+    index, weight, exposure = present_rows(rows)
     given = None if rows.sample_weight is None else weight
     counted = given is not None and (
         questions.weight_kind == "frequency"
@@ -206,7 +199,7 @@ def _survey(rows: Rows, questions: Questions) -> Survey | None:
             for own, wanted in zip(values.T, read, strict=True)
         ]
 
-    labels, numbers = _read_target(rows.y, present, questions.classify)
+    labels, numbers = questions.read_y(rows.y, index, exposure)
     return Survey(
         schema,
         filled,
@@ -232,19 +225,6 @@ def _survey(rows: Rows, questions: Questions) -> Survey | None:
     )
 
 
-def _read_target(
-    y: pd.Series, present: Present, classify: bool | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct labels, and each row's number or else a zero."""
-    if classify is False:
-        return np.empty(0), present_numbers(y, present)
-    cells = read_target(y, len(y))[present.index]
-    labels = pd.unique(cells)[: MAX_CLASSES + 1]
-    if classify is None and pd.Series(labels).infer_objects().dtype.kind in "fiub":
-        return labels, present_numbers(y, present)
-    return labels, np.zeros(len(cells))
-
-
 def _join(*found: Survey | None, room: int) -> Survey | None:
     if not (surveys := [survey for survey in found if survey is not None]):
         return None
@@ -264,7 +244,7 @@ def _join(*found: Survey | None, room: int) -> Survey | None:
         sketches("sketches"),
         sketches("sketches_by_weight") if counted else [],
         pd.unique(np.concatenate(labels or [np.empty(0)]))[: MAX_CLASSES + 1],
-        Sketch.join([survey.target for survey in surveys], room),
+        Sketch.join([survey.numbers for survey in surveys], room),
         n_rows=sum(survey.n_rows for survey in surveys),
         weighted=surveys[0].weighted,
         exposed=surveys[0].exposed,

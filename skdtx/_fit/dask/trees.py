@@ -1,6 +1,5 @@
 """Fit a tree estimator on a Dask DataFrame, by its public parameters."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,6 @@ from skdtx._fit.dask.survey import Questions, declare_columns, take_survey
 from skdtx._fit.fitter import draw_seed
 from skdtx._fit.full_tree import FullTree
 from skdtx._fit.settings import TreeSettings
-from skdtx._target import Counts
-from skdtx._target.counts import with_impurity_per_row
 from skdtx._tree.pruner import Pruner, resolve_pruner
 
 _SKETCH_ROOM = 2**14  # up to so many distinct values, bins are just those in memory
@@ -43,7 +40,7 @@ def grow_on_partitions(
     asked = Questions(
         settings.categorical_features,
         settings.weight_kind,
-        target.task == "classification",
+        target.read_part,
         max(settings.max_bins or 0, _SKETCH_ROOM),
         ordered=constrained_columns(settings),
     )
@@ -52,15 +49,12 @@ def grow_on_partitions(
     estimator.weight_kind_ = None
     if sample_weight is not None:
         estimator.weight_kind_ = "frequency" if survey.counted else "importance"
-    target.check_values(survey.target.values)
-    classes = target.classes_among(survey.labels)
+    summing = survey.summing(target)
     scales = [
         Scale.of(j, survey.schema[j], sketch, settings.max_bins)
         for j, sketch in enumerate(survey.sized_sketches)
     ]
-    coding = Coding.of(survey, scales, classes)
-    if isinstance(target, Counts):
-        coding = replace(coding, uneven_exposure=survey.uneven_exposure)
+    coding = Coding.of(survey, scales, summing)
     ranked = rank_partitions(partitions, coding, survey).kept()
     levels = Levels(ranked, coding, survey)
 
@@ -75,12 +69,12 @@ def grow_on_partitions(
     if survey.exposed:
         total_exposure = tree.weighted_n_node_samples[0]
         estimator.mean_exposure_ = float(total_exposure / survey.weight)
-        tree = with_impurity_per_row(tree, estimator.mean_exposure_)
-    tree = settings.within_limits(tree)
+        sample = sample.but(mean_exposure=estimator.mean_exposure_)
+    tree = settings.within_limits(target.with_values(tree, sample))
     finish = settings.prune_direction, settings.shrinkage, rules.monotonic
     growth = Growth(tree, np.empty(0, np.int32))
     rows = pruner and target.rows_of_leaves(tree)
-    return FullTree(growth, *finish, pruner, rows), classes
+    return FullTree(growth, *finish, pruner, rows), summing.classes
 
 
 def _check(settings: TreeSettings, schema: Schema, pruner: Pruner | None) -> None:

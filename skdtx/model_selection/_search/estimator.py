@@ -11,9 +11,8 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state, get_tags, indexable
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.parallel import Parallel
 
 from skdtx._base.sklearn_private import (
@@ -27,6 +26,7 @@ from skdtx._base.sklearn_private import (
     routed_to_hook,
 )
 from skdtx._fit.settings import at_least
+from skdtx._target import target_of
 from skdtx.model_selection._interrupts import end_with_parent, watching_for_interrupts
 from skdtx.model_selection._metadata import BaseSearch, find
 from skdtx.model_selection._search import results
@@ -270,8 +270,8 @@ class HyperoptSearchCV(BaseSearch):
                 "target y is None."
             )
         X, y = indexable(X, y)
-        if y is not None and self.scoring is None and is_classifier(self.estimator):
-            type_of_target(y, "y", raise_unknown=True)  # no trial could be scored
+        if y is not None and self.scoring is None:
+            target_of(self.estimator).check_scorable(y)
         routed, scorer, score_params = self._route(check_method_params(X, params))
         problem = Problem(
             clone(self.estimator),

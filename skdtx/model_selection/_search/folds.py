@@ -13,10 +13,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
-from skdtx._base.sklearn_private import fit_and_score, has_callbacks
+from skdtx._base.sklearn_private import fit_and_score, has_callbacks, num_samples
 from skdtx._data.folds import Fold, cluster_folds
 from skdtx._target import target_of
-from skdtx.model_selection._metadata import parts_of, to_split
+from skdtx.model_selection._metadata import parts_of
 from skdtx.model_selection._search.trial import Candidate, FoldResult, Scores, Trial
 
 # The arguments for scikit-learn's callbacks, by trial number and fold.
@@ -31,11 +31,11 @@ def draw_folds(
         cv = copy.deepcopy(cv)
         if cv.random_state is None:
             cv.random_state = seed
-    estimator, X, y = problem.estimator, problem.X, problem.y
+    target, X, y = target_of(problem.estimator), problem.X, problem.y
     if clusters is None:
-        drawn = target_of(estimator).splitter(cv, y).split(X, y, **params)
+        drawn = target.splitter(cv, y).split(X, y, **params)
     else:
-        sample = to_split(estimator, X, y, clusters)
+        sample = target.to_split(y, num_samples(X), clusters)
         drawn = cluster_folds(cv, X, sample, params.get("groups"), seed, y)
     folds = [(np.asarray(train), np.asarray(test)) for train, test in drawn]
     if not folds:
