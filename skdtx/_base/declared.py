@@ -5,8 +5,9 @@ take it apart into its fields, and lose what was fitted.
 """
 
 import re
+from abc import update_abstractmethods
 from collections.abc import Callable
-from dataclasses import field, make_dataclass
+from dataclasses import MISSING, field, make_dataclass
 from inspect import cleandoc, get_annotations
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
@@ -29,7 +30,7 @@ class Parameter(NamedTuple):
     described: tuple[str, ...] = ()  # its type in words, and the lines below
 
 
-def parameter(*accepts: Any, default: Any, kw_only: bool = True) -> Any:
+def parameter(*accepts: Any, default: Any = MISSING, kw_only: bool = True) -> Any:
     """Declare a parameter. Without constraints, it keeps any that it inherits."""
     return Parameter(default, accepts, kw_only)
 
@@ -56,7 +57,7 @@ def declared(*, without: tuple[str, ...] = ()) -> Callable[[C], C]:
         entries = "\n".join(map(_entry, found, found.values()))
         section = f"Parameters\n----------\n{entries}"
         cls.__doc__ = PARAMETERS.sub(lambda _: section, doc)
-        return cls
+        return update_abstractmethods(cls)
 
     return complete
 
@@ -112,4 +113,5 @@ def _constructor(cls: type, parameters: dict[str, Parameter]) -> Any:
 def _entry(name: str, p: Parameter) -> str:
     kind, lines = p.described or ("", "")  # Python's -OO drops docstrings
     default = f'"{p.default}"' if isinstance(p.default, str) else repr(p.default)
-    return f"{name} : {kind}, default={default}{lines}"
+    stated = f", default={'np.nan' if default == 'nan' else default}"
+    return f"{name} : {kind}{stated * (p.default is not MISSING)}{lines}"

@@ -1,5 +1,7 @@
 """Every private scikit-learn name that skdtx uses, so that an upgrade has one stop."""
 
+# ruff: noqa: F401 (the other modules import these names from here)
+
 import copy
 from collections.abc import Callable
 from inspect import signature
@@ -29,40 +31,6 @@ from sklearn.utils._param_validation import (
 from sklearn.utils._set_output import _get_output_config as get_output_config
 from sklearn.utils.validation import _check_method_params as check_method_params
 from sklearn.utils.validation import _num_samples as num_samples
-
-__all__ = [
-    "BY_MEMBER",
-    "CALIBRATES_LOGITS",
-    "CALIBRATION_PARTS",
-    "NODE_DTYPE",
-    "BaseSearchCV",
-    "HasMethods",
-    "Interval",
-    "RealNotInt",
-    "SklearnTree",
-    "StrOptions",
-    "callback_arguments",
-    "callback_metadata",
-    "check_method_params",
-    "fit_and_score",
-    "fit_context",
-    "get_output_config",
-    "has_callbacks",
-    "has_log_link",
-    "num_samples",
-    "num_training_rows",
-    "parameter_constraints",
-    "public_scorer",
-    "restore_loss",
-    "routed_to_hook",
-    "safe_indexing",
-    "set_tuned_event",
-    "takes_weights",
-    "tuned_event",
-    "validate_parameter_constraints",
-    "validate_params",
-    "wrapping_class_metrics",
-]
 
 # What a forest, or bagging, keeps one of for each member.
 BY_MEMBER = "estimators_", "estimators_features_", "_seeds"

@@ -47,11 +47,12 @@ def unstamp(state: dict[str, Any], owner: "_StoredByName") -> dict[str, Any]:
 
 def stored_name(cls: type) -> str | None:
     """Return the name that one of our classes is stored under; None for any other."""
-    name = _name_in_package(cls)
+    name = name_in_package(cls)
     return name if CLASSES.get(name) is cls else None
 
 
-def _name_in_package(cls: type) -> str:
+def name_in_package(cls: type) -> str:
+    """Return a class's name, without its private modules."""
     return f"{cls.__module__.partition('._')[0]}.{cls.__qualname__}"
 
 
@@ -61,7 +62,7 @@ class _StoredByName:
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if cls.__module__.startswith("skdtx.") and "." not in cls.__qualname__:
-            CLASSES[_name_in_package(cls)] = cls
+            CLASSES[name_in_package(cls)] = cls
 
     def _upgrade(self, state: dict[str, Any], version: int) -> None:
         """Bring the state of an older format up to date, in place."""

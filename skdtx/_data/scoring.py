@@ -11,7 +11,6 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.utils.validation import check_is_fitted
 
-from skdtx._base.sklearn_private import wrapping_class_metrics
 from skdtx._data.warnings import warn_if_mislabelled
 
 Metric = Callable[..., float]
@@ -31,12 +30,9 @@ class LabelCheckingClassifier(ClassifierMixin):
         return super().score(X, y, sample_weight)
 
 
-def knowing_classes(scorer: Any, classes: np.ndarray) -> Any:
-    """Return a scorer for rows that may lack some classes, as a fold's may."""
-    return wrapping_class_metrics(scorer, lambda metric: _informed(metric, classes))
+def knowing(classes: np.ndarray, metric: Metric) -> Metric:
+    """Return a metric for rows that may lack some classes, as a fold's may."""
 
-
-def _informed(metric: Metric, classes: np.ndarray) -> Metric:
     @wraps(metric)
     def informed(y: ArrayLike, scores: np.ndarray, **options: Any) -> float:
         is_class = np.asarray(y).reshape(-1, 1) == classes

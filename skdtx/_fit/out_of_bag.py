@@ -76,11 +76,12 @@ def oob_attributes(
             "are NaN, and the score leaves them out; more trees would cover them."
         )
     rows = ~unseen & (weight > 0)
-    attributes, predicted, usual = target_of(forest).out_of_bag(forest, means, y)
+    stand_in = (target := target_of(forest)).stand_in(forest, means)
+    predicted, usual = stand_in.predict(means), target.oob_metric(forest, y[:1].size)
     metric = forest.oob_score if callable(forest.oob_score) else usual
     options = {"sample_weight": weight[rows]} if takes_weights(metric) else {}
     score = metric(y[rows], predicted[rows], **options) if rows.any() else np.nan
-    return attributes | {"oob_score_": score}
+    return stand_in._attributes() | {"oob_score_": score}
 
 
 @singledispatch

@@ -1,24 +1,15 @@
-"""Describe fitted bins, and trace a pipeline's codes back to their raw columns."""
+"""Describe fitted bins, and the codes that stand for them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, singledispatch
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.compose import ColumnTransformer
-from sklearn.feature_selection import SelectorMixin
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
-from skdtx._base.sklearn_private import safe_indexing
 from skdtx._base.wrappers import output_names
 from skdtx._data.cells import Cells
 from skdtx._data.column import Column
-from skdtx._data.frames import default_names
 
 Steps = tuple[Any, ...]
 
@@ -138,31 +129,20 @@ class CodedColumn(Column):
 Coded = dict[int, Codes]  # those of a table's columns that hold codes, by position
 
 
-def follow_steps(steps: Iterable[Any], before: Steps, coded: Coded) -> Coded:
-    """Return the columns that hold codes after some steps, given those before them."""
-    for step in steps:
-        coded, before = follow(step, before, coded), (*before, step)
-    return coded
-
-
-@singledispatch
-def follow(step: Any, before: Steps, coded: Coded) -> Coded:
-    """Do the same for one step. Of an unknown step's output, nothing can be said."""
-    if (binnings := binnings_of(step)) is None:
-        return {}
+def outputs_of(step: Any, before: Steps, coded: Coded) -> list[tuple[int, Any]]:
+    """Return the input behind each of a binner's outputs, and its codes or None."""
     names = None if hasattr(step, "feature_names_in_") else output_names(list(before))
-    outputs: list[Codes | None] = []
+    outputs, binnings = [], binnings_of(step) or {}
     for j in range(step.n_features_in_):
         if (binning := binnings.get(j)) is None:
-            outputs.append(coded.get(j))
-        else:
-            source, bins = trace_bins(binning, before, coded)
-            if names is not None and j not in coded:
-                source = replace(source, column=replace(source.column, name=names[j]))
-            outputs += [
-                Codes(source, [own[b] for b in bins]) for own in binning.outputs
-            ]
-    return {j: codes for j, codes in enumerate(outputs) if codes is not None}
+            outputs.append((j, coded.get(j)))
+            continue
+        source, bins = trace_bins(binning, before, coded)
+        if names is not None and j not in coded:
+            source = replace(source, column=replace(source.column, name=names[j]))
+        for cells in binning.outputs:
+            outputs.append((j, Codes(source, [cells[b] for b in bins])))
+    return outputs
 
 
 def trace_bins(
@@ -176,84 +156,3 @@ def trace_bins(
     cells = np.array(codes.cells, dtype=object)
     cases = source.cases(codes.encoded_by(source.column), cells)
     return codes.source, binning.bin_of[cases].tolist()
-
-
-@follow.register
-def _pipeline(step: Pipeline, before: Steps, coded: Coded) -> Coded:
-    steps = (one for _, one in step.steps if hasattr(one, "transform"))
-    return follow_steps(steps, before, coded)
-
-
-@follow.register
-def _frozen(step: FrozenEstimator, before: Steps, coded: Coded) -> Coded:
-    return follow(step.estimator, before, coded)
-
-
-@follow.register
-def _function(step: FunctionTransformer, before: Steps, coded: Coded) -> Coded:
-    return coded if step.func is None else {}  # a fitted "passthrough" has no func
-
-
-@follow.register
-def _selector(step: SelectorMixin, before: Steps, coded: Coded) -> Coded:
-    return _take(coded, step.get_support(indices=True))
-
-
-@follow.register
-def _by_column(step: ColumnTransformer, before: Steps, coded: Coded) -> Coded:
-    found: Coded = {}
-    for name, part, key in step.transformers_:
-        outputs = step.output_indices_[name]
-        weighted = name in (step.transformer_weights or ())
-        if outputs.stop > outputs.start and not weighted:
-            chosen = Selection.of(step, key)
-            own = follow(part, (*before, chosen), _take(coded, chosen.positions))
-            found |= {outputs.start + j: codes for j, codes in own.items()}
-    return found
-
-
-@follow.register
-def _union(step: FeatureUnion, before: Steps, coded: Coded) -> Coded:
-    found: Coded = {}
-    start = 0
-    for name, part in step.transformer_list:
-        if part == "drop":
-            continue
-        if name not in (step.transformer_weights or ()):
-            own = follow(part, before, coded)
-            found |= {start + j: codes for j, codes in own.items()}
-        try:
-            start += len(part.get_feature_names_out())
-        except AttributeError:  # then nothing tells where the next part's columns are
-            break
-    return found
-
-
-def _take(coded: Coded, positions: Iterable[int]) -> Coded:
-    return {new: coded[old] for new, old in enumerate(positions) if old in coded}
-
-
-@dataclass(frozen=True)
-class Selection:
-    """A ``ColumnTransformer``'s choice of columns for one of its parts, as a step."""
-
-    positions: list[int]
-    names: list[str] | None
-
-    @classmethod
-    def of(cls, step: ColumnTransformer, key: Any) -> "Selection":
-        names = getattr(step, "feature_names_in_", None)
-        numbers = pd.DataFrame([range(step.n_features_in_)], columns=names)
-        positions = np.ravel(safe_indexing(numbers, key, axis=1)).tolist()
-        return cls(positions, None if names is None else names[positions].tolist())
-
-    def transform(self, X: Any) -> Any:
-        if self.names is not None and hasattr(X, "columns"):
-            return safe_indexing(X, self.names, axis=1)
-        rows = X if hasattr(X, "shape") else np.array(X, dtype=object)
-        return safe_indexing(rows, self.positions, axis=1)
-
-    def get_feature_names_out(self, names: Sequence[str] | None) -> list[str]:
-        if names is None:
-            names = default_names(max(self.positions) + 1)
-        return self.names or [names[j] for j in self.positions]

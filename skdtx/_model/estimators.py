@@ -9,7 +9,7 @@ from skdtx._base.as_fitted import as_fitted
 from skdtx._base.state import VersionedEstimator
 from skdtx._base.wrappers import look_inside
 from skdtx._data.column import Column
-from skdtx._model.bins import Coded, Steps, binnings_of, follow, follow_steps
+from skdtx._model.bins import Coded, Steps, binnings_of, outputs_of
 from skdtx._model.card import column_points
 from skdtx._model.fitted import refuse_unfitted
 from skdtx._model.inputs import in_raw_columns, raw_names, trace
@@ -29,10 +29,9 @@ def find_model(model: Any, inside: tuple[Any, Steps] | None = None) -> Model:
     if not hasattr(estimator, "tree_"):
         refuse_unfitted(estimator)
     names = raw_names(steps) if steps else _own_names(estimator)
-    origins = list(range(len(names)))
-    for step in steps:
-        origins = trace(_step_name(model, step), step, origins)
-    coded, read = follow_steps(steps, (), {}), [names[j] for j in origins]
+    named = ((_step_name(model, step), step) for step in steps)
+    origins, coded = trace(named, len(names))
+    read = [names[j] for j in origins]
     numbers = tuple(map(Column, read))
     if steps and is_linear(estimator):
         found = linear_sum(estimator, in_raw_columns(numbers, coded, read))
@@ -75,7 +74,7 @@ def _weights_of_evidence(card: Any, steps: Steps, coded: Coded) -> Coded:
     """Each of a scorecard's binners reads every column, and bins its own kind."""
     found: Coded = {}
     for binner in card.discretizer_, card.collapser_:
-        outputs = follow(binner, steps, coded)
+        outputs = dict(outputs_of(binner, steps, coded))
         found |= {j: outputs[j] for j in binnings_of(binner) or ()}
     return found
 

@@ -9,7 +9,9 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.wrappers import output_names, pass_through
-from skdtx._model.bins import CodedColumn, follow_steps
+from skdtx._data.schema import encode_columns
+from skdtx._model.bins import CodedColumn
+from skdtx._model.inputs import codes_after
 from skdtx._target import Answers, target_of
 from skdtx._tree.decisions import DecidedTree, look_past_threshold
 from skdtx._tree.tree import Tree
@@ -36,6 +38,11 @@ class FittedTree:
         """Return the model's input as its tree receives it."""
         return pass_through(self.steps, X)
 
+    def encode(self, received: Any) -> Any:
+        """Return that as the values that it routes."""
+        schema = self.estimator.tree_.schema
+        return encode_columns(self.estimator, received, schema, keep_sparse=True)
+
 
 def find_tree(model: Any) -> FittedTree:
     """Return the tree of an estimator, search, pipeline, threshold or calibration."""
@@ -60,7 +67,7 @@ def find_tree(model: Any) -> FittedTree:
         if names is not None:
             columns = zip(tree.schema, names, strict=True)
             tree = replace(tree, schema=tuple(replace(c, name=n) for c, n in columns))
-    if coded := follow_steps(steps, (), {}):
+    if coded := codes_after(steps):
         schema = list(tree.schema)
         for j, codes in coded.items():
             own = schema[j]

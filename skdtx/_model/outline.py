@@ -1,17 +1,16 @@
 """What the text, DOT and HTML views share: which nodes show, and what each says."""
 
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
-from skdtx._base.sklearn_private import Interval
 from skdtx._base.words import format_pchance
+from skdtx._fit.settings import at_least
 from skdtx._model.conditions import missing_note, shown_branch
 from skdtx._model.fitted import FittedTree
 from skdtx._tree.decisions import threshold_note
 
-MAX_DEPTH = {"max_depth": [Interval(Integral, 0, None, closed="left"), None]}
+MAX_DEPTH = {"max_depth": [at_least(0), None]}
 
 
 @dataclass(frozen=True)

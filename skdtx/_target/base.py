@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from sklearn.model_selection import check_cv
@@ -25,14 +25,6 @@ if TYPE_CHECKING:
 
 Figures = dict[str, Any]  # by name, a number for each node
 NO_CLASSES = "probability_of names a class, but this is a regression tree."
-
-
-class OutOfBag(NamedTuple):
-    """What the means of a forest's out-of-bag values come to."""
-
-    attributes: dict[str, np.ndarray]
-    predicted: np.ndarray
-    metric: Callable[..., float]
 
 
 @dataclass(frozen=True)
@@ -239,9 +231,9 @@ class Target(ABC):
         """Return what those losses are divided by, to compare between targets."""
         return 1.0
 
-    @abstractmethod
-    def out_of_bag(self, forest: Any, means: np.ndarray, y: np.ndarray) -> OutOfBag:
-        """Read the means of a forest's values, which lie side by side for each row."""
+    def oob_metric(self, forest: Any, n_outputs: int) -> Callable[..., float]:
+        """Return that of its ``oob_score_``."""
+        return self.usual_score(n_outputs)
 
     @abstractmethod
     def in_bins(self, classes: Any, event: int) -> BinMeans:

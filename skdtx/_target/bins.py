@@ -161,7 +161,7 @@ class BinOdds(BinShares):
         return -np.diff(_log_odds(*sums))
 
 
-def whole(counts: np.ndarray) -> np.ndarray:
+def whole(counts: Any) -> Any:
     """Return counts as integers, if they are."""
     return counts.astype(np.int64) if (counts == np.rint(counts)).all() else counts
 

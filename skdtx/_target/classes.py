@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,19 +13,19 @@ from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import type_of_target
 
 from skdtx._base.palette import EVENT_COLOUR, class_colour, shades
+from skdtx._base.sklearn_private import wrapping_class_metrics
 from skdtx._base.validation import require
 from skdtx._base.words import format_name, format_share
 from skdtx._data.limits import MAX_CLASSES
-from skdtx._data.outputs import each_output, likeliest_labels, share_all_right
+from skdtx._data.outputs import each_output, share_all_right
 from skdtx._data.sample import Labels, Sample, read_target
-from skdtx._data.scoring import knowing_classes
+from skdtx._data.scoring import knowing
 from skdtx._target import inference
 from skdtx._target.base import (
     NO_CLASSES,
     Answers,
     Figures,
     OneOutput,
-    OutOfBag,
     Target,
     is_shrunken,
     rate_figures,
@@ -155,7 +155,8 @@ class Classes(Target):
 
     def fold_scorer(self, scorer: Any, model: Any) -> Any:
         several = isinstance(model.classes_, list)
-        return scorer if several else knowing_classes(scorer, model.classes_)
+        informed = partial(knowing, model.classes_)
+        return scorer if several else wrapping_class_metrics(scorer, informed)
 
     def values_of(self, model: Any, X: Any, classes: Any) -> np.ndarray:
         classes = each_output(classes)
@@ -182,14 +183,6 @@ class Classes(Target):
 
     def losses(self, predicted: np.ndarray, sample: Sample) -> np.ndarray:
         return predicted != sample.codes
-
-    def out_of_bag(self, forest: Any, means: np.ndarray, y: np.ndarray) -> OutOfBag:
-        values, several = means.reshape(len(y), y[0:1].size, -1), y.ndim > 1
-        return OutOfBag(
-            {"oob_decision_function_": values.swapaxes(1, 2) if several else means},
-            likeliest_labels(values, forest.classes_),
-            self.usual_score(values.shape[1]),
-        )
 
     def in_bins(self, classes: Any, event: int) -> BinMeans:
         return (BinOdds if len(classes) == 2 else BinShares)(classes, event)

@@ -10,7 +10,6 @@ from skdtx._data.exposure import counts_as_rates, is_uneven
 from skdtx._data.outputs import require_outputs
 from skdtx._data.sample import Sample
 from skdtx._target import inference, intervals
-from skdtx._target.base import OutOfBag
 from skdtx._target.intervals import Interval
 from skdtx._target.numbers import NumberAnswers, Numbers
 from skdtx._target.sums import NumberSums, Summing
@@ -67,9 +66,8 @@ class Counts(Numbers):
     def _explained(self, y: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> float:
         return _d2_score(y, guess, weight)
 
-    def out_of_bag(self, forest: Any, means: np.ndarray, y: np.ndarray) -> OutOfBag:
-        found = super().out_of_bag(forest, means, y)
-        return found._replace(metric=_d2_score) if scores_rates(forest) else found
+    def oob_metric(self, forest: Any, n_outputs: int) -> Any:
+        return _d2_score if scores_rates(forest) else self.usual_score(n_outputs)
 
     def _answers(self, tree: Tree) -> NumberAnswers:
         return RateAnswers(tree)

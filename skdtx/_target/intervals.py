@@ -21,7 +21,8 @@ def half_width(tree: Tree, confidence: float) -> np.ndarray:
     critical = critical_values(tree, confidence, n_units - 1)
     # Rows that all agree prove no certainty. Wilson's bound on the share of other
     # values is taken to vary as the parent's rows do.
-    unseen = critical**2 / (n_units + critical**2) * _spreads(tree)[tree.parent]
+    of_one_unit = np.fmax(np.sqrt(variance * n_units), tree.target_std)
+    unseen = critical**2 / (n_units + critical**2) * of_one_unit[tree.parent]
     return np.where(variance == 0, unseen, critical * np.sqrt(variance))
 
 
@@ -87,8 +88,3 @@ def variances_of(tree: Tree) -> np.ndarray:
     if tree.variance is not None:
         return tree.variance[:, 0, 0]
     return tree.target_std**2 / np.maximum(tree.effective_n_node_samples - 1, 1e-9)
-
-
-def _spreads(tree: Tree) -> np.ndarray:
-    """Return the standard deviation of one unit, in each node."""
-    return np.fmax(np.sqrt(variances_of(tree) * n_units_of(tree)), tree.target_std)

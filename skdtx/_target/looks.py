@@ -50,7 +50,8 @@ class Look(ABC):
     """How the nodes of a tree show its answers."""
 
     key: list[Entry]
-    shown_by = "Bars and colours"
+    shades: np.ndarray  # of each node, from 0 to 1
+    colour, shown_by = BLUE, "Bars and colours"
 
     @abstractmethod
     def answer(self, node: int) -> str:
@@ -73,9 +74,11 @@ class Look(ABC):
     def curves(self, node: int) -> tuple[Curve, ...]:
         return ()
 
-    @abstractmethod
     def leaf_colours(self, node: int) -> dict[str, Any]:
         """Return the colours among the fields of a leaf's card."""
+        colour, shade = self.colour, self.shades[node]
+        fill, edge = tint(colour, 0.02 + 0.42 * shade), tint(colour, 0.2 + 0.5 * shade)
+        return {"fill": fill, "border": colour, "edge": edge}
 
 
 class ClassLook(Look):
@@ -116,6 +119,8 @@ class ClassLook(Look):
 class RateLook(Look):
     """Bars of one class's probability, and leaves that are darker the higher it is."""
 
+    colour = EVENT_COLOUR
+
     def __init__(
         self, tree: Tree, event: int, names: list[str], drawn: np.ndarray
     ) -> None:
@@ -145,9 +150,6 @@ class RateLook(Look):
     def _observed(self, node: int) -> list[str]:
         rate = format_share(self.tree.observed_value[node, 0, self.event])
         return [f"observed {rate}"] * is_shrunken(self.tree)
-
-    def leaf_colours(self, node: int) -> dict[str, Any]:
-        return _shaded(EVENT_COLOUR, self.shades[node])
 
 
 class NumberLook(Look):
@@ -181,9 +183,6 @@ class NumberLook(Look):
         observed = self.in_words(tree.observed_value[node, 0, 0])
         spread = f"sd {format_number(tree.target_std[node], 2)}"
         return [f"observed {observed}", spread] if is_shrunken(tree) else [spread]
-
-    def leaf_colours(self, node: int) -> dict[str, Any]:
-        return _shaded(BLUE, self.shades[node])
 
 
 class OutcomeLook(Look):
@@ -231,9 +230,6 @@ class OutcomeLook(Look):
     def at_split(self, node: int) -> list[str]:
         return [wrap(self.answer(node), 18)]
 
-    def leaf_colours(self, node: int) -> dict[str, Any]:
-        return _shaded(BLUE, self.shades[node])
-
 
 class OutputsLook(Look):
     """A line in each leaf for each of several outputs. No one colour stands for all."""
@@ -242,6 +238,7 @@ class OutputsLook(Look):
 
     def __init__(self, answers: Any) -> None:
         self.answers, self.n_hidden = answers, len(answers.each[_MAX_OUTPUTS:])
+        self.shades = np.full(answers.tree.node_count, 0.2)
         self.key = [Entry(None, "y0 is the first column of y, and y1 the second.")]
 
     def answer(self, node: int) -> str:
@@ -253,9 +250,6 @@ class OutputsLook(Look):
 
     def at_leaf(self, node: int) -> list[str]:
         return [f"and {self.n_hidden:,} more"] if self.n_hidden else []
-
-    def leaf_colours(self, node: int) -> dict[str, Any]:
-        return _shaded(BLUE, 0.2)
 
 
 def _mark(place: float) -> Segment:
@@ -269,8 +263,3 @@ def _range(numbers: np.ndarray) -> str:
 
 def _percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
-
-
-def _shaded(colour: str, shade: float) -> dict[str, Any]:
-    fill, edge = tint(colour, 0.02 + 0.42 * shade), tint(colour, 0.2 + 0.5 * shade)
-    return {"fill": fill, "border": colour, "edge": edge}

@@ -15,7 +15,6 @@ from skdtx._target.base import (
     Answers,
     Figures,
     OneOutput,
-    OutOfBag,
     Target,
     is_shrunken,
     rate_figures,
@@ -113,10 +112,6 @@ class Numbers(Target):
 
     def loss_unit(self, sample: Sample) -> float:
         return _variance(sample.y, sample.weight).mean() or 1.0
-
-    def out_of_bag(self, forest: Any, means: np.ndarray, y: np.ndarray) -> OutOfBag:
-        predicted = means[:, 0] if means.shape[1] == 1 else means
-        return OutOfBag({"oob_prediction_": predicted}, predicted, r2_score)
 
     def in_bins(self, classes: Any, event: int) -> BinMeans:
         return BinMeans()

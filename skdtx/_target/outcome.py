@@ -253,11 +253,7 @@ class AbsentOutcome(Outcome):
             "it cannot read y. Set its outcome_ to the outcome that it was fitted with."
         )
 
-    def scores(self, *arguments: Any) -> Any:
-        return self.read()
-
-    def estimate(self, *arguments: Any) -> Any:
-        return self.read()
+    scores = estimate = read  # type: ignore[assignment]
 
 
 def numbers_of(estimate: Estimate) -> dict[str, Any]:

@@ -48,6 +48,10 @@ class ClassifierStandIn(ClassifierMixin, _StandIn):
             return share_all_right(y, self.predict(X), sample_weight)
         return super().score(X, y, sample_weight)
 
+    def _attributes(self) -> dict[str, Any]:
+        values = self._by_output(self.means).swapaxes(1, 2)
+        return {"oob_decision_function_": values if values.shape[2] > 1 else self.means}
+
     def _by_output(self, X: Any) -> np.ndarray:
         n_outputs = len(each_output(self.classes_))
         return self._means_of(X).reshape(len(self.means), n_outputs, -1)
@@ -57,3 +61,6 @@ class RegressorStandIn(RegressorMixin, _StandIn):
     def predict(self, X: Any) -> np.ndarray:
         means = self._means_of(X)
         return means[:, 0] if means.shape[1] == 1 else means
+
+    def _attributes(self) -> dict[str, Any]:
+        return {"oob_prediction_": self.predict(self.means)}

@@ -6,10 +6,9 @@ have its mean, variance and skewness: they lie within its range, and are its val
 it has no more than two.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,61 +18,40 @@ from skdtx._data.sample import read_target
 ROUNDING = 1e-11  # a variance below this share of the mean square is none
 
 
-class CellPoints(NamedTuple):
-    """Arrays with a row for each cell, and a column for each point of it."""
+class ClassSums:
+    """The cells of a table of classes, whose labels they are."""
 
-    y: np.ndarray
-    scores: np.ndarray
-    shares: np.ndarray  # of the cell's weight
-    noise_shares: np.ndarray  # of its squared weights
-
-
-class Summing(ABC):
-    """The labels and the statistics of the cells of one table."""
-
-    n_labels: int
-    classes: Any = None
     uneven_exposure = False
     approximate = False  # if so, a small node's rows are listed instead
-
-    @abstractmethod
-    def codes(self, y: pd.Series, index: Any, exposure: Any) -> np.ndarray:
-        """Return the ``y`` of a sample, for some rows of a part."""
-
-    @abstractmethod
-    def statistics(self, weighted: bool, pairs_uneven_rows: bool) -> list[str]:
-        """Name what is added up besides the rows and their weights."""
-
-    def scale(self, centres: np.ndarray, spreads: np.ndarray) -> tuple[Any, ...]:
-        """Return what the engine's counter needs to tell a row's label."""
-        return ()
-
-    @abstractmethod
-    def points(self, found: dict[str, Any], labels: Any, node: Any) -> CellPoints:
-        """Return the points of a node's cells, given their statistics by name."""
-
-
-class ClassSums(Summing):
-    """A label is a class."""
 
     def __init__(self, classes: Any) -> None:
         self.classes, self.n_labels = classes, len(classes)
 
     def codes(self, y: pd.Series, index: Any, exposure: Any) -> np.ndarray:
+        """Return the ``y`` of a sample, for some rows of a part."""
         labels = read_target(y, len(y))[index]
         return pd.Index(self.classes).get_indexer(labels).astype(np.uint16)
 
     def statistics(self, weighted: bool, pairs_uneven_rows: bool) -> list[str]:
+        """Name what is added up besides the rows and their weights."""
         return ["w3", "w4", "w5", "w6"] * pairs_uneven_rows
 
-    def points(self, found: dict[str, Any], labels: Any, node: Any) -> CellPoints:
+    def scale(self, centres: np.ndarray, spreads: np.ndarray) -> tuple[Any, ...]:
+        """Return what the engine's counter needs to tell a row's label."""
+        return ()
+
+    def points(self, found: dict[str, Any], labels: Any, node: Any) -> tuple[Any, ...]:
+        """Return each point's y, score, and shares of its cell's weights and squares.
+
+        ``found`` has the statistics of a node's cells, by name.
+        """
         y, whole = labels[:, np.newaxis], np.ones((len(labels), 1))
-        return CellPoints(y, y, whole, whole)
+        return y, y, whole, whole
 
 
 @dataclass
-class NumberSums(Summing):
-    """A label is a stretch of a row's *score*.
+class NumberSums:
+    """The cells of numbers. A label is a stretch of a row's *score*.
 
     That is its distance from the node's mean, in standard deviations. Those two need
     only be roughly right.
@@ -82,7 +60,7 @@ class NumberSums(Summing):
     read_part: Callable[..., tuple[np.ndarray, np.ndarray]]
     uneven_exposure: bool = False
     n_labels = 4  # parted at the mean, and where the test clips on either side
-    approximate = True
+    approximate, classes = True, None
 
     def codes(self, y: pd.Series, index: Any, exposure: Any) -> np.ndarray:
         return self.read_part(y, index, exposure)[1]
@@ -94,10 +72,13 @@ class NumberSums(Summing):
     def scale(self, centres: np.ndarray, spreads: np.ndarray) -> tuple[Any, ...]:
         return centres, spreads
 
-    def points(self, found: dict[str, Any], labels: Any, node: Any) -> CellPoints:
+    def points(self, found: dict[str, Any], labels: Any, node: Any) -> tuple[Any, ...]:
         scores, shares = _two_points(found)
         y = (node.centre + node.spread * scores).clip(node.lowest, node.highest)
-        return CellPoints(y, scores, shares, _noise_shares(found, scores, shares))
+        return y, scores, shares, _noise_shares(found, scores, shares)
+
+
+Summing = ClassSums | NumberSums
 
 
 def _two_points(found: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.docs import ROWS, documented
-from skdtx._base.sklearn_private import Interval
 from skdtx._base.threads import in_threads
 from skdtx._data.holdout import validation_rows
 from skdtx._data.scoring import LabelCheckingClassifier
@@ -49,13 +47,6 @@ class BaseBooster(BaseEnsemble):
     n_iter_no_change: int | None
     validation_fraction: float
     tol: float
-
-    _parameter_constraints = {
-        **BaseEnsemble._parameter_constraints,
-        "n_iter_no_change": [Interval(Integral, 1, None, closed="left"), None],
-        "validation_fraction": [Interval(Real, 0.0, 1.0, closed="neither")],
-        "tol": [Interval(Real, 0.0, None, closed="left")],
-    }
 
     def _split(
         self, rows: Rows, random: np.random.RandomState
@@ -109,34 +100,43 @@ def by_column(inputs: Any, n_jobs: int | None = 1) -> Any:
     return stored
 
 
-class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
-    """Classes and their probabilities, from the sum of the members."""
+class StagedRegressor:
+    """Numbers, from a booster's total after each round."""
 
-    @abstractmethod
-    def _decision(self, total: np.ndarray) -> np.ndarray:
-        """Return the scores that ``decision_function`` gives."""
-
-    @abstractmethod
-    def _probabilities(self, total: np.ndarray) -> np.ndarray:
-        """Return the probability of each class."""
-
-    def _labels(self, total: np.ndarray) -> np.ndarray:
-        return self.classes_.take(self._winners(total))
-
-    def _winners(self, total: np.ndarray) -> np.ndarray:
-        decision = self._decision(total)
-        return decision.argmax(axis=1) if decision.ndim == 2 else (decision > 0) * 1
+    _total: Any
+    _stages: Any
+    _predictions: Any  # of a total
 
     @documented(ROWS)
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Return each class's score. The highest wins.
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the baseline plus every round's step, through the loss's link.
 
         Returns
         -------
-        ndarray of shape (n_samples, n_classes) or (n_samples,)
-            With two classes there is one score, which is positive for the second.
+        ndarray of shape (n_samples,)
+            The predictions.
         """
-        return self._decision(self._total(X))
+        return self._predictions(self._total(X))
+
+    @documented(ROWS)
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict` after each round.
+
+        Yields
+        ------
+        ndarray of shape (n_samples,)
+            The predictions.
+        """
+        yield from map(self._predictions, self._stages(X))
+
+
+class StagedClassifier(LabelCheckingClassifier):
+    """Classes and their probabilities, from a booster's total after each round."""
+
+    _total: Any
+    _stages: Any
+    _labels: Any  # of a total
+    _probabilities: Any
 
     @documented(ROWS)
     def predict(self, X: Any) -> np.ndarray:
@@ -161,6 +161,54 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
         return self._probabilities(self._total(X))
 
     @documented(ROWS)
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict` after each round.
+
+        Yields
+        ------
+        ndarray of shape (n_samples,)
+            The labels.
+        """
+        yield from map(self._labels, self._stages(X))
+
+    @documented(ROWS)
+    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield :meth:`predict_proba` after each round.
+
+        Yields
+        ------
+        ndarray of shape (n_samples, n_classes)
+            The probabilities.
+        """
+        yield from map(self._probabilities, self._stages(X))
+
+
+class BoostedClassifier(StagedClassifier, BaseBooster):
+    """A classifier by the sum of its members."""
+
+    @abstractmethod
+    def _decision(self, total: np.ndarray) -> np.ndarray:
+        """Return the scores that ``decision_function`` gives."""
+
+    def _labels(self, total: np.ndarray) -> np.ndarray:
+        return self.classes_.take(self._winners(total))
+
+    def _winners(self, total: np.ndarray) -> np.ndarray:
+        decision = self._decision(total)
+        return decision.argmax(axis=1) if decision.ndim == 2 else (decision > 0) * 1
+
+    @documented(ROWS)
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each class's score. The highest wins.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes) or (n_samples,)
+            With two classes there is one score, which is positive for the second.
+        """
+        return self._decision(self._total(X))
+
+    @documented(ROWS)
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return the logarithm of :meth:`predict_proba`.
 
@@ -182,28 +230,6 @@ class BoostedClassifier(LabelCheckingClassifier, BaseBooster):
             The scores.
         """
         yield from map(self._decision, self._stages(X))
-
-    @documented(ROWS)
-    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict` after each round.
-
-        Yields
-        ------
-        ndarray of shape (n_samples,)
-            The labels.
-        """
-        yield from map(self._labels, self._stages(X))
-
-    @documented(ROWS)
-    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict_proba` after each round.
-
-        Yields
-        ------
-        ndarray of shape (n_samples, n_classes)
-            The probabilities.
-        """
-        yield from map(self._probabilities, self._stages(X))
 
     @documented(ROWS)
     def staged_score(

@@ -12,19 +12,24 @@ from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted
 
+from skdtx._base.declared import declared, parameter, parameters_of
 from skdtx._base.docs import CLASSES, documented_fit
 from skdtx._base.progress import reporting
 from skdtx._base.sklearn_private import HasMethods, Interval, fit_context, num_samples
+from skdtx._fit.settings import as_in_trees, at_least
 from skdtx._tree.tree import Tree
 from skdtx.ensemble import _docs, _voters
 from skdtx.ensemble._base import Rows, shares, significant_shares
 from skdtx.ensemble._boosting import BoostedClassifier, Patience
+from skdtx.ensemble._residual_base import BaseResidualBooster
 from skdtx.tree import PChanceTreeClassifier
 
 _LIGHTEST = np.finfo(np.float64).eps  # a weight that reached zero could never recover
 _ROUNDING = 1e-12  # a member that repeats the last errs at chance, give or take this
+_SHARED: dict[str, Any] = parameters_of(BaseResidualBooster)
 
 
+@declared()
 class ReweightingBoostClassifier(BoostedClassifier):
     __doc__ = f"""AdaBoost (SAMME): a vote of members fitted to reweighted rows.
 
@@ -38,22 +43,20 @@ class ReweightingBoostClassifier(BoostedClassifier):
 
     Parameters
     ----------
-    estimator : classifier, default=None
+    estimator : classifier
         The member. By default an unpruned Gini stump, whose parameters can still be set
         as ``estimator__maxpchance``, ``estimator__max_depth`` and so on. A member that
         takes no ``sample_weight`` is fitted to rows resampled by weight. If X is not
         all numbers, only skdtx estimators and pipelines get it as it is. Other members
         get categories as codes and dates as numbers.
-    n_estimators : int, default=50
+    n_estimators : int
         The maximum number of boosting rounds.
-    learning_rate : float, default=1.0
+    learning_rate : float
         Multiplies each member's vote, and so the change in the rows' weights.
-    {_docs.STOPPING}
-    tol : float, default=1e-4
+    tol : float
         The minimum gain in held-out accuracy that counts as an improvement.
-    store_sample_weights : bool, default=False
+    store_sample_weights : bool
         Whether to keep each round's row weights in ``sample_weights_``.
-    {_docs.RUNNING}
 
     Attributes
     ----------
@@ -87,38 +90,20 @@ class ReweightingBoostClassifier(BoostedClassifier):
     [0.67, 0.66, 0.96]
     """
 
-    _parameter_constraints = {
-        **BoostedClassifier._parameter_constraints,
-        "estimator": [HasMethods(["fit", "predict"]), None],
-        "learning_rate": [Interval(Real, 0.0, None, closed="neither")],
-        "store_sample_weights": ["boolean"],
-    }
-    estimator_weights_: np.ndarray
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        learning_rate: float = 1.0,
-        n_iter_no_change: int | None = None,
-        validation_fraction: float = 0.1,
-        tol: float = 1e-4,
-        store_sample_weights: bool = False,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ):
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.n_iter_no_change = n_iter_no_change
-        self.validation_fraction = validation_fraction
-        self.tol = tol
-        self.store_sample_weights = store_sample_weights
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    estimator: Any = parameter(
+        HasMethods(["fit", "predict"]), None, default=None, kw_only=False
+    )
+    n_estimators: int = parameter(at_least(1), default=50)
+    learning_rate: float = parameter(
+        Interval(Real, 0.0, None, closed="neither"), default=1.0
+    )
+    n_iter_no_change: int | None = _SHARED["n_iter_no_change"]
+    validation_fraction: float = _SHARED["validation_fraction"]
+    tol: float = _SHARED["tol"]
+    store_sample_weights: bool = parameter("boolean", default=False)
+    random_state: Any = as_in_trees("random_state")
+    n_jobs: int | None = as_in_trees("n_jobs")
+    verbose: int = _SHARED["verbose"]
 
     @fit_context(prefer_skip_nested_validation=False)
     @documented_fit("booster")
@@ -183,7 +168,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
         raw = _voters.reads_raw_input(self.estimator_, self._schema)
         return indexable(X)[0] if raw else values
 
-    def _running_totals(self, inputs: Any) -> Iterator[np.ndarray]:
+    def _running_totals(self: Any, inputs: Any) -> Iterator[np.ndarray]:
         total = np.zeros((num_samples(inputs), self.n_classes_))
         for member, say in zip(self.estimators_, self.estimator_weights_, strict=True):
             votes = _voters.votes_of(member, inputs, self.classes_)
@@ -206,7 +191,7 @@ class ReweightingBoostClassifier(BoostedClassifier):
         return special.softmax(scores, axis=1)
 
     @property
-    def feature_importances_(self) -> np.ndarray:
+    def feature_importances_(self: Any) -> np.ndarray:
         """What the members' significant splits gain, by the weight of their votes."""
         check_is_fitted(self)
         each = list(map(_importances, self.estimators_))
@@ -216,36 +201,14 @@ class ReweightingBoostClassifier(BoostedClassifier):
         return _stump() if self.estimator is None else self.estimator
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the parameters.
-
-        Parameters
-        ----------
-        deep : bool, default=True
-            Whether to include the member's, even if it is the default stump.
-
-        Returns
-        -------
-        dict
-            The values by name.
-        """
+        """Return the parameters; if ``deep``, also the member's, even the default's."""
         params = super().get_params(deep)
         if deep and self.estimator is None:
             params |= {f"estimator__{k}": v for k, v in _stump().get_params().items()}
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. Setting one of the default stump's makes it ``estimator``.
-
-        Parameters
-        ----------
-        **params : dict
-            The values by name.
-
-        Returns
-        -------
-        self
-            The booster.
-        """
+        """Set parameters. Setting one of the default stump's makes it ``estimator``."""
         nested = any(name.startswith("estimator__") for name in params)
         if nested and params.get("estimator", self.estimator) is None:
             params["estimator"] = _stump()

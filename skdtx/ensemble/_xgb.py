@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +9,11 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from skdtx._base.declared import declared, parameter
-from skdtx._base.docs import CLASSES, ROWS, documented
+from skdtx._base.docs import CLASSES
 from skdtx._data.sample import Sample
-from skdtx._data.scoring import LabelCheckingClassifier
 from skdtx._fit.settings import one_of
 from skdtx._target.classes import class_attributes
+from skdtx.ensemble._boosting import StagedClassifier, StagedRegressor
 from skdtx.ensemble._xgb_base import BaseXGB, Parts, check_sum, lift, reweighted
 from skdtx.ensemble._xgb_constraints import as_text, directions_in
 from skdtx.ensemble._xgb_metrics import favours_a_class
@@ -28,11 +27,11 @@ _WEIGHED = ("min_child_weight", "gamma", "reg_alpha", "reg_lambda")
 
 
 @declared()
-class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
+class EarlyStoppingXGBClassifier(StagedClassifier, BaseXGB):
     __doc__ = f"""An xgboost classifier that takes raw tables and stops early by itself.
 
     It minimises log loss. The metrics ``"error"`` and ``"logloss"`` serve for any
-    number of classes. xgboost must be installed.
+    number of classes. It predicts by the best round. xgboost must be installed.
 
     Parameters
     ----------
@@ -66,50 +65,6 @@ class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
     class_weight: Any = parameter(dict, one_of("balanced"), None, default=None)
     pos_label: Any = parameter(default=None)
 
-    @documented(ROWS)
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the likeliest class at the best round.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            Labels from ``classes_``.
-        """
-        return self._likeliest(self.predict_proba(X))
-
-    @documented(ROWS)
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the probability of each class at the best round.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            Probabilities, in the order of ``classes_``.
-        """
-        return self._probabilities(self._outputs(X))
-
-    @documented(ROWS)
-    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict` after each round, up to the best.
-
-        Yields
-        ------
-        ndarray of shape (n_samples,)
-            Labels from ``classes_``.
-        """
-        yield from map(self._likeliest, self.staged_predict_proba(X))
-
-    @documented(ROWS)
-    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict_proba` after each round, up to the best.
-
-        Yields
-        ------
-        ndarray of shape (n_samples, n_classes)
-            Probabilities, in the order of ``classes_``.
-        """
-        yield from map(self._probabilities, self._staged_outputs(X))
-
     def _upgrade(self, state: dict[str, Any], version: int) -> None:
         super()._upgrade(state, version)
         if "booster_" in state:
@@ -123,8 +78,8 @@ class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
             return np.column_stack([outputs, 1 - outputs])
         return np.column_stack([1 - outputs, outputs])
 
-    def _likeliest(self, probabilities: np.ndarray) -> np.ndarray:
-        return self.classes_[probabilities.argmax(axis=1)]
+    def _labels(self, outputs: np.ndarray) -> np.ndarray:
+        return self.classes_[self._probabilities(outputs).argmax(axis=1)]
 
     def _pose(
         self, params: dict[str, Any], parts: Parts, sample: Sample
@@ -183,10 +138,10 @@ class EarlyStoppingXGBClassifier(LabelCheckingClassifier, BaseXGB):
 
 
 @declared()
-class EarlyStoppingXGBRegressor(RegressorMixin, BaseXGB):
+class EarlyStoppingXGBRegressor(RegressorMixin, StagedRegressor, BaseXGB):
     __doc__ = f"""An xgboost regressor that takes raw tables and stops early by itself.
 
-    xgboost must be installed.
+    It predicts by the best round. xgboost must be installed.
 
     Parameters
     ----------
@@ -211,27 +166,8 @@ class EarlyStoppingXGBRegressor(RegressorMixin, BaseXGB):
 
     objective: str = parameter(str, default="reg:squarederror")
 
-    @documented(ROWS)
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the prediction at the best round.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            The predicted targets.
-        """
-        return self._outputs(X)
-
-    @documented(ROWS)
-    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict` after each round, up to the best.
-
-        Yields
-        ------
-        ndarray of shape (n_samples,)
-            The predicted targets.
-        """
-        yield from self._staged_outputs(X)
+    def _predictions(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
 
     def _pose(
         self, params: dict[str, Any], parts: Parts, sample: Sample

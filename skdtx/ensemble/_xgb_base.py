@@ -177,11 +177,11 @@ class BaseXGB(XGBParameters, VersionedEstimator, metaclass=ABCMeta):
     ) -> tuple[dict[str, Any], Parts]:
         """Complete the parameters and the weights for this kind of target."""
 
-    def _outputs(self, X: Any) -> np.ndarray:
+    def _total(self, X: Any) -> np.ndarray:
         matrix = self.to_dmatrix(X)
         return self.booster_.predict(matrix).astype(np.float64)
 
-    def _staged_outputs(self, X: Any) -> Iterator[np.ndarray]:
+    def _stages(self, X: Any) -> Iterator[np.ndarray]:
         if self._dropout:
             raise ValueError(
                 "A model with dropout has no staged predictions, since each round "

@@ -32,9 +32,11 @@ class Dialect:
     """Standard SQL for a table whose columns have ``names``."""
 
     ignores_case = True  # in the names of columns
+    has_booleans = True  # or else its flags are numbers already
     has_durations = True
     has_time_zones = True
     has_typed_columns = True
+    casts_dates = True  # or else text compares as it is
     greatest, least, ln = "GREATEST", "LEAST", "LN"
     lateral = ",\n"  # joins a row that may use those before it
     longest_plain = math.inf  # characters; a longer expression reads each cell once
@@ -162,7 +164,7 @@ class Dialect:
 
     def read_flag(self, x: str) -> str:
         """Return a column as 0 and 1, whether it holds booleans or numbers."""
-        return self.read_number(x, [0, 1])
+        return self.read_number(x, [0, 1]) if self.has_booleans else x
 
     def read_text(self, x: str, levels: Sequence[Any]) -> str:
         """Return a column as text that equals only the very same characters."""
@@ -177,7 +179,8 @@ class Dialect:
 
     def cast_to(self, x: str, value: pd.Timestamp | pd.Timedelta) -> str:
         """Return a column, which may be text, as the type of a date or a duration."""
-        return f"CAST({x} AS {self.literal(value).split()[0]})"
+        kind = self.literal(value).split()[0]
+        return f"CAST({x} AS {kind})" if self.casts_dates else x
 
     def _operand(self, column: Column, bounds: Sequence[float] = ()) -> str:
         alike = self._spellings.get(column.name.encode().lower(), [])

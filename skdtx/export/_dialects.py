@@ -103,8 +103,7 @@ class DuckDB(Dialect):
 
 
 class SQLite(Dialect):
-    has_durations = False
-    has_typed_columns = False
+    has_booleans = has_durations = has_typed_columns = casts_dates = False
     greatest, least = "max", "min"
 
     def let(self, stages: Stages, body: str) -> str:
@@ -145,14 +144,8 @@ class SQLite(Dialect):
         # An imported file leaves '' for a missing number, which would be cast to 0.
         return f"CAST(NULLIF({x}, '') AS REAL)"
 
-    def read_flag(self, x: str) -> str:
-        return x
-
     def read_text(self, x: str, levels: Sequence[Any]) -> str:
         return f"{x} COLLATE BINARY"
-
-    def cast_to(self, x: str, value: pd.Timestamp | pd.Timedelta) -> str:
-        return x
 
     def read_date(self, x: str) -> str:
         """Bring ISO text to UTC, in the spelling of ``instant``.
@@ -170,7 +163,7 @@ class SQLite(Dialect):
 
 
 class MySQL(Dialect):
-    has_durations = has_time_zones = False
+    has_booleans = has_durations = has_time_zones = casts_dates = False
     max_bytes = 16e6  # within MariaDB's default max_allowed_packet
 
     def row(self, values: dict[str, str]) -> str:
@@ -193,16 +186,10 @@ class MySQL(Dialect):
     def infinity(self, number: float) -> str:
         raise ValueError(f"MySQL has no constant for {number}.")
 
-    def cast_to(self, x: str, value: pd.Timestamp | pd.Timedelta) -> str:
-        return x
-
     def read_number(self, x: str, constants: Sequence[float]) -> str:
         # Drivers parse the server's text, and so get 0.2 from the FLOAT that a cast
         # turns into 0.20000000298.
         return f"CAST(CAST({x} AS CHAR) AS DOUBLE)"
-
-    def read_flag(self, x: str) -> str:
-        return x
 
     def read_text(self, x: str, levels: Sequence[Any]) -> str:
         # The default collations ignore case, accents and trailing spaces.

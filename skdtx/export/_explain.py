@@ -9,7 +9,6 @@ import pandas as pd
 from skdtx._base.words import format_category, format_name
 from skdtx._base.wrappers import pass_through
 from skdtx._data.frames import as_array_or_frame
-from skdtx._data.schema import encode_columns
 from skdtx._engine import route
 from skdtx._model.bins import CodedColumn, Source
 from skdtx._model.conditions import BinCondition, Condition, in_raw_terms, merged_paths
@@ -55,9 +54,7 @@ def explain(model: Any, X: Any, *, probability_of: Any = None) -> list[str]:
     """
     fitted = find_tree(model).with_event(probability_of)
     tree, received = fitted.tree, fitted.transform(X)
-    values = encode_columns(
-        fitted.estimator, received, fitted.estimator.tree_.schema, keep_sparse=True
-    )
+    values = fitted.encode(received)
     leaves = pd.Series(route(tree, values))
     rows_of = leaves.groupby(leaves).indices
     cells = _tested_cells(fitted, X, received, values)

@@ -102,9 +102,8 @@ def _check_parts(model: Any) -> None:
         find_predictor(model)
         return
     refuse_unfitted(last)
-    origins = list(range(len(raw_names([*steps, last]))))
-    for step in *steps, last:
-        origins = trace(type(step).__name__, step, origins)
+    steps.append(last)
+    trace(((type(step).__name__, step) for step in steps), len(raw_names(steps)))
 
 
 def _without_idle_wrappers(model: Any) -> Any:

@@ -26,6 +26,7 @@ from skdtx._base.sklearn_private import (
     set_tuned_event,
     tuned_event,
 )
+from skdtx._base.state import name_in_package
 from skdtx._base.validation import require
 from skdtx._model.linear import link_of
 
@@ -57,14 +58,10 @@ class KeptColumns(SelectorMixin, BaseEstimator):
         return accepting_raw_input(super().__sklearn_tags__())
 
 
-def _name(cls: type) -> str:
-    return f"{cls.__module__.partition('._')[0]}.{cls.__name__}"
-
-
 _FILTERS = "SelectKBest", "SelectPercentile", "SelectFpr", "SelectFdr", "SelectFwe"
 _LINEAR = (getattr(linear_model, name) for name in linear_model.__all__)
 FOREIGN: dict[str, type] = {
-    _name(cls): cls
+    name_in_package(cls): cls
     for cls in (
         *(Pipeline, ColumnTransformer, FeatureUnion, FunctionTransformer),
         *(FrozenEstimator, FixedThresholdClassifier, TunedThresholdClassifierCV),
@@ -86,7 +83,7 @@ _PRIVATE = (
 
 def sklearn_name(cls: type) -> str | None:
     """Return the name that one of these classes is stored under; None for any other."""
-    return _name(cls) if FOREIGN.get(_name(cls)) is cls else None
+    return name_in_package(cls) if FOREIGN.get(name_in_package(cls)) is cls else None
 
 
 def take_apart(thing: Any) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from skdtx._base.docs import ROWS, documented
 from skdtx._base.parameters import checked
 from skdtx._data.monotonic import read_directions
+from skdtx._data.sparse import dense_columns
 from skdtx._engine import route
 from skdtx._fit.regrowing import regrower_of
 from skdtx._fit.settings import TreeSettings, at_least
@@ -17,7 +17,6 @@ from skdtx._model.conditions import missing_note, shown_branch
 from skdtx._model.fitted import find_tree
 from skdtx._model.notes import with_notes
 from skdtx._tree.tree import Tree
-from skdtx.inspection._rows import dense_columns, encode
 
 # What could keep a stump from showing its best split.
 _UNHINDERED = {
@@ -61,10 +60,6 @@ def competing_splits(
         All the training rows, or others. Those that reach the node are searched.
     node : int, default=0
         The node's number, as in :func:`node_table`.
-    sample_weight : array-like of shape (n_samples,), default=None
-        Their weights, as in ``fit``.
-    clusters : array-like of shape (n_samples,), default=None
-        Their clusters, as in ``fit``.
 
     Returns
     -------
@@ -93,7 +88,7 @@ def competing_splits(
     {'petal width (cm)': 1.0, 'petal length (cm)': 1.0, 'sepal length (cm)': 0.9}
     """
     fitted = find_tree(model)
-    tree, values = fitted.tree, encode(fitted, X)
+    tree, values = fitted.tree, fitted.encode(fitted.transform(X))
     if node >= tree.node_count:
         raise ValueError(f"node={node}, but the tree's last is {tree.node_count - 1}.")
     leaves = route(tree, values)
@@ -108,11 +103,11 @@ def competing_splits(
     directions = read_directions(settings.monotonic_cst, tree.schema)
     stump_of = regrower.stumps(settings, whole, rows)
     joint = stump_of(values, tree.schema, directions)
-    by_column = values.tocsc() if sparse.issparse(values) else values
+    columns = dense_columns(values, [*range(len(tree.schema))])
     goes_left = None if tree.is_leaf[node] else leaves < tree.children_right[node]
     found, stumps, n_tried = [], [], 0
-    for j, column in enumerate(tree.schema):
-        own = dense_columns(by_column, [j])
+    for j, (column, cells) in enumerate(zip(tree.schema, columns, strict=True)):
+        own = cells[:, np.newaxis].copy()
         stump = stump_of(own, (column,), directions[j : j + 1])
         found.append(_describe(stump, own, goes_left, rows.weight))
         stumps += [stump] * (stump.node_count > 1)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import Bunch, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,7 +24,6 @@ from skdtx._target import Target, target_of
 from skdtx._target.reading import read_as_fitted
 from skdtx._tree.tree import Tree
 from skdtx.ensemble import PChanceForestClassifier, PChanceForestRegressor
-from skdtx.inspection._rows import dense_columns
 
 _N_GROUPS = 128  # an error for each row and column could take too much memory
 
@@ -177,7 +177,8 @@ def _shuffle_columns(
     if not len(used):
         return result
     # With just the columns that the tree reads, sparse rows can be made dense.
-    values, schema = dense_columns(values, used), tuple(tree.schema[j] for j in used)
+    values, schema = values[:, used], tuple(tree.schema[j] for j in used)
+    values = values.toarray() if sparse.issparse(values) else values
     feature = np.where(tree.is_leaf, tree.feature, used.searchsorted(tree.feature))
     tree = replace(tree, schema=schema, feature=feature)
     share, random = sample.weight / sample.weight.sum(), np.random.default_rng(seed)

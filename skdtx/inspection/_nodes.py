@@ -17,7 +17,6 @@ from skdtx._target import target_of
 from skdtx._target.base import OneOutput, blank_sample
 from skdtx._target.reading import read_as_fitted
 from skdtx._tree.tree import rows_by_node
-from skdtx.inspection._rows import encode
 
 Columns = dict[str, Any]
 _OF_THE_TARGET = "rate", "ci_low", "ci_high", "lift", "p_value"
@@ -139,7 +138,7 @@ def _of_rows(
     confidence: float,
 ) -> Columns:
     tree = fitted.tree
-    leaves = route(tree, values := encode(fitted, X))
+    leaves = route(tree, values := fitted.encode(fitted.transform(X)))
     blank = blank_sample(weight, len(leaves))
     weights = target_of(fitted.estimator).per_exposure(blank, exposure).weight
     order, stretches = rows_by_node(tree, leaves, weights)

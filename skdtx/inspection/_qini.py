@@ -8,9 +8,8 @@ from sklearn.utils import Bunch
 
 from skdtx._base.docs import ROWS, documented
 from skdtx._engine import route
-from skdtx._model.fitted import FittedTree, find_tree
+from skdtx._model.fitted import find_tree
 from skdtx._target.reading import read_as_fitted
-from skdtx.inspection._rows import encode
 from skdtx.outcomes import Effect
 
 
@@ -56,8 +55,11 @@ def qini_curve(
     >>> curve.shares, curve.gains.round(1)
     (array([0. , 0.5, 1. ]), array([0. , 2. , 2.5]))
     """
-    fitted = _effect_tree(model)
-    values = encode(fitted, X)
+    fitted = find_tree(model)
+    if not isinstance(fitted.answers.outcome, Effect):
+        name = type(fitted.estimator).__name__
+        raise TypeError(f"Expected a PChanceEffectTree; got {name}.")
+    values = fitted.encode(fitted.transform(X))
     rows = read_as_fitted(fitted.estimator, values, y, sample_weight, clusters)
     weight = rows.sample.weight / rows.sample.weight.sum()
     effects = fitted.estimator.outcome_.row_effects(rows.y, weight)
@@ -75,11 +77,3 @@ def qini_curve(
         thresholds=np.append(np.inf, -lowest),
         area=float(np.trapezoid(gains, shares) - gains[-1] / 2),
     )
-
-
-def _effect_tree(model: Any) -> FittedTree:
-    fitted = find_tree(model)
-    if not isinstance(getattr(fitted.estimator, "outcome_", None), Effect):
-        name = type(fitted.estimator).__name__
-        raise TypeError(f"Expected a PChanceEffectTree; got {name}.")
-    return fitted

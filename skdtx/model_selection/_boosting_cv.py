@@ -25,6 +25,7 @@ from skdtx.model_selection._metadata import addressed, is_routing, per_mean_expo
 
 Metric = str | Callable[..., float]
 
+_METRICS = {*Classes.round_metrics, *Numbers.round_metrics}
 _LEAST_PROBABILITY = 1e-16  # as in xgboost
 # How boosters, ours and scikit-learn's, are told not to hold rows out.
 _NO_HOLDING_OUT = {"early_stopping": False, "n_iter_no_change": None}
@@ -43,11 +44,7 @@ class _Judged(NamedTuple):
         "estimator": [HasMethods(["fit"])],
         "y": ["array-like"],
         "cv": ["cv_object"],
-        "metric": [
-            StrOptions({*Classes.round_metrics, *Numbers.round_metrics}),
-            callable,
-            None,
-        ],
+        "metric": [StrOptions(_METRICS), callable, None],
         "n_jobs": [Integral, None],
     },
     prefer_skip_nested_validation=False,

@@ -11,12 +11,33 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from skdtx._base.sklearn_private import BaseSearchCV, takes_weights
+from skdtx._base.declared import declared, parameter
+from skdtx._base.docs import FEATURES, ROWS, documented
+from skdtx._base.sklearn_private import (
+    BaseSearchCV,
+    parameter_constraints,
+    takes_weights,
+)
 from skdtx._base.state import VersionedEstimator
 from skdtx._data.exposure import counts_as_rates
 from skdtx._data.sample import Sample
 from skdtx._target import Numbers
 from skdtx._target.counts import Deviances
+
+ACCEPTS = parameter_constraints(BaseSearchCV)
+FITTED = f"""best_params_ : dict
+        Its parameters.
+    best_index_ : int
+        Its row of ``cv_results_``.
+    refit_time_ : float
+        The seconds that its fit took.
+    scorer_ : callable or dict
+        The scorer, or one for each metric.
+    multimetric_ : bool
+        Whether there are several metrics.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, if the estimator is a classifier.
+    {FEATURES}"""
 
 
 def is_routing() -> bool:
@@ -113,16 +134,24 @@ class _InUnit(RegressorMixin, BaseEstimator):
         return Deviances.of(y, self.predict(X), sample_weight).explained()
 
 
+@declared()
 class BaseSearch(VersionedEstimator, BaseSearchCV):
     """What the two searches share."""
 
+    estimator: Any = parameter(*ACCEPTS["estimator"], kw_only=False)
+    scoring: Any = parameter(*ACCEPTS["scoring"], default=None)
+    refit: Any = parameter(*ACCEPTS["refit"], default=True)
+    error_score: Any = parameter(*ACCEPTS["error_score"], default=np.nan)
+    return_train_score: bool = parameter("boolean", default=False)
+    n_jobs: int | None = parameter(*ACCEPTS["n_jobs"], default=None)
+    verbose: int = parameter("verbose", default=0)
+
+    @documented(ROWS)
     def score(self, X: Any, y: Any = None, **params: Any) -> float:
         """Score the best estimator, as the search scored its candidates.
 
         Parameters
         ----------
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the same columns as in ``fit``.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
             Their target.
         **params : dict

@@ -12,21 +12,18 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
+from skdtx._base.declared import declared, parameter
 from skdtx._base.progress import reporting
-from skdtx._base.sklearn_private import (
-    BaseSearchCV,
-    fit_context,
-    parameter_constraints,
-    public_scorer,
-)
+from skdtx._base.sklearn_private import fit_context, public_scorer
 from skdtx.model_selection._interrupts import end_with_parent, watching_for_interrupts
-from skdtx.model_selection._metadata import BaseSearch
+from skdtx.model_selection._metadata import FITTED, BaseSearch
 from skdtx.model_selection._oob_folds import folds_if_needed
 from skdtx.model_selection._oob_trial import Candidates, Outcome, Trial
 
 
+@declared()
 class OOBGridSearch(BaseSearch):
-    """Search a grid of a forest's parameters, using out-of-bag scores.
+    __doc__ = f"""Search a grid of a forest's parameters, using out-of-bag scores.
 
     Each row is predicted by the trees that were not trained on it, so a candidate needs
     only one fit. Candidates that differ only in ``n_estimators`` share the fit of the
@@ -42,22 +39,22 @@ class OOBGridSearch(BaseSearch):
         is then predicted by a model that was fitted on the other four of five folds.
     param_grid : dict or list of dicts
         The values to try for each parameter.
-    scoring : str, callable, list, tuple or dict, default=None
+    scoring : str, callable, list, tuple or dict
         One or several scorers. By default accuracy, R² in regression, or D² of counts
         with an exposure.
-    n_jobs : int, default=None
+    n_jobs : int
         How many forests to fit at once.
-    refit : bool, str or callable, default=True
+    refit : bool, str or callable
         Whether to keep ``best_estimator_``; with several scorers, the name of the one
         to choose by. The best candidate is kept as it was scored, without another fit.
         A callable takes ``cv_results_`` and returns the index of a candidate, which may
         have to be fitted again.
-    verbose : int, default=0
+    verbose : int
         1 shows a progress bar. For other reports, see ``set_callbacks``.
-    error_score : "raise" or float, default=np.nan
+    error_score : "raise" or float
         The score given to a candidate that fails, with a warning. ``"raise"`` raises
         its error instead.
-    return_train_score : bool, default=False
+    return_train_score : bool
         Whether to score the whole forest on the training rows too.
 
     Attributes
@@ -71,63 +68,23 @@ class OOBGridSearch(BaseSearch):
         attributes.
     best_score_ : float
         Its out-of-bag score, unless ``refit`` is a function.
-    best_params_ : dict
-        Its parameters.
-    best_index_ : int
-        Its row of ``cv_results_``.
-    refit_time_ : float
-        The seconds that its fit took.
-    scorer_ : callable or dict
-        The scorer, or the scorers by name.
-    multimetric_ : bool
-        Whether there are several scorers.
+    {FITTED}
     n_splits_ : int
         Always 1.
-    classes_ : ndarray of shape (n_classes,)
-        The labels, for a classifier.
-    n_features_in_ : int
-        The number of columns.
-    feature_names_in_ : ndarray of shape (n_features,)
-        The column names, if they were all strings.
 
     Examples
     --------
     >>> from sklearn.datasets import load_diabetes
     >>> from skdtx.ensemble import PChanceForestRegressor
     >>> from skdtx.model_selection import OOBGridSearch
-    >>> grid = {"n_estimators": [20, 100], "max_features": [0.3, 1.0]}
+    >>> grid = {{"n_estimators": [20, 100], "max_features": [0.3, 1.0]}}
     >>> search = OOBGridSearch(PChanceForestRegressor(random_state=0), grid)
     >>> search.fit(*load_diabetes(return_X_y=True)).best_params_
-    {'max_features': 0.3, 'n_estimators': 100}
+    {{'max_features': 0.3, 'n_estimators': 100}}
     """
 
-    _parameter_constraints = {
-        name: constraint
-        for name, constraint in parameter_constraints(BaseSearchCV).items()
-        if name not in ("cv", "pre_dispatch")
-    } | {"param_grid": [dict, list]}
+    param_grid: Any = parameter(dict, list, kw_only=False)
     cv = None  # the inherited metadata routing asks for a splitter
-
-    def __init__(
-        self,
-        estimator: Any,
-        param_grid: Any,
-        *,
-        scoring: Any = None,
-        n_jobs: int | None = None,
-        refit: Any = True,
-        verbose: int = 0,
-        error_score: Any = np.nan,
-        return_train_score: bool = False,
-    ):
-        self.estimator = estimator
-        self.param_grid = param_grid
-        self.scoring = scoring
-        self.n_jobs = n_jobs
-        self.refit = refit
-        self.verbose = verbose
-        self.error_score = error_score
-        self.return_train_score = return_train_score
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -145,16 +145,12 @@ def xgboost_space(step: str | None = None) -> dict[str, Any]:
 
 def _space(title: str, step: str | None, **recipes: _Recipe) -> dict[str, Any]:
     """Labels hold the title and the step, as no two in a search may be the same."""
-    prefix = f"{step.removesuffix('__')}__" if step else ""
-    return {
-        prefix + name: _expression(f"{title}:{prefix}{name}", *recipe)
-        for name, recipe in recipes.items()
-    }
-
-
-def _expression(label: str, kind: str, *arguments: Any) -> Any:
     from hyperopt import hp, pyll
 
-    expression = getattr(hp, kind)(label, *arguments)
-    whole = kind.startswith("q") and isinstance(arguments[-1], int)
-    return pyll.scope.int(expression) if whole else expression
+    prefix = f"{step.removesuffix('__')}__" if step else ""
+    space = {}
+    for name, (kind, *arguments) in recipes.items():
+        drawn = getattr(hp, kind)(f"{title}:{prefix}{name}", *arguments)
+        whole = kind.startswith("q") and isinstance(arguments[-1], int)
+        space[prefix + name] = pyll.scope.int(drawn) if whole else drawn
+    return space

@@ -44,8 +44,6 @@ class BoostingDisplay:
     ----------
     lines_ : list of matplotlib Line2D
         The curves.
-    ax_ : matplotlib Axes
-        The axes.
 
     Examples
     --------
@@ -119,8 +117,6 @@ class BoostingDisplay:
         ----------
         cv_results : DataFrame
             What :func:`~skdtx.model_selection.boosting_cv` returns.
-        ax : matplotlib Axes, default=None
-            The axes to draw on. None makes a figure.
         """
         if "test_error_mean" not in getattr(cv_results, "columns", ()):
             raise ValueError(

@@ -35,17 +35,19 @@ def display(ax: str = "") -> Callable[[C], C]:
     """Make a display of a class with fields, ``plot``, and some ``from_`` methods.
 
     ``ax`` describes that parameter, if ``plot`` does not. The ``from_`` methods need
-    not describe the usual rows, or what they pass on to ``plot``.
+    not describe the usual rows, or what they pass on to the class or to ``plot``.
     """
 
     def complete(cls: Any) -> Any:
-        cls.__doc__ = cleandoc(cls.__doc__ or "").replace("\n\nExamples\n", _FIGURE)
+        doc = cleandoc(cls.__doc__ or "")
+        axes = "\nax_ : matplotlib Axes\n    The axes." * ("axes_ :" not in doc)
+        cls.__doc__ = doc.replace("\n\nExamples\n", axes + _FIGURE)
         documented(ax, returns=f"{cls.__name__}\n    This display.")(cls.plot)
-        passed_on = PARAMETERS.findall(getdoc(cls.plot) or "")
+        passed_on = PARAMETERS.findall(f"{cls.__doc__}\n\n{getdoc(cls.plot)}")
         drawn = f"{cls.__name__}\n    The drawn display."
         for name, method in vars(cls).items():
             if name.startswith("from_"):
-                documented(ROWS, _METRIC, *passed_on, returns=drawn)(method.__func__)
+                documented(*passed_on, ROWS, _METRIC, returns=drawn)(method.__func__)
         return dataclass(cls, kw_only=True, eq=False, repr=False)
 
     return complete

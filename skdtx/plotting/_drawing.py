@@ -231,7 +231,7 @@ def _draw_card(pen: _Pen, plan: _Plan, node: int) -> Patch:
     title = {**_TITLE, "fontweight": "normal"} if card.pruned else _TITLE
     pen.write(x, y + _PAD + 0.5, card.title, color=ink, **title)
     below_title = y + _PAD + plan.titles[node, 1] + 3
-    pen.write(x, below_title, card.details, color=SOFT_INK, **_DETAILS)
+    pen.write(x, below_title, card.details, color=ink, **_DETAILS)
     length, top = size[0] - 2 * _PAD, y + size[1] - _PAD - _BAR
     for start, stop, colour in card.bar:
         corner = x + (start - 0.5) * length, top

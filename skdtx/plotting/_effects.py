@@ -41,8 +41,6 @@ class EffectDisplay:
     ----------
     errorbar_ : matplotlib ErrorbarContainer
         The points and their intervals, from the top down.
-    ax_ : matplotlib Axes
-        The axes.
 
     Examples
     --------
@@ -86,10 +84,6 @@ class EffectDisplay:
             New rows to estimate the effects from. By default, the training rows.
         y : DataFrame or structured array of length n_samples, default=None
             Their treatment and response.
-        confidence : float, default=0.95
-            The level of the intervals.
-        max_leaves : int, default=20
-            The most leaves to draw; see :meth:`plot`.
         """
         if (X is None) != (y is None):
             raise ValueError("For the effects in new rows, pass both X and y.")
@@ -169,8 +163,6 @@ class QiniDisplay:
     ----------
     line_ : matplotlib Line2D
         The curve.
-    ax_ : matplotlib Axes
-        The axes.
 
     Examples
     --------

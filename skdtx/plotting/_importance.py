@@ -34,8 +34,6 @@ class ImportanceDisplay:
     ----------
     bars_ : matplotlib BarContainer
         The bars, from the top down.
-    ax_ : matplotlib Axes
-        The axes.
 
     Examples
     --------
@@ -61,8 +59,6 @@ class ImportanceDisplay:
         ----------
         estimator : estimator
             A fitted estimator that has them, or a search or pipeline that ends in one.
-        max_features : int, default=20
-            The maximum number of bars.
         """
         model, steps, _ = unwrap(estimator)
         if not hasattr(model, "feature_importances_"):

@@ -6,13 +6,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils import check_consistent_length
 
 from skdtx._base.words import format_name
+from skdtx._data.outputs import require_outputs
+from skdtx._fit.out_of_bag import out_of_bag_means
 from skdtx._target import target_of
 from skdtx.plotting._axes import MAX_CURVES, curves, key, label, panels, whole_ticks
 from skdtx.plotting._display import SHARED_AXES, display
-from skdtx.plotting._growing import growing_scores
 from skdtx.plotting._results import read_scores, unwrap, varied
+
+_MAX_SIZES = 150
 
 
 @display(SHARED_AXES)
@@ -34,8 +38,6 @@ class OOBDisplay:
     ----------
     lines_ : list of matplotlib Line2D
         The curves.
-    ax_ : matplotlib Axes
-        The axes.
 
     Examples
     --------
@@ -89,7 +91,7 @@ class OOBDisplay:
         if metric is None:
             target, n_outputs = target_of(forest), getattr(forest, "n_outputs_", 1)
             metric, title = target.usual_score(n_outputs), target.score_name
-        scores = growing_scores(forest, X, y, sample_weight, metric)
+        scores = _growing_scores(forest, X, y, sample_weight, metric)
         return cls(
             n_estimators=np.array(list(scores)),
             scores={name or type(forest).__name__: np.array(list(scores.values()))},
@@ -108,8 +110,6 @@ class OOBDisplay:
             A fitted :class:`~skdtx.model_selection.OOBGridSearch`, or any grid search.
             If the other parameters have more than six combinations, the best six are
             drawn.
-        ax : matplotlib Axes, default=None
-            The axes to draw on. None makes a figure.
         """
         scores = read_scores(search, metric)
         names = varied(scores.candidates)
@@ -140,3 +140,23 @@ class OOBDisplay:
         whole_ticks(ax.xaxis)
         key(ax)
         return self
+
+
+def _growing_scores(
+    forest: Any, X: Any, y: Any, sample_weight: Any, metric: Callable[..., float]
+) -> dict[int, float]:
+    """Return the score at each of some numbers of trees, the last among them."""
+    check_consistent_length(X, y)
+    n_trees, target, scores = len(forest.estimators_), target_of(forest), {}
+    require_outputs(forest, sample := target.read(y, sample_weight, len(y)))
+    y, weight = sample.target, sample.weight
+    sizes = [round(n) for n in np.linspace(1, n_trees, min(n_trees, _MAX_SIZES))]
+    for size, means in zip(sizes, out_of_bag_means(forest, X, y, sizes), strict=True):
+        rows = ~np.isnan(means[:, 0]) & (weight > 0)
+        weights = {} if sample_weight is None else {"sample_weight": weight[rows]}
+        if rows.sum() > 1:
+            guess = target.stand_in(forest, means).predict(means)[rows]
+            scores[size] = metric(y[rows], guess, **weights)
+    if not scores:
+        raise ValueError("No row was out of bag. Fit the forest with bootstrap=True.")
+    return scores

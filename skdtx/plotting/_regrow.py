@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from skdtx._data.schema import encode_columns
 from skdtx._fit.regrowing import regrower_of
 from skdtx._model.fitted import FittedTree
 from skdtx._tree.shrinkage import shrink, shrinkage_at
@@ -24,7 +23,7 @@ def regrow(
 ) -> tuple[Tree, np.ndarray, Any]:
     """Return a tree ``depth`` levels past each leaf, its added nodes, its estimates."""
     estimator, X = fitted.estimator, fitted.transform(X)
-    encode_columns(estimator, X, estimator.tree_.schema, keep_sparse=True)  # to check
+    fitted.encode(X)  # to check
     model = clone(estimator)
     model.max_depth = min(model.max_depth or np.inf, fitted.tree.max_depth + depth)
     regrower = regrower_of(model)

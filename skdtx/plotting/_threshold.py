@@ -44,7 +44,8 @@ class ThresholdDisplay:
     thresholds : sequence, default=None
         The cuts to mark, in the column's own units. None marks the best one.
     criterion : str, Criterion or callable, default="entropy"
-        How cuts are scored. It decides whether ``y`` holds classes or numbers.
+        How cuts are scored. A numeric target needs one for regression, such as
+        ``"squared_error"``.
     sample_weight : array-like of shape (n_samples,), default=None
         The weights of the rows.
     gain_with_missing : bool, default=True
@@ -102,8 +103,6 @@ class ThresholdDisplay:
             pipeline that ends in one. All of a tree's cuts of the column are marked.
             A column that an earlier step bins is drawn in its original units, with the
             bin edges at which the tree splits.
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
         y : array-like of shape (n_samples,)
             Their target.
         feature : str or int
@@ -157,13 +156,6 @@ class ThresholdDisplay:
             Their target.
         feature : str or int
             The name or position of the column.
-        thresholds : sequence, default=None
-            The cuts to mark. None marks the one that ``best_thresholds`` finds.
-        criterion : str, Criterion or callable, default="entropy"
-            How cuts are scored. A numeric target needs one for regression, such as
-            ``"squared_error"``.
-        sample_weight : array-like of shape (n_samples,), default=None
-            The weights of the rows.
         """
         return cls(
             x=pick(X, feature)[1],

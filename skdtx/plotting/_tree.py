@@ -69,8 +69,6 @@ class TreeDisplay:
         The line that leads to each but the root.
     edge_labels_ : list of matplotlib Text
         The condition on each line.
-    ax_ : matplotlib Axes
-        The axes.
 
     Examples
     --------
@@ -122,13 +120,7 @@ class TreeDisplay:
         X : array-like or DataFrame of shape (n_samples, n_features), default=None
             The training rows, from which the pruned branches are grown again.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
-            Their target.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Their weights, if ``fit`` had any.
-        clusters : array-like of shape (n_samples,), default=None
-            Their clusters, if ``fit`` had any.
-        exposure : array-like of shape (n_samples,), default=None
-            Their exposure, if ``fit`` had any.
+            Their target. Also pass any weights, clusters or exposure that ``fit`` had.
         pruned_depth : int, default=1
             How many pruned levels to draw under a leaf.
         class_names : sequence, default=None
@@ -136,8 +128,6 @@ class TreeDisplay:
         probability_of : label, default=None
             One of ``classes_``, such as a rare event. Each node then gives its
             probability, and leaves with a higher probability are darker.
-        max_depth : int, default=None
-            The last depth to draw; see :meth:`plot`.
         """
         check_scalar(pruned_depth, "pruned_depth", Integral, min_val=1)
         fitted = find_tree(estimator).with_event(probability_of)

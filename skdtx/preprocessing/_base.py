@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.as_fitted import remember_parameters
-from skdtx._base.docs import documented_fit
+from skdtx._base.docs import ROWS, documented, documented_fit
 from skdtx._base.parameters import accepting_raw_input, count_rows
 from skdtx._base.sklearn_private import fit_context, get_output_config, num_samples
 from skdtx._base.state import RemembersItsFit
@@ -104,11 +104,6 @@ class BaseBinner(
             a Dask DataFrame, see :ref:`dask_fit`.
         y : array-like of shape (n_samples,)
             Class labels or numbers; see ``target_type``.
-        sample_weight : array-like of shape (n_samples,), default=None
-            See ``weight_kind``. A row of weight zero is ignored.
-        clusters : array-like of shape (n_samples,), default=None
-            The cluster of each row, such as its patient. Rows of one cluster are not
-            independent, and every pchance is adjusted for that.
         """
         self.__dict__.pop("_bins", None)  # a failed fit must not leave old bins behind
         if is_dask_dataframe(X):
@@ -149,13 +144,9 @@ class BaseBinner(
         self._publish()
         return self
 
+    @documented(ROWS)
     def transform(self, X: Any) -> Any:
         """Replace the cells of each binned column by their bins.
-
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
 
         Returns
         -------

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.as_fitted import as_fitted, remember_parameters
-from skdtx._base.sklearn_private import SklearnTree, validate_params
+from skdtx._base.parameters import checked
+from skdtx._base.sklearn_private import SklearnTree
 from skdtx._data.column import Column
 from skdtx._data.frames import default_names
 from skdtx._data.monotonic import read_directions
@@ -39,12 +40,9 @@ _NOTE = "_skdtx_shrunken"
 _BY_DEFAULT_ITS_OWN = constraints("prune_direction", "pchance_test", "shrinkage")
 
 
-@validate_params(
-    {
-        **constraints("maxpchance", "pruner"),
-        **{name: [*accepts, None] for name, accepts in _BY_DEFAULT_ITS_OWN.items()},
-    },
-    prefer_skip_nested_validation=True,
+@checked(
+    **constraints("maxpchance", "pruner"),
+    **{name: [*accepts, None] for name, accepts in _BY_DEFAULT_ITS_OWN.items()},
 )
 def prune(
     estimator: Any,

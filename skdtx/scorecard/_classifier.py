@@ -1,6 +1,7 @@
 """Logistic regression on the weights of evidence of bins, scaled to points."""
 
 import math
+from inspect import getdoc
 from numbers import Integral, Real
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -15,7 +16,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.as_fitted import remember_parameters
 from skdtx._base.declared import declared, parameter, parameters_of
-from skdtx._base.docs import documented_fit
+from skdtx._base.docs import (
+    FEATURES,
+    PARAMETERS,
+    ROWS,
+    WEIGHT_KIND,
+    documented,
+    documented_fit,
+)
 from skdtx._base.parameters import accepting_raw_input
 from skdtx._base.sklearn_private import Interval, fit_context
 from skdtx._base.state import RemembersItsFit
@@ -53,7 +61,7 @@ def _as_in_binning(name: str, **changes: Any) -> Any:
 
 @declared()
 class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
-    """A scorecard for two classes: each bin of each column is worth some points.
+    __doc__ = f"""A scorecard for two classes: each bin of a column is worth points.
 
     Every column is binned and replaced by its weight of evidence, and a logistic
     regression weighs the columns. Points rise as the event gets less likely. A column
@@ -85,7 +93,7 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         Cuts to make without a search, by column name or position.
     fixed_groups : dict
         Groups of categories to make without a search, such as
-        ``{"home": [["owner"], ["rent", "parents"]]}``. The training categories that
+        ``{{"home": [["owner"], ["rent", "parents"]]}}``. The training categories that
         none of them lists make one more.
     maxpchance : float
         A column is split, and a missing or special bin has a weight of evidence, only
@@ -126,18 +134,14 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         The sorted labels.
     pos_label_ : int, float, bool or str
         The event.
-    weight_kind_ : {"frequency", "importance"} or None
-        How ``sample_weight`` was read; None if there was none.
-    n_features_in_ : int
-        The number of columns.
-    feature_names_in_ : ndarray of shape (n_features,)
-        Their names, if X had text names.
+    {WEIGHT_KIND}
+    {FEATURES}
 
     Examples
     --------
     >>> import pandas as pd
     >>> from skdtx import ScorecardClassifier
-    >>> X = pd.DataFrame({"home": ["rents"] * 100 + ["owns"] * 100})
+    >>> X = pd.DataFrame({{"home": ["rents"] * 100 + ["owns"] * 100}})
     >>> y = ["bad"] * 20 + ["good"] * 175 + ["bad"] * 5
     >>> card = ScorecardClassifier(whole_points=True).fit(X, y)
     >>> card.table()[["label", "count", "events", "points"]]
@@ -206,8 +210,6 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         ----------
         y : array-like of shape (n_samples,)
             Labels of two classes.
-        sample_weight : array-like of shape (n_samples,), default=None
-            See ``weight_kind``. A row of weight zero is absent.
         clusters : array-like of shape (n_samples,), default=None
             A label for each row, such as its customer. Rows that share one are not
             independent, and the tests behind the bins allow for that.
@@ -241,13 +243,12 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(np.intp)]
 
+    @documented(ROWS)
     def points(self, X: Any, *, by_column: bool = False) -> np.ndarray:
         """Return each row's score: the sum of its bins' points in :meth:`table`.
 
         Parameters
         ----------
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
         by_column : bool, default=False
             Give the points of each column, in place of their sum.
 
@@ -281,6 +282,7 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
             dropped=table["feature"].map(self.dropped_).astype(object),
         )
 
+    @documented(*PARAMETERS.findall(getdoc(PChanceDiscretizer.summary) or ""))
     def summary(
         self,
         X: Any = None,
@@ -292,12 +294,8 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
 
         Parameters
         ----------
-        X : array-like or DataFrame of shape (n_samples, n_features), default=None
-            Rows to count in the fitted bins, in place of the training rows.
         y : array-like of shape (n_samples,), default=None
             Their labels, if they are known yet.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Their weights.
 
         Returns
         -------
@@ -309,6 +307,7 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         parts = [b.summary(X, y, sample_weight=sample_weight) for b in self._binners()]
         return self._joined(parts)
 
+    @documented(ROWS)
     def report(
         self,
         X: Any,
@@ -320,8 +319,6 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
 
         Parameters
         ----------
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
         y : array-like of shape (n_samples,), default=None
             Their labels. Without them, only stability is reported.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -364,13 +361,12 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
             event_class=self.pos_label_,
         )
 
+    @documented(ROWS)
     def reasons(self, X: Any, n_reasons: int = 4) -> pd.DataFrame:
         """Name the columns in which each row is furthest below the mean points.
 
         Parameters
         ----------
-        X : array-like or DataFrame of shape (n_samples, n_features)
-            Rows with the columns of ``fit``.
         n_reasons : int, default=4
             The most reasons for a row.
 

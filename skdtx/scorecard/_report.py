@@ -11,6 +11,7 @@ from sklearn.utils import Bunch
 from skdtx._base.palette import PALETTE
 from skdtx._base.words import format_name
 from skdtx._data.sample import Sample
+from skdtx._target.bins import whole
 
 N_BANDS = 10
 _HEADLINES = {"auc": "AUC", "gini": "Gini", "ks": "KS", "psi": "PSI"}
@@ -165,7 +166,7 @@ def band_table(
         "label": _band_labels(edges),
         "lower": [-np.inf, *edges],
         "upper": [*edges, np.inf],
-        "count": _whole(sums(sample.repeats)),
+        "count": whole(sums(sample.repeats)),
         "share": shares,
         "fit_share": fit_shares,
         "psi": (after - fit_shares) * np.log(after / fit_shares),
@@ -175,7 +176,7 @@ def band_table(
         hits, others = sums(weight * events), sums(weight * ~events)
         table |= {
             "event_rate": hits / sums(weight),
-            "events": _whole(sums(sample.repeats * events)),
+            "events": whole(sums(sample.repeats * events)),
             "cum_events": hits.cumsum() / hits.sum(),
             "cum_non_events": others.cumsum() / others.sum(),
         }
@@ -190,10 +191,6 @@ def _band_labels(edges: np.ndarray) -> list[str]:
         return ["all"]
     inner = (f"({low}, {high}]" for low, high in pairwise(cuts))
     return [f"<= {cuts[0]}", *inner, f"> {cuts[-1]}"]
-
-
-def _whole(counts: pd.Series) -> pd.Series:
-    return counts if (counts % 1).any() else counts.astype(np.int64)
 
 
 def column_table(card: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:

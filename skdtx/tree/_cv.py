@@ -125,13 +125,7 @@ class _SearchedTree(BaseTree):
         return self
 
     def get_metadata_routing(self) -> Any:
-        """Return the metadata that the tree asks for: ``groups``, if ``cv`` does.
-
-        Returns
-        -------
-        MetadataRequest
-            See scikit-learn's guide to metadata routing.
-        """
+        """Return the metadata that the tree asks for: ``groups``, if ``cv`` does."""
         request = super().get_metadata_routing()
         if request.fit.requests["groups"] is None:
             wanted = get_routing_for_object(self.cv).split.requests.get("groups", False)

@@ -12,8 +12,8 @@ from sklearn.ensemble import BaggingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from skdtx import PChanceTreeClassifier, ScorecardClassifier
 from skdtx.ensemble import (
@@ -189,3 +189,11 @@ def test_a_leaf_is_that_of_one_tree(tickets):
         export_sql(tree, output="points")
     with pytest.raises(ValueError, match="not both"):
         export_sql(tree, output="leaf", probability_of="free")
+
+
+def test_bins_that_follow_an_unnamed_part_of_a_union_are_still_bins(database):
+    X = pd.DataFrame({"x": np.random.default_rng(0).normal(50, 10, 300)})
+    both = make_union(FunctionTransformer(), PChanceDiscretizer(encode="onehot"))
+    model = make_pipeline(both, Ridge()).fit(X, 3.5 * (abs(X["x"] - 50) < 5))
+    found = database.select(X, export_sql(model, database.dialect))
+    assert_allclose(found, model.predict(X), atol=1e-12)

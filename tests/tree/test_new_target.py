@@ -104,7 +104,7 @@ def test_views_use_its_words_and_intervals():
 @pytest.mark.parametrize("rows", [(), (X, Y)], ids=["fitted", "with pruned branches"])
 def test_its_picture_has_its_words(rows):
     ax = Figure().subplots()
-    TreeDisplay.from_estimator(RatioTree().fit(X, Y), *rows, ax=ax)
+    TreeDisplay.from_estimator(RatioTree(shrinkage=0).fit(X, Y), *rows, ax=ax)
     assert {"2-fold", "30-fold"} <= {text.get_text() for text in ax.findobj(Text)}
 
 

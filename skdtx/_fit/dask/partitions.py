@@ -9,16 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from narwhals.stable.v2.dependencies import is_dask_dataframe
-
-__all__ = [
-    "Partitions",
-    "converts_objects",
-    "example_rows",
-    "is_dask_dataframe",
-    "lazily",
-    "refuse",
-]
+from narwhals.stable.v2.dependencies import is_dask_dataframe as is_dask_dataframe
 
 _FAN_IN = 4  # results that one task merges, and so holds at once
 

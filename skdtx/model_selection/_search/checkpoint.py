@@ -6,9 +6,11 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from skdtx._base.validation import require
 from skdtx.model_selection._search.defaults import FIRST_DEFAULTS, REDEFINED
 from skdtx.model_selection._search.describe import (
     describe,
@@ -27,6 +29,7 @@ _VERSION = 3  # 1 has no checksums; 1 and 2 hash functions' bytecode, and seed n
 _OPENING = json.dumps({"format": _FORMAT})[:-1].encode()
 
 Record = dict[str, Any]
+_expect = partial(require, fault="The line is not as it was written.")
 
 
 class Checkpoint:
@@ -289,11 +292,6 @@ def _check_folds(
 
 def _is_count(value: Any) -> bool:
     return type(value) is int and value >= 0
-
-
-def _expect(condition: bool) -> None:
-    if not condition:
-        raise ValueError("The line is not as it was written.")
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> str:

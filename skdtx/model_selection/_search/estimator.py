@@ -15,20 +15,19 @@ from sklearn.base import clone
 from sklearn.utils import Tags, check_random_state, get_tags, indexable
 from sklearn.utils.parallel import Parallel
 
+from skdtx._base.declared import declared, parameter
 from skdtx._base.sklearn_private import (
-    BaseSearchCV,
     Interval,
     callback_arguments,
     check_method_params,
     fit_context,
-    parameter_constraints,
     public_scorer,
     routed_to_hook,
 )
 from skdtx._fit.settings import at_least
 from skdtx._target import target_of
 from skdtx.model_selection._interrupts import end_with_parent, watching_for_interrupts
-from skdtx.model_selection._metadata import BaseSearch, find
+from skdtx.model_selection._metadata import ACCEPTS, FITTED, BaseSearch, find
 from skdtx.model_selection._search import results
 from skdtx.model_selection._search.checkpoint import Checkpoint, identify
 from skdtx.model_selection._search.folds import (
@@ -44,8 +43,9 @@ from skdtx.model_selection._search.progress import progress_bar
 from skdtx.model_selection._search.trial import Candidate, History, Scores, Trial
 
 
+@declared()
 class HyperoptSearchCV(BaseSearch):
-    """Cross-validated parameter search that learns from its earlier trials.
+    __doc__ = f"""Cross-validated parameter search that learns from its earlier trials.
 
     It is a replacement for :class:`~sklearn.model_selection.RandomizedSearchCV`, and
     draws its candidates with hyperopt. Every trial sees the same folds, no candidate is
@@ -59,46 +59,46 @@ class HyperoptSearchCV(BaseSearch):
         For each parameter name: an ``hp.*`` expression, a list of options, a SciPy
         distribution or a constant. A choice among dicts of parameters makes those
         parameters conditional.
-    n_iter : int, default=50
+    n_iter : int
         The maximum number of trials, including initial points and stored trials.
-    cv : int, splitter or iterable, default=None
+    cv : int, splitter or iterable
         The folds; None gives five. Given ``clusters``, so many folds keep each cluster
         whole. A splitter that shuffles without a seed of its own uses the search's
         ``random_state``.
-    scoring : str, callable, list, tuple or dict, default=None
+    scoring : str, callable, list, tuple or dict
         One metric or several. None uses the estimator's ``score``.
-    refit : bool, str or callable, default=True
+    refit : bool, str or callable
         Whether to fit the best candidate on all rows. With several metrics, the name
         of the one that selects it. A callable takes ``cv_results_`` and returns an
         index.
-    objective : str, default=None
+    objective : str
         With several metrics, the one that the search optimizes. None takes the one that
         ``refit`` names, or else the first.
-    algo : callable, default=None
+    algo : callable
         A hyperopt algorithm, such as ``hyperopt.anneal.suggest``, but not ``atpe``.
         None is TPE after ten random trials.
-    initial_points : list of dicts, default=None
+    initial_points : list of dicts
         Candidates to try first, exactly as given.
-    batch_size : int, default=4
+    batch_size : int
         The number of trials that are proposed together and can run in parallel.
-    n_jobs : int, default=None
+    n_jobs : int
         The number of fits to run at once. It does not change the result.
-    pre_dispatch : int or str, default="2*n_jobs"
+    pre_dispatch : int or str
         The number of fits that are handed to the workers ahead of time.
-    random_state : int, RandomState, Generator or None, default=None
+    random_state : int, RandomState, Generator or None
         Together with ``batch_size``, it fixes the candidates.
-    checkpoint : str or path, default=None
+    checkpoint : str or path
         A file in which each finished trial is stored. If it exists, the search
         resumes from it.
-    timeout : float, default=None
+    timeout : float
         A time limit in seconds, after which this call to ``fit`` starts no new trial.
-    n_iter_no_change : int, default=None
+    n_iter_no_change : int
         Stop after this many trials in a row without a better score.
-    error_score : float or "raise", default=np.nan
+    error_score : float or "raise"
         The score shown for a fold that fails or scores NaN. Such trials rank last.
-    return_train_score : bool, default=False
+    return_train_score : bool
         Whether ``cv_results_`` has training scores too.
-    verbose : int, default=0
+    verbose : int
         1 shows a progress bar with the best score so far; 2 adds a line for each fit.
 
     Attributes
@@ -110,27 +110,12 @@ class HyperoptSearchCV(BaseSearch):
         The best candidate, fitted on all rows. Absent if ``refit=False``.
     best_score_ : float
         Its mean test score. Absent if ``refit`` is callable.
-    best_params_ : dict
-        Its parameters.
-    best_index_ : int
-        Its row in ``cv_results_``.
-    stop_reason_ : {"n_iter", "timeout", "n_iter_no_change", "exhausted"}
+    {FITTED}
+    stop_reason_ : {{"n_iter", "timeout", "n_iter_no_change", "exhausted"}}
         What ended the search. ``"exhausted"`` means that the space had no new
         candidate.
-    scorer_ : callable or dict
-        The scorer, or one for each metric.
-    multimetric_ : bool
-        Whether there are several metrics.
     n_splits_ : int
         The number of folds.
-    refit_time_ : float
-        The seconds that the final fit took.
-    classes_ : ndarray of shape (n_classes,)
-        The labels, if the estimator is a classifier.
-    n_features_in_ : int
-        The number of columns.
-    feature_names_in_ : ndarray of shape (n_features,)
-        Their names, if the best estimator has them.
 
     Examples
     --------
@@ -139,71 +124,27 @@ class HyperoptSearchCV(BaseSearch):
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from skdtx.model_selection import HyperoptSearchCV
     >>> X, y = load_iris(return_X_y=True)
-    >>> space = {"max_depth": hp.quniform("max_depth", 1, 3, 1)}
+    >>> space = {{"max_depth": hp.quniform("max_depth", 1, 3, 1)}}
     >>> tree = DecisionTreeClassifier(random_state=0)
     >>> search = HyperoptSearchCV(tree, space, random_state=0).fit(X, y)
     >>> search.best_params_, search.stop_reason_
-    ({'max_depth': 3}, 'exhausted')
+    ({{'max_depth': 3}}, 'exhausted')
     """
 
-    _parameter_constraints: dict[str, Any] = {
-        **parameter_constraints(BaseSearchCV),
-        "space": "no_validation",
-        "n_iter": [at_least(1)],
-        "objective": [str, None],
-        "algo": [callable, None],
-        "initial_points": [list, tuple, None],
-        "batch_size": [at_least(1)],
-        "random_state": ["random_state", np.random.Generator],
-        "checkpoint": [str, os.PathLike, None],
-        "timeout": [Interval(Real, 0, None, closed="left"), None],
-        "n_iter_no_change": [at_least(1), None],
-    }
-
-    def __init__(
-        self,
-        estimator: Any,
-        space: Any,
-        *,
-        n_iter: int = 50,
-        cv: Any = None,
-        scoring: Any = None,
-        refit: bool | str | Callable[[dict[str, Any]], int] = True,
-        objective: str | None = None,
-        algo: Callable[..., Any] | None = None,
-        initial_points: list[Candidate] | None = None,
-        batch_size: int = 4,
-        n_jobs: int | None = None,
-        pre_dispatch: int | str = "2*n_jobs",
-        random_state: int | np.random.RandomState | np.random.Generator | None = None,
-        checkpoint: str | os.PathLike[str] | None = None,
-        timeout: float | None = None,
-        n_iter_no_change: int | None = None,
-        error_score: float | str = np.nan,
-        return_train_score: bool = False,
-        verbose: int = 0,
-    ) -> None:
-        super().__init__(
-            estimator,
-            scoring=scoring,
-            n_jobs=n_jobs,
-            refit=refit,
-            cv=cv,
-            verbose=verbose,
-            pre_dispatch=pre_dispatch,
-            error_score=error_score,
-            return_train_score=return_train_score,
-        )
-        self.space = space
-        self.n_iter = n_iter
-        self.objective = objective
-        self.algo = algo
-        self.initial_points = initial_points
-        self.batch_size = batch_size
-        self.random_state = random_state
-        self.checkpoint = checkpoint
-        self.timeout = timeout
-        self.n_iter_no_change = n_iter_no_change
+    space: Any = parameter(kw_only=False)
+    n_iter: int = parameter(at_least(1), default=50)
+    cv: Any = parameter("cv_object", default=None)
+    objective: str | None = parameter(str, None, default=None)
+    algo: Callable[..., Any] | None = parameter(callable, None, default=None)
+    initial_points: list[Candidate] | None = parameter(list, tuple, None, default=None)
+    batch_size: int = parameter(at_least(1), default=4)
+    pre_dispatch: int | str = parameter(*ACCEPTS["pre_dispatch"], default="2*n_jobs")
+    random_state: Any = parameter("random_state", np.random.Generator, default=None)
+    checkpoint: Any = parameter(str, os.PathLike, None, default=None)
+    timeout: float | None = parameter(
+        Interval(Real, 0, None, closed="left"), None, default=None
+    )
+    n_iter_no_change: int | None = parameter(at_least(1), None, default=None)
 
     # BaseSearchCV.fit cannot take stored trials, and gives up on a batch that fails.
     @fit_context(prefer_skip_nested_validation=False)
@@ -243,9 +184,10 @@ class HyperoptSearchCV(BaseSearch):
             problem.seed = seed if checkpoint.seeds_fits else None
             confirm = partial(scores_alike, problem, folds)
             checkpoint.claim(identity, seed, len(folds), proposer.rebuild, confirm)
+        refit_metric = self.refit if isinstance(self.refit, str) else None
         loop = Loop(
             proposer,
-            History(self.objective or self._refit_metric()),
+            History(self.objective or refit_metric),
             checkpoint,
             n_iter=self.n_iter,
             batch_size=self.batch_size,
@@ -305,9 +247,6 @@ class HyperoptSearchCV(BaseSearch):
                 )
             clone(self.estimator).set_params(**clone(point, safe=False))
         return points
-
-    def _refit_metric(self) -> str | None:
-        return self.refit if isinstance(self.refit, str) else None
 
     @contextmanager
     def _task(self, context: Any, problem: Problem, routed: Any) -> Iterator[None]:

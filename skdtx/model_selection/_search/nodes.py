@@ -25,9 +25,10 @@ _MAX_LOG = math.log(np.finfo(float).max)
 class Node(ABC):
     """A part of a search space."""
 
-    @abstractmethod
     def graph(self) -> Apply:
-        """Return the expression from which hyperopt draws this part."""
+        """Return what hyperopt draws this from; by default, what its one part is."""
+        [part] = self.parts()
+        return part.graph()
 
     @abstractmethod
     def value(self, draw: Draw) -> Any:
@@ -215,9 +216,6 @@ class Distribution(Node):
             raise ValueError(f"The distribution of {label!r} has invalid arguments.")
         self.discrete = hasattr(distribution, "pmf") and distribution.pmf(median) > 0
 
-    def graph(self) -> Apply:
-        return self.level.graph()
-
     def parts(self) -> list[Node]:
         return [self.level]
 
@@ -243,9 +241,6 @@ class Sampler(Node):
     def __init__(self, label: str, sampler: Any) -> None:
         self.seed = Variable(label, "uniform", {"low": 0, "high": 2**31})
         self.sampler = sampler
-
-    def graph(self) -> Apply:
-        return self.seed.graph()
 
     def parts(self) -> list[Node]:
         return [self.seed]
@@ -327,9 +322,6 @@ class Setting(Node):
 
     name: str
     node: Node
-
-    def graph(self) -> Apply:
-        return self.node.graph()
 
     def parts(self) -> list[Node]:
         return [self.node]
