@@ -140,9 +140,9 @@ class Target(ABC):
 
         ``rows`` are those of the sample that it grew from, in the leaves' order.
         """
-        spans = (sample.weight / sample.repeats)[sample.weight > 0]
-        even = sample.clusters is None and not np.ptp(spans)
-        if even and self._tells_variances(tree):
+        weight, repeats = sample.weight, sample.repeats
+        even = weight is repeats or not np.ptp((weight / repeats)[weight > 0])
+        if even and sample.clusters is None and self._tells_variances(tree):
             return tree
         sample, variance = sample.take(rows), np.zeros(tree.value.shape)
         units = units_of(tree, sample)

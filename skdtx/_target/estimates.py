@@ -45,8 +45,7 @@ class OutcomeTarget(Numbers):
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None.")
         y = np.asarray(self.outcome.read(y))
-        blank = super().read(np.zeros(len(y)), sample_weight, n_rows, clusters)
-        return replace(blank, y=y)
+        return super().read(np.zeros(len(y)), sample_weight, n_rows, clusters).but(y=y)
 
     def as_fitted(self, estimator: Any, values: Any, sample: Sample) -> Observations:
         return observed(self.outcome, values, estimator.tree_.schema, sample)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._base.docs import ROWS, documented
 from skdtx._base.threads import in_threads
 from skdtx._data.holdout import validation_rows
+from skdtx._data.outputs import logarithms_of
 from skdtx._data.scoring import LabelCheckingClassifier
 from skdtx._data.warnings import warn_if_mislabelled
 from skdtx.ensemble._base import BaseEnsemble, Rows
@@ -217,8 +218,7 @@ class BoostedClassifier(StagedClassifier, BaseBooster):
         ndarray of shape (n_samples, n_classes)
             Minus infinity where a probability rounds to zero.
         """
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+        return logarithms_of(self.predict_proba(X))
 
     @documented(ROWS)
     def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:

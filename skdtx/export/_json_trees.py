@@ -10,6 +10,7 @@ from skdtx._base.validation import require
 from skdtx._data.column import Column, Kind, in_zone
 from skdtx._data.schema import Schema
 from skdtx._target import target_of
+from skdtx._target.base import is_shrunken
 from skdtx._tree.tree import ARRAYS, Tree
 from skdtx.export._codec import decode, encode
 from skdtx.export._soundness import check_tree
@@ -29,8 +30,7 @@ def write_column(column: Column) -> dict[str, Any]:
 
 
 def write_nodes(tree: Tree) -> dict[str, Any]:
-    shrunken = tree.observed_value is not tree.value
-    keys = [*ARRAYS, "observed_value"] if shrunken else [*ARRAYS]
+    keys = [*ARRAYS, "observed_value"] if is_shrunken(tree) else [*ARRAYS]
     keys += [key for key in _MEASURED if getattr(tree, key) is not None]
     nodes: dict[str, Any] = {key: _write_numbers(getattr(tree, key)) for key in keys}
     return nodes | {"n_outputs": tree.n_outputs} if tree.n_outputs > 1 else nodes

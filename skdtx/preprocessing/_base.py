@@ -268,7 +268,9 @@ class BaseBinner(
         self, X: Any, y: Any, sample_weight: Any, clusters: Any
     ) -> tuple[Schema, GrowthRules, Columns]:
         """Note the columns and the target. Return the rows of the columns to bin."""
-        kind = self._target_type(y, sample_weight, num_samples(X))
+        n_rows, dtype = num_samples(X), getattr(y, "dtype", None)
+        seen = read_target(y, n_rows)[read_weights(sample_weight, n_rows) > 0]
+        kind = declared_kind(self) or kind_of_target(pd.unique(seen), len(seen), dtype)
         target = target_named(kind)
         values, schema, sample = read_fit(
             self, X, y, sample_weight, clusters, target=target, reads=self._takes
@@ -300,12 +302,6 @@ class BaseBinner(
             codes = self._assign(j, values[:, j], cells[j])[present]
             tallies[j] = Tally.of(codes, len(bins.labels), sample, rates)
         return tallies
-
-    def _target_type(self, y: Any, sample_weight: Any, n_rows: int) -> str:
-        known = read_target(y, n_rows)[read_weights(sample_weight, n_rows) > 0]
-        if kind := declared_kind(self):
-            return kind
-        return kind_of_target(pd.unique(known), len(known), getattr(y, "dtype", None))
 
     def _note_target(self, kind: str, classes: np.ndarray | None) -> None:
         self._event = find_event(kind, classes, self.pos_label, self.encode)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import stats
 
 from skdtx._fit.settings import constraints
 from skdtx._tree.pruner import Pruner, PruningRows, survival_levels
@@ -37,9 +37,7 @@ def pchance(table: ArrayLike) -> float:
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2:
         return 1.0
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
-    statistic = ((counts - expected) ** 2 / expected).sum()
-    return float(special.chdtrc((len(counts) - 1) * (counts.shape[1] - 1), statistic))
+    return float(stats.chi2_contingency(counts, correction=False).pvalue)
 
 
 class PChancePruner(Pruner):
