@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timezone, tzinfo
 from functools import cached_property
+from itertools import count, repeat
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -102,9 +103,8 @@ class Column(VersionedRecord):
         cls, name: str, positions: np.ndarray, distinct: list[Any]
     ) -> tuple["Column", np.ndarray]:
         levels = _sorted_levels(distinct)
-        return cls(name, "nominal", levels), _look_up(
-            _codes_of(levels), positions, distinct
-        )
+        codes = dict(zip(levels, count(0.0)))
+        return cls(name, "nominal", levels), _look_up(codes, positions, distinct)
 
     @property
     def has_categories(self) -> bool:
@@ -168,7 +168,7 @@ class Column(VersionedRecord):
 
     @cached_property
     def _codes(self) -> dict[Any, float]:
-        return {None: np.nan, np.nan: np.nan} | _codes_of(self.levels)
+        return {None: np.nan, np.nan: np.nan} | dict(zip(self.levels, count(0.0)))
 
     @cached_property
     def _spellings(self) -> dict[str, Any]:
@@ -232,15 +232,11 @@ class Column(VersionedRecord):
         )
 
 
-def _codes_of(levels: Sequence[Any]) -> dict[Any, float]:
-    return {level: float(code) for code, level in enumerate(levels)}
-
-
 def _look_up(
     codes: dict[Any, float], positions: np.ndarray, distinct: list[Any]
 ) -> np.ndarray:
     # A missing cell has position -1, which finds the NaN at the end.
-    table = [codes.get(value, np.nan) for value in distinct] + [np.nan]
+    table = [*map(codes.get, distinct, repeat(np.nan)), np.nan]
     return np.array(table).take(positions)
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from narwhals.dependencies import is_polars_dataframe
+from narwhals.dependencies import get_polars
 from scipy import sparse
 from sklearn.utils import check_array
 
@@ -27,15 +27,20 @@ _IN_NUMPY = {"Float32", "Float64"} | {
 _IN_ROWS = _IN_NUMPY | _AS_OBJECTS | {"Categorical", "Enum"}
 
 
+def _is_polars(X: Any) -> bool:
+    """Do as narwhals' ``is_polars_dataframe`` does, in a tenth of the time."""
+    return (polars := get_polars()) is not None and isinstance(X, polars.DataFrame)
+
+
 def as_array_or_frame(X: Any) -> np.ndarray | pd.DataFrame:
     """Return X as a 2-D float64 array if it is all numbers, else as a pandas frame."""
     data = as_array_or_own_frame(X)
-    return _to_pandas(data) if is_polars_dataframe(data) else data
+    return _to_pandas(data) if _is_polars(data) else data
 
 
 def as_array_or_own_frame(X: Any) -> np.ndarray | Frame:
     """Do the same, but keep a polars frame, as converting it is slow for a few rows."""
-    if isinstance(X, pd.DataFrame) or is_polars_dataframe(X):
+    if isinstance(X, pd.DataFrame) or _is_polars(X):
         return _checked(X)
     if nw.dependencies.is_dask_dataframe(X):
         raise TypeError(
@@ -97,12 +102,13 @@ def split_numbers(
 def _split_rows(
     rows: list[tuple[Any, ...]], types: list[str], wanted: set[int]
 ) -> tuple[np.ndarray, dict[int, Cells]]:
-    cells = np.array(rows, dtype=object, order="F")
-    listed = [j for j, name in enumerate(types) if j in wanted or name not in _IN_NUMPY]
-    others = {j: cells[:, j].copy() for j in listed}
-    for j in listed:
-        cells[:, j] = 0.0
-    return cells.astype(np.float64), others
+    if not wanted and _IN_NUMPY.issuperset(types):
+        return np.array(rows, np.float64, order="F"), {}
+    columns, others = list(zip(*rows, strict=True)), {}
+    for j, name in enumerate(types):
+        if j in wanted or name not in _IN_NUMPY:
+            others[j], columns[j] = np.array(columns[j], object), (0.0,) * len(rows)
+    return np.array(columns, np.float64).T, others
 
 
 def columns_of(frame: Frame, *, typed: bool = True) -> list[Cells]:
@@ -154,7 +160,7 @@ def _checked(X: Frame) -> Frame:
 
 
 def _to_pandas(X: Any) -> pd.DataFrame:
-    if is_polars_dataframe(X) and _is_one_float(X):
+    if _is_polars(X) and _is_one_float(X):
         return pd.DataFrame(X.to_numpy(), columns=X.columns, copy=False)
     columns = nw.from_native(X, eager_only=True).iter_columns()
     return pd.DataFrame({c.name: _convert(c) for c in columns}, copy=False)
