@@ -7,7 +7,6 @@ time is CPU time on one thread. Each figure is ours over the peer's, so lower is
 import time
 import warnings
 from importlib import import_module
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -60,10 +59,8 @@ def cross_validate(package, task, X, y):
     return np.array([loss(np.concatenate(truth), np.concatenate(predicted)), seconds])
 
 
-def compare(folder, task, peers, skipped):
+def compare(folder, task, peers):
     for name, X, y in tables(folder, task):
-        if name in skipped:
-            continue
         if len(X) > MOST_ROWS:
             X = X.sample(MOST_ROWS, random_state=0)
         y = y[X.index]
@@ -76,16 +73,12 @@ def compare(folder, task, peers, skipped):
 
 def main():
     parser = data_parser(__doc__)
-    parser.add_argument("--skip", nargs="*", default=[], help="tables to leave out")
-    arguments, peers = parser.parse_args(), []
-    for peer in list(BOOSTERS)[1:]:
-        if find_spec(peer):
-            peers.append(peer)
-        else:
-            print(f"{peer} is not installed, and is left out.")
+    peers = list(BOOSTERS)[1:]
+    parser.add_argument("--peers", nargs="+", choices=peers, default=peers)
+    arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    for task in KINDS if peers else ():
-        rows = compare(arguments.data, task, peers, arguments.skip)
+    for task in KINDS:
+        rows = compare(arguments.data, task, arguments.peers)
         table = pd.DataFrame(rows).set_index("table")
         mean, worst = np.exp(np.log(table).mean()), table.max()
         table.loc["geometric mean"], table.loc["worst"] = mean, worst

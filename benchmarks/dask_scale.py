@@ -1,7 +1,6 @@
 """A tree of depth 8 from Parquet files, on two Dask workers of 2 GB each."""
 
 import argparse
-import contextlib
 import tempfile
 import threading
 import time
@@ -20,7 +19,6 @@ from skdtx import PChanceTreeClassifier, PChanceTreeRegressor
 
 COLUMNS = [f"x{j}" for j in range(20)]
 FILE_ROWS, DEPTH = 500_000, 8
-FAR_ROWS, FAR_WORKERS, LINK_MB_A_SECOND = 1e9, 50, 125  # for the estimate
 
 
 def table(seed, n_rows=FILE_ROWS):
@@ -41,14 +39,9 @@ def read(files, target):
     return rows[COLUMNS], rows[target]
 
 
-def classifier(files, verbose=0):
-    model = PChanceTreeClassifier(max_depth=DEPTH, max_bins=255, verbose=verbose)
-    return model.fit(*read(files, "label"))
-
-
-def regressor(files, verbose=0):
-    model = PChanceTreeRegressor(max_depth=DEPTH, max_bins=255, verbose=verbose)
-    return model.fit(*read(files, "amount"))
+def ours(files, target):
+    Tree = PChanceTreeClassifier if target == "label" else PChanceTreeRegressor
+    return Tree(max_depth=DEPTH, max_bins=255).fit(*read(files, target))
 
 
 def peer(files, target):
@@ -88,7 +81,7 @@ def cpu_seconds(processes):
     return np.array([sum(process.cpu_times()[:2]) for process in processes])
 
 
-def measured(client, name, target, fit, files, *arguments):
+def measured(client, fit, files, target):
     """Fit, and return the time and the peak memory. The scheduler is in the client."""
     processes, done = [psutil.Process(), *worker_processes(client)], threading.Event()
     peaks = np.zeros(len(processes))
@@ -100,13 +93,14 @@ def measured(client, name, target, fit, files, *arguments):
     (watcher := threading.Thread(target=watch)).start()
     start, cpu = time.perf_counter(), cpu_seconds(processes)
     try:
-        model = fit(files, *arguments)
+        model = fit(files, target)
     finally:
         done.set()
     seconds, cpu = time.perf_counter() - start, cpu_seconds(processes) - cpu
     watcher.join()
     return {
-        "fit": name,
+        "fit": fit.__name__,
+        "target": target,
         "rows": len(files) * FILE_ROWS,
         "seconds": seconds,
         "client CPU s": cpu[0],
@@ -117,69 +111,12 @@ def measured(client, name, target, fit, files, *arguments):
     }
 
 
-class Passes:
-    """Stands in for the standard output, and notes the costs at each line of a fit."""
-
-    def __init__(self, client):
-        self.client, self.rows = client, []
-        self.processes = [psutil.Process(), *worker_processes(client)]
-        self.last = self.totals()
-
-    def totals(self):
-        sent = self.client.run(
-            lambda dask_worker: dask_worker.transfer_outgoing_bytes_total
-        )
-        cpu = cpu_seconds(self.processes)
-        return np.array([time.time(), cpu[0], cpu[1:].sum(), sum(sent.values()) / 1e6])
-
-    def write(self, line):
-        if line.strip():
-            now, names = self.totals(), ["seconds", "client CPU s", "CPU s", "MB sent"]
-            costs, self.last = dict(zip(names, now - self.last, strict=True)), now
-            costs["MB of sums"] = float(line.rpartition(", ")[2].split()[0])
-            self.rows.append({"pass": line.partition(":")[0], **costs})
-
-    def flush(self):
-        pass
-
-
-def estimate(passes, n_files):
-    """Scale the passes to a far larger table and cluster, with files of this size.
-
-    The workers' CPU time is shared evenly. All the client's is taken to grow with the
-    files, and each file's sums to cross the network once. Nothing overlaps.
-    """
-    total, far_files = pd.DataFrame(passes).sum(), FAR_ROWS / FILE_ROWS
-    sent = total["MB of sums"] * far_files
-    seconds = {
-        "workers s": total["CPU s"] * far_files / n_files / FAR_WORKERS,
-        "client s": total["client CPU s"] * far_files / n_files,
-        "network s": sent / FAR_WORKERS / LINK_MB_A_SECOND,
-    }
-    return {"GB sent": sent / 1e3, **seconds, "seconds": sum(seconds.values())}
-
-
-def with_passes(client, name, target, fit, files):
-    with contextlib.redirect_stdout(passes := Passes(client)):
-        row = measured(client, name, target, fit, files, 1)
-    show(passes.rows)
-    print(f"An estimate for {FAR_ROWS:,.0f} rows on {FAR_WORKERS} workers:")
-    show([estimate(passes.rows, len(files))])
-    return row
-
-
-def main(client, folder, n_files, repeats):
+def main(client, folder, n_files, fits):
     files = [str(folder / f"{i:04}.parquet") for i in range(n_files)]
     client.gather(client.map(write, files, range(n_files)))
-    tenth, rows = files[: n_files // 10], []
-    for fit, target in (classifier, "label"), (regressor, "amount"):
-        fit(files[:4]), peer(files[:2], target)  # to import and to compile
-        for _ in range(repeats):
-            rows.append(measured(client, fit.__name__, target, fit, tenth))
-            rows.append(measured(client, "xgboost", target, peer, tenth, target))
-        rows.append(with_passes(client, fit.__name__, target, fit, files))
-        show(rows)
-        rows.clear()
+    for fit in fits:
+        fit(files[:2], "label")  # so that the workers have made their imports
+        show([measured(client, fit, files, target) for target in ("label", "amount")])
 
 
 def local_cluster():
@@ -196,12 +133,13 @@ def local_cluster():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=50_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--rows", type=int, default=5_000_000)
+    parser.add_argument("--alone", action="store_true", help="leave xgboost out")
     asked = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
         local_cluster() as cluster,
         Client(cluster) as client,
     ):
-        main(client, Path(folder), asked.rows // FILE_ROWS, asked.repeats)
+        fits = [ours] if asked.alone else [ours, peer]
+        main(client, Path(folder), asked.rows // FILE_ROWS, fits)

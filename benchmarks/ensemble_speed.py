@@ -1,9 +1,10 @@
-"""Fit and predict times of the ensembles and their peers, on 100,000 x 20, warm."""
+"""Fit and predict times of the ensembles and their peers, on 30,000 x 20, on one thread."""
+
+import time
 
 from _common import seconds, show, synthetic
 from sklearn import ensemble
 from threadpoolctl import threadpool_limits
-from xgboost import XGBClassifier
 
 import skdtx.ensemble as ours
 
@@ -17,20 +18,15 @@ MODELS = {
     "100 stumps": {
         "AdaBoostClassifier": ensemble.AdaBoostClassifier(n_estimators=100),
         "skdtx": ours.ReweightingBoostClassifier(n_estimators=100),
-        "skdtx, n_jobs=2": ours.ReweightingBoostClassifier(n_estimators=100, n_jobs=2),
     },
     "50 rounds, depth 3": {
         "GradientBoostingClassifier": ensemble.GradientBoostingClassifier(**ROUNDS),
         "skdtx": ours.ResidualBoostClassifier(**ROUNDS, **TEXTBOOK),
-        "skdtx, n_jobs=2": ours.ResidualBoostClassifier(**ROUNDS, **TEXTBOOK, n_jobs=2),
-        "xgboost exact": XGBClassifier(**ROUNDS, tree_method="exact", n_jobs=1),
-        "xgboost hist": XGBClassifier(**ROUNDS, tree_method="hist", n_jobs=1),
         "HistGradientBoostingClassifier": HISTOGRAMS,
     },
     "forest of 40": {
         "RandomForestClassifier": ensemble.RandomForestClassifier(40),
         "skdtx": ours.PChanceForestClassifier(40),
-        "skdtx, n_jobs=2": ours.PChanceForestClassifier(40, n_jobs=2),
     },
 }
 
@@ -38,7 +34,8 @@ MODELS = {
 def measure(model, X, y, repeats):
     """Return the seconds to fit, and to predict the same rows."""
     model.set_params(random_state=0).fit(X[:100], y[:100]).predict(X)
-    return seconds(lambda: model.fit(X, y), repeats), seconds(lambda: model.predict(X))
+    fit = seconds(lambda: model.fit(X, y), repeats, time.process_time)
+    return fit, seconds(lambda: model.predict(X), 3, time.process_time)
 
 
 def rows(X, y):
@@ -60,4 +57,4 @@ def rows(X, y):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        show(list(rows(*synthetic("clf"))))
+        show(list(rows(*synthetic("clf", 30_000))))

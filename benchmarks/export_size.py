@@ -4,6 +4,7 @@ import runpy
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from _common import data_parser, seconds, show, tables
 
 from skdtx import PChanceForestClassifier, ResidualBoostClassifier
@@ -11,13 +12,11 @@ from skdtx.export import export_sql
 
 RUNTIMES = runpy.run_path(Path(__file__).parents[1] / "tests/export/runtimes.py")
 ALL = "sqlite", "postgres", "duck"
-BOOSTER = ResidualBoostClassifier(n_estimators=500, max_depth=3, maxpchance=1.0)
 # Each with its numbers of training and queried rows, and the databases to ask.
 MODELS = [
-    (BOOSTER, 3000, 100, ALL),
-    (BOOSTER, 3000, 12_000, ALL[:2]),  # enough for PostgreSQL to start its JIT
+    (ResidualBoostClassifier(), 3000, 100, ALL),
+    (ResidualBoostClassifier(), 3000, 12_000, ALL[:2]),  # PostgreSQL's JIT could start
     (PChanceForestClassifier(10, random_state=0), 20_000, 100, ALL),
-    (PChanceForestClassifier(100, random_state=0), 20_000, 100, ALL[:2]),
 ]
 
 
@@ -27,6 +26,7 @@ def query(model, name, rows):
         time = seconds(partial(database.select, rows, sql), repeats=1)
     return {
         "model": repr(model),
+        "leaves": sum(tree.get_n_leaves() for tree in np.ravel(model.estimators_)),
         "database": name,
         "rows": len(rows),
         "MB": len(sql) / 1e6,

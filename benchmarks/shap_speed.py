@@ -1,5 +1,7 @@
 """Time ``shap_values`` against shap's ``TreeExplainer`` on the very same forest."""
 
+import time
+
 import numpy as np
 import shap
 from _common import data_parser, seconds, show, tables
@@ -24,7 +26,7 @@ def compare(name, task, X, y, max_depth):
         return shap_values(forest, rows).values
 
     difference = np.abs(ours(rows[:9]) - theirs(rows[:9])).max()
-    times = seconds(theirs, repeats=1), seconds(ours)
+    times = seconds(theirs, 1, time.process_time), seconds(ours, 3, time.process_time)
     return {
         "table": name,
         "max_depth": str(max_depth),

@@ -30,6 +30,7 @@ GUIDES = {
 }
 BENCHMARKS = [
     "speed",
+    "memory",
     "evidence",
     "trees",
     "outcomes",

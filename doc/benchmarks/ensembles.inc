@@ -13,7 +13,7 @@ Tables                Loss over CatBoost  Time over LightGBM
 6, by RMSE            1.020 (1.04)        1.7 (2.8)
 ===================== =================== ===================
 
-``python benchmarks/ensemble_accuracy.py DATA`` gives the mean five-fold
+``python benchmarks/ensemble_accuracy.py DATA`` (about 6 minutes) gives the mean five-fold
 score in points, at default settings. skdtx reads each table as it is; scikit-learn gets it
 one-hot encoded, and its AdaBoost gets medians in the gaps.
 
@@ -25,7 +25,7 @@ Forest, accuracy on 14 tables              92.78 92.65
 Forest, R² on 6 tables                     77.35 77.44
 ========================================== ===== ============
 
-``python benchmarks/noise_ensembles.py DATA`` (about 3 minutes) adds a normal, a uniform and a
+``python benchmarks/noise_ensembles.py DATA`` (about a minute) adds a normal, a uniform and a
 ten-category column of noise to up to 2,000 rows of each table. Together they take this much of
 ``feature_importances_``, over the 14 classification or 6 regression tables.
 
@@ -38,15 +38,9 @@ Boosted stumps    0% (0%)
 xgboost           0.04% (0.52%)    0.00% (0.01%)
 ================= ================ ===============
 
-``python benchmarks/ensemble_election.py DATA`` searches 400, 600 and 800 trees and four
-values of ``max_features`` out of bag, on the county election data of Harvard's CS109A.
-
-========================== ============= ======= ============
-Forest                     Out-of-bag R² Test R² Top column
-========================== ============= ======= ============
-``PChanceForestRegressor`` 0.772         0.787   ``minority``
-``RandomForestRegressor``  0.771         0.787   ``minority``
-========================== ============= ======= ============
+``python benchmarks/ensemble_election.py DATA`` (under a minute) searches 400, 600 and 800 trees and
+four values of ``max_features`` out of bag, on the county election data of Harvard's CS109A. Our
+forest and scikit-learn's both reach an R² of 0.77 out of bag, and 0.787 on the test rows.
 
 ``python benchmarks/ensemble_speed.py`` (about 3 minutes) fits 100,000 synthetic rows of 20
 columns, on one thread unless it says otherwise. The factors say how many times as fast each

@@ -1,12 +1,17 @@
-Exports and SHAP values
------------------------
+Exports
+-------
 
-``python benchmarks/export_agreement.py DATA`` (about 3 minutes) fits a tree, a forest, the
+``python benchmarks/export_agreement.py DATA`` (under a minute) fits a tree, a forest, the
 boosters, a binned linear model and, for two classes, a scorecard to at most 2,000 rows of each
 of the 20 tables: 104 small models. It runs each on 200 rows, with missing cells, unseen
 categories and values on the tree's thresholds, in SQLite, DuckDB, PostgreSQL, MariaDB and
 onnxruntime. No label differs from ``predict`` in any of them. The largest difference in the last
 class's probability, or in a number relative to the largest prediction, is 2.4e-13.
+
+.. _sql_benchmark:
+
+Large models in SQL
+-------------------
 
 ``python benchmarks/export_size.py DATA`` (about 3 minutes) times one query of ``adult``, for a
 probability, under each database's default settings. For 100 rows, nearly all of that time goes
@@ -20,6 +25,9 @@ The same                                 12,000 0.4 MB   4 s    5 s
 Unpruned forest of 10, 23,000 leaves     100    2 MB     1.3 s  0.7 s      19 s
 Unpruned forest of 100, 232,000 leaves   100    20 MB    98 s
 ======================================== ====== ======== ====== ========== ======
+
+SHAP values
+-----------
 
 ``python benchmarks/shap_speed.py DATA`` (under a minute) explains 100 rows with a forest of 10
 trees, on the numeric columns and one thread. shap 0.51's ``TreeExplainer`` gets the same forest

@@ -48,8 +48,8 @@ Confounded by a square and an interaction, 2,000 rows         1            90
 Skewed, uneven noise; weights                                 0, 1         99, 99
 A rare response, 10% to 90% treated, 2,000 rows               0 to 3       94 to 99
 60 clusters, treated by row or whole                          0            96, 94
-2,000 rows of five real tables, 10% to 90% treated (15 cases) 0 to 2       90 to 98
-The same, confounded (5 cases)                                0 to 3       92 to 100
+2,000 rows of five real tables, 10% to 90% treated (15 cases) 0 to 3       90 to 99
+The same, confounded (5 cases)                                0 to 2       93 to 100
 ============================================================= ============ =========
 
 More draws put low cases at 93%, with a standard error of about 1: 92.9 for 10,000 rows (500 draws),

@@ -25,24 +25,12 @@ labels are random, so that 0.5 is the true accuracy. These are means of 10 runs.
 ============================== ================ =============
 Accuracy by                    Without clusters With clusters
 ============================== ================ =============
-``HyperoptSearchCV``           0.99             0.51
+``HyperoptSearchCV``           0.99             0.49
 ``OOBGridSearch``              0.98             0.49
-``boosting_cv``                0.94             0.50
+``boosting_cv``                1.00             0.50
 A forest's ``oob_score_``      0.98             0.47
 Early stopping's held-out rows 0.75             0.41
 ============================== ================ =============
 
 On 200 rows of 100 noise columns, ``OOBGridSearch`` gives an AUC of 0.51 after
 ``SupervisedBinarizer(maxpchance=1.0)``, and 0.53 after ``SelectKBest``.
-
-``python benchmarks/search_speed.py`` (about 2 minutes) times the search. Over 200
-trials of five folds, a trial costs this much beyond fitting, scoring and TPE:
-
-======================================= ======
-``HyperoptSearchCV``                    2.9 ms
-``HyperoptSearchCV`` with a checkpoint  4.7 ms
-``RandomizedSearchCV``                  2.3 ms
-======================================= ======
-
-It also runs 8 trials of three folds, at over a second a fit, with one job and with two.
-``n_jobs=2`` is 1.93 times as fast, as it is for ``RandomizedSearchCV``.

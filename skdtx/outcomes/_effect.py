@@ -51,7 +51,7 @@ class Effect(Outcome):
     >>> y = pd.DataFrame({"treated": [0, 0, 1, 1], "response": [1, 3, 4, 6]})
     >>> root = PChanceOutcomeTree(Effect()).fit([[0]] * 4, y).estimates_[0]
     >>> round(root["effect"], 9), root["control_mean"], root["n_treated"]
-    (3.0, 2.0, 2.0)
+    (3.0, 2.0, 2)
     """
 
     columns = "treated", "response"
@@ -92,6 +92,8 @@ class Effect(Outcome):
         sums = np.bincount(arm, weight * y["response"], 2)
         means = sums / np.where(totals > 0, totals, np.nan)
         sizes = np.bincount(arm, weight * y["per_weight"], 2).round(6)
+        if not (sizes % 1).any():  # only frequency weights can make a fraction
+            sizes = sizes.astype(int)
         return {
             "effect": Slope.of(y, weight).effect,
             "treated_mean": means[1],
