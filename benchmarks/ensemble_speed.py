@@ -1,4 +1,4 @@
-"""Fit and predict times of the ensembles and their peers, on 30,000 x 20, on one thread."""
+"""Fit and predict times of the ensembles and their peers, on one thread."""
 
 import time
 
