@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from skdtx._data.text import factorize_text
+
 Cells: TypeAlias = Any  # a NumPy array, or any of pandas' extension arrays
 
 _ARROW_TEXT = ("string", "large_string")
@@ -77,20 +79,9 @@ def factorize(cells: Cells) -> tuple[np.ndarray, list[Any]]:
         positions, distinct = pd.factorize(cells)
         return positions, python_values(distinct)
     if isinstance(cells, pd.arrays.ArrowExtensionArray):
-        return _factorize_arrow(cells.__arrow_array__())
+        return factorize_text(cells.__arrow_array__())
     positions, distinct = pd.factorize(np.asarray(cells))
     return positions, distinct.tolist()
-
-
-def _factorize_arrow(column: Any) -> tuple[np.ndarray, list[Any]]:
-    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    coded = array.dictionary_encode(null_encoding="encode")
-    positions, distinct = coded.indices.to_numpy(), coded.dictionary.to_pylist()
-    if array.null_count:
-        del distinct[null := distinct.index(None)]
-        renumbered = [*range(null), -1, *range(null, len(distinct))]
-        positions = np.array(renumbered).take(positions)
-    return positions, distinct
 
 
 def python_values(values: Cells | pd.Index) -> list[Any]:
