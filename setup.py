@@ -1,4 +1,4 @@
-"""Compile the engine. All else about the package is in pyproject.toml.
+"""Compile the Cython modules. All else about the package is in pyproject.toml.
 
 With SKDTX_CHECKED=1, every index of a memoryview is checked, and the code is built for
 the address and undefined-behaviour sanitizers.
@@ -13,7 +13,7 @@ from setuptools.command.build_ext import build_ext
 
 CHECKED = os.environ.get("SKDTX_CHECKED") == "1"
 BUILD = "build/checked" if CHECKED else "build"
-SHARED = "skdtx._engine._cyutility"  # Cython's code for memoryviews, built only once
+SHARED = "skdtx._base._cyutility"  # Cython's code for memoryviews, built only once
 CLONED = "vectors", "sorting", "predict", "shap"  # see `vectorized` in machine.h
 N_JOBS = os.cpu_count() or 1
 
@@ -69,7 +69,7 @@ def extension(source: Path) -> Extension:
 
 
 if __name__ == "__main__":  # Cython's worker processes may import this file
-    modules = map(extension, sorted(Path("skdtx/_engine").rglob("*.pyx")))
+    modules = map(extension, sorted(Path("skdtx").rglob("*.pyx")))
     setup(
         ext_modules=[Extension(SHARED, []), *modules],
         cmdclass={"build_ext": BuildEngine},

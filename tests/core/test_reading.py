@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from skdtx import PChanceTreeRegressor
-from skdtx._data.cells import factorize
+from skdtx._data.cells import as_cells, factorize
 from skdtx._data.schema import encode_columns
 
 
@@ -43,6 +43,27 @@ def test_empty_text_is_a_category_of_its_own():
     for cells in ["", "", None], ["a", "", None, "", "long enough to be hashed"]:
         positions, distinct = factorize(pd.array(cells, "string[pyarrow]"))
         assert [distinct[i] if i >= 0 else None for i in positions] == cells
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.string_view(), pa.dictionary(pa.int8(), pa.string())], ids=str
+)
+def test_other_arrow_types_of_text_are_read_alike(kind):
+    cells = ["b", None, "a text that is not inlined", "b"]
+    column = pd.arrays.ArrowExtensionArray(pa.array(cells, kind))
+    positions, distinct = factorize(as_cells(column))
+    assert (positions.tolist(), distinct) == ([0, -1, 1, 0], ["b", cells[2]])
+
+
+@pytest.mark.parametrize("length", range(1, 20))
+def test_no_byte_past_the_last_text_is_read(length):
+    """Arrow pads its buffers. With an exact one, the address sanitizer can tell."""
+    cells = ["x" * 2000, "a" * length, "a" * length, ""]
+    offsets = np.cumsum([0, *map(len, cells)], dtype=np.int64)
+    characters = np.frombuffer("".join(cells).encode(), np.uint8).repeat(1)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(characters)]
+    array = pa.Array.from_buffers(pa.large_string(), len(cells), buffers)
+    assert factorize(pd.arrays.ArrowExtensionArray(array))[0].tolist() == [0, 1, 1, 2]
 
 
 def test_a_few_polars_rows_are_read_as_many_are():
