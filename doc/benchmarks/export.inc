@@ -37,9 +37,9 @@ from ``to_sklearn``, and is timed without its set-up. The values agree to 1e-14 
 ========== ======= ========
 Table      Depth 6 Unpruned
 ========== ======= ========
-breast_w   6.3     4.0
-letter     2.1     3.8
-phoneme    5.5     13
-california 6.9     28
-concrete   7.1     16
+breast_w   2.5     3.3
+letter     2.4     3.0
+phoneme    4.7     14
+california 4.2     25
+concrete   5.7     20
 ========== ======= ========

@@ -1,7 +1,7 @@
 Survival
 --------
 
-``python benchmarks/outcomes.py DATA`` (about a minute) gives the default survival tree's mean
+``python benchmarks/outcomes.py DATA`` (under a minute) gives the default survival tree's mean
 Harrell's C and mean leaves over five folds. ctree's, on the same folds, are read from
 ``baselines_outcomes.csv`` in ``DATA``. The time is relative to that of the default regressor,
 fitted to the same columns and the times.
@@ -9,9 +9,9 @@ fitted to the same columns and the times.
 ======= ===== ========= ====== ============== ====
 Table   C     ctree's C Leaves ctree's leaves Time
 ======= ===== ========= ====== ============== ====
-flchain 0.786 0.787     18.8   20.6           17
-gbsg2   0.641 0.645     4.2    4.2            7
-pbc     0.758 0.766     5.2    6.0            6
+flchain 0.786 0.787     18.8   20.6           14
+gbsg2   0.641 0.645     4.2    4.2            8
+pbc     0.758 0.766     5.2    6.0            7
 Mean    0.729 0.733     9.4    10.3
 ======= ===== ========= ====== ============== ====
 
@@ -33,7 +33,7 @@ The same two, in the nodes below a true split  2.8, 2.4
 Treatment effects
 -----------------
 
-``python benchmarks/effects.py DATA`` (about 4 minutes) fits the default effect tree to 100 draws of
+``python benchmarks/effects.py DATA`` (about 7 minutes) fits the default effect tree to 100 draws of
 each case, so a percentage near 5 or 95 has a standard error of about 2. Unless a case says
 otherwise, it has 600 rows and ten columns, three of which predict the response. "Covered" is the
 percentage of the leaves' 95% intervals that hold the true effect.
@@ -52,7 +52,7 @@ A rare response, 10% to 90% treated, 2,000 rows               0 to 3       94 to
 The same, confounded (5 cases)                                0 to 2       93 to 100
 ============================================================= ============ =========
 
-More draws put low cases at 93%, with a standard error of about 1: 92.9 for 10,000 rows (500 draws),
+More ``--runs`` put low cases at 93%, with a standard error of about 1: 92.9 for 10,000 rows (500),
 93.1 for the square and the interaction (400), and 93.1 for bank_marketing, half treated (600).
 
 ======================================================= ===== =============== =========
@@ -64,7 +64,7 @@ The effect has one step, in standard deviations         Found A further split Co
 2: randomised, confounded, with weights, with clusters  100   0 to 5          100
 ======================================================= ===== =============== =========
 
-On 100,000 rows of 20 columns, a fit takes 0.35 to 0.45 times as long as the default booster's.
+On 100,000 rows of 20 columns, a fit takes 0.3 to 0.45 times as long as the default booster's.
 
 ``--parts econml --runs 40`` (about 7 minutes; it needs ``econml``) fits EconML 0.17's default
 ``CausalForestDML`` to the same draws, and has ``SingleTreeCateInterpreter`` make one split. That has

@@ -1,29 +1,17 @@
 Binning speed
 -------------
 
-``python benchmarks/preprocessing_speed.py`` (about 2 minutes; it needs ``optbinning``) fits
+``python benchmarks/preprocessing_speed.py`` (under a minute; it needs ``optbinning``) fits
 100,000 synthetic rows of 20 columns on one thread. The peers, a scikit-learn stump and
 optbinning 1.0, are fitted once for each column. The table says how many times faster skdtx is.
 
 =========== ================== ======= =======
 Transformer Peer               Classes Numbers
 =========== ================== ======= =======
-Binarizer   Stumps             4.2     2.7
-Binarizer   optbinning, 2 bins 23.1    20.9
-Trinarizer  optbinning, 3 bins 10.4    10.7
+Binarizer   Stumps             5.3     3.4
+Binarizer   optbinning, 2 bins 31      25
+Trinarizer  optbinning, 3 bins 9.1     10
 =========== ================== ======= =======
-
-It also gives the factor by which the time grows for ten times the rows, with classes /
-numbers as the target:
-
-=========== ========= ========== ============
-Transformer To 10,000 To 100,000 To 1,000,000
-=========== ========= ========== ============
-Binarizer   1.3 / 1.5 4.8 / 4.5  12.8 / 12.6
-Trinarizer  1.2 / 1.4 4.3 / 4.0  11.2 / 13.5
-Discretizer 1.5 / 1.6 5.5 / 5.7  15.5 / 14.6
-Collapser   1.1 / 1.5 2.8 / 5.6  10.3 / 10.8
-=========== ========= ========== ============
 
 Binning noise
 -------------

@@ -1,7 +1,7 @@
 Parameter search
 ----------------
 
-``python benchmarks/search_quality.py DATA`` (about 8 minutes) gives the best
+``python benchmarks/search_quality.py DATA`` (about 6 minutes; it needs ``optuna``) gives the best
 cross-validated score after 50 trials, as a mean over 10 seeds. Each search tunes six
 parameters of a 20-round xgboost model, over the same distributions and the same three
 folds. Higher is better. The lead is over ``RandomizedSearchCV``, with its standard error.

@@ -15,7 +15,7 @@ min_child_weight=2, subsample=0.9``:
 Model                          Test error CPU seconds
 ============================== ========== ===========
 ``EarlyStoppingXGBClassifier`` 0.0437     46
-``xgboost.train``              0.0437     46
+``xgboost.train``              0.0437     44
 ============================== ========== ===========
 
 On 6,000 of the training rows, in three folds, ``boosting_cv`` gives those parameters a
