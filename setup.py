@@ -32,6 +32,7 @@ DIRECTIVES = {
 FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 FAST = ["-O3", "-g0", "-funroll-loops"]
 ANY_ORDER = ["-fassociative-math", "-fno-signed-zeros", "-ffinite-math-only"]
+ANY_ORDER += ["-fvariable-expansion-in-unroller", "--param=max-variable-expansions-in-unroller=3"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 SLOW = [*SANITIZERS, "-O0", "-g1", "-fno-wrapv"]
 

@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, fabs, log
+from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
 from skdtx._engine cimport vectors
 from skdtx._engine.common cimport Index, Row, Seed, clip, scramble
 
 cdef double FLAT = 1e-150  # a leaf with less curvature than this is already certain
-
-cdef enum:
-    CHUNK = 256  # rows, whose scores for all classes stay in the cache
 
 
 def fill_residuals(
@@ -34,46 +31,7 @@ def fill_residuals(
         elif n_scores == 1:
             vectors.logistic_residuals(labels, weights, own, n, out, &loss)
         else:
-            for chunk in range((n + CHUNK - 1) // CHUNK):
-                i = chunk * CHUNK
-                size = min(n - i, CHUNK)
-                loss += _softmax_residuals(
-                    labels + i, weights + i, own + i, out + i, size, n_scores, y.shape[0]
-                )
-    return loss
-
-
-cdef double _softmax_residuals(
-    const double* y,
-    const double* weight,
-    const double* scores,
-    double* residuals,
-    Index n,
-    Index n_classes,
-    Index step,  # from one class to the next
-) noexcept nogil:
-    cdef double[CHUNK] highest, total
-    cdef double loss = 0
-    for i in range(n):
-        highest[i], total[i] = -INFINITY, 0.0
-    for k in range(n_classes):
-        for i in range(n):
-            highest[i] = max(highest[i], scores[k * step + i])
-    for k in range(n_classes):
-        own = residuals + k * step
-        for i in range(n):
-            own[i] = scores[k * step + i] - highest[i]
-        vectors.exponentiate(own, n)
-        for i in range(n):
-            total[i] += own[i]
-    for k in range(n_classes):
-        own = residuals + k * step
-        for i in range(n):
-            own[i] = -own[i] / total[i]
-    for i in range(n):
-        place = <Index> y[i] * step + i
-        residuals[place] += 1.0
-        loss += weight[i] * (log(total[i]) + (highest[i] - scores[place]))
+            vectors.softmax_residuals(labels, weights, own, n, n_scores, y.shape[0], out, &loss)
     return loss
 
 

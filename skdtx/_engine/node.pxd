@@ -80,9 +80,17 @@ cdef class Node:
     cdef int describe(self) except -1 nogil
     cdef int calibrate(self) except -1 nogil
     cdef int turn_to(self, Index score) except -1 nogil
+    cdef double weight_on_left(self) noexcept nogil
     cdef void gather(self, Index start, Index stop) noexcept nogil
     cdef int _gather_all(self) except -1 nogil
     cdef double _weigh(self, Group* group) noexcept nogil
+
+
+cdef inline bint is_pair(Node node) noexcept nogil:
+    """Say whether a node is two single observations, of which no split is evidence."""
+    if node.n_rows != 2 or node.limits.textbook or node.limits.uneven_exposure:
+        return False
+    return node.entries.plain or (node.limits.rough and node.repeats <= 2.0)
 
 
 cdef Node new_node(Entries entries, Team team)

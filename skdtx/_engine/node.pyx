@@ -9,10 +9,10 @@ cimport cython
 from libc.math cimport INFINITY, M_LN2, exp, fabs, log
 
 from skdtx._engine cimport vectors
-from skdtx._engine.common cimport TIE, Label, allocate
+from skdtx._engine.common cimport TIE, allocate
 from skdtx._engine.entries cimport centred_of, stretch_of
 from skdtx._engine.formulas cimport as_moments
-from skdtx._engine.limits cimport ABSOLUTE_ERROR, ENTROPY, POISSON
+from skdtx._engine.limits cimport ABSOLUTE_ERROR, ENTROPY, OTHER, POISSON
 from skdtx._engine.vectors cimport Side, clipped
 
 cdef double CLIP = 2.5  # mean absolute deviations: two standard ones of a normal law
@@ -48,6 +48,12 @@ cdef class Node:
     cdef int turn_to(self, Index score) except -1 nogil:
         """Make one of several scores the numeric target, and calibrate it."""
         raise NotImplementedError
+
+    cdef double weight_on_left(self) noexcept nogil:
+        cdef double total = 0
+        for i in range(self.at.start, self.at.stop):
+            total += self.entries.goes_left[i] * self.entries.weight[i]
+        return total
 
     cdef void gather(self, Index start, Index stop) noexcept nogil:
         """Copy to some positions what the sample has by row."""
@@ -87,26 +93,25 @@ cdef int _gather_part(void* node, Index part, Index first, Index stop) except -1
 
 @cython.final
 cdef class ClassNode(Node):
-    cdef void gather(self, Index start, Index stop) noexcept nogil:
-        Node.gather(self, start, stop)
-        for i in range(start, stop):
-            self.entries.label[i] = self.entries.label_of[self.entries.row[i]]
-
     cdef int describe(self) except -1 nogil:
         cdef Index i = self.at.start, stop = self.at.stop
         cdef double noise = 0
-        cdef const Label* labels = &self.entries.label[0]
+        rows, label_of = &self.entries.row[0], &self.entries.label_of[0]
+        labels = &self.entries.label[0]
         self._gather_all()
         self.weight, self.repeats, self.n_groups = 0.0, 0.0, 0
         for k in range(self.limits.n_classes):
             self.sums[k] = 0.0
         while i < stop:
             group = &self.groups[self.n_groups]
-            group.label, group.start = labels[i], i
-            while i + 16 < stop and labels[i + 16] == group.label:
+            label = label_of[rows[i]]
+            group.label, group.start = label, i
+            while i + 16 < stop and label_of[rows[i + 16]] == label:
+                for k in range(16):
+                    labels[i + k] = label
                 i += 16
-            while i < stop and labels[i] == group.label:
-                i += 1
+            while i < stop and label_of[rows[i]] == label:
+                labels[i], i = label, i + 1
             group.stop = i
             noise += self._weigh(group)
             self.sums[group.label] = group.weight
@@ -114,7 +119,9 @@ cdef class ClassNode(Node):
             self.repeats += group.repeats
             self.n_groups += 1
         self.effective_n, self.pure = self.weight * self.weight / noise, self.n_groups == 1
-        self.impurity = self.limits.impurity.of(&self.sums[0], NULL, self.limits.n_classes)
+        self.impurity = 0.0
+        if not self.pure or self.limits.criterion == OTHER:
+            self.impurity = self.limits.impurity.of(&self.sums[0], NULL, self.limits.n_classes)
         self.tolerance = TIE * self.weight * max(fabs(self.impurity), 1.0)  # shares have a scale
         return 0
 
@@ -184,6 +191,7 @@ cdef class NumberNode(Node):
         self.value = self.mean = origin + shift
         self.mean_error = shift - (self.mean - origin)
         self.pure = lowest == highest or self.moments.noise == 0.0
+        self.version += 1
         return 0
 
     cdef int calibrate(self) except -1 nogil:
@@ -215,7 +223,6 @@ cdef class NumberNode(Node):
         self.null.variance = sums.second / self.weight
         self.null.lowest = clipped(self.clipping, self.lowest)
         self.null.highest = clipped(self.clipping, self.highest)
-        self.version += 1
         return 0
 
 

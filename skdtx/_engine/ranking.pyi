@@ -9,6 +9,7 @@ def rank_table(
     schema: Schema,
     *,
     presort: bool = True,
+    bundle: bool = False,
     max_depth: int | None = None,
     max_bins: int | None = None,
     sample: Sample | None = None,

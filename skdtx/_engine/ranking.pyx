@@ -45,6 +45,7 @@ cdef enum:
     ROWS_A_VALUE = 96
     ROWS_A_VALUE_IF_SHALLOW = 6
     SHALLOW = 6
+    ROWS_A_CODE = 8  # of a bundle
 
 
 def rank_table(
@@ -52,6 +53,7 @@ def rank_table(
     schema,
     *,
     bint presort=True,
+    bint bundle=False,
     max_depth=None,
     max_bins=None,
     sample=None,
@@ -61,7 +63,7 @@ def rank_table(
     """Rank every column, or bin it by the quantiles of the sample's rows.
 
     ``presort`` keeps many-valued columns in order, which pays if a node tries over a
-    third of the columns.
+    third of the columns. ``bundle`` pays if many trees count all the columns.
     """
     cdef Table table = Table(values, schema, single_use)
     cdef Index n_bins = min(max_bins or 0, table.n_rows), longest = table.n_rows
@@ -85,7 +87,7 @@ def rank_table(
             list(in_threads(sort, parts, n_threads))
     elif waiting:
         sort(waiting)
-    table.take_stock()
+    table.take_stock(min(table.n_rows // ROWS_A_CODE, MAX_NARROW) * bundle)
     return table
 
 

@@ -22,6 +22,12 @@ cdef struct Column:
     Index first_rank  # in buffers that go by rank; -1 if it has no place there
     bint nominal
 
+cdef struct Bundle:  # narrow columns whose ranks share a byte, to be counted as one
+    const Byte* codes  # by row; the first column's rank is the lowest digit
+    Index n_codes
+    const Index* columns
+    Index n_columns
+
 
 cdef class Table:
     cdef readonly object values  # float64: an array, or a CSR array
@@ -46,13 +52,15 @@ cdef class Table:
 
     cdef Index n_presorted
     cdef Index n_narrow
-    cdef Index[::1] narrow_columns
+    cdef Bundle* bundles  # each narrow column is in one
+    cdef Index n_bundles
     cdef Index n_narrow_ranks  # they come first in buffers that go by rank
     cdef Index most_ranks  # of a column that is not presorted
     cdef readonly Index most_categories  # the ranks of a nominal column; 0 if there is none
     cdef bint has_commonest
 
-    cdef int take_stock(self) except -1
+    cdef int take_stock(self, Index most_codes) except -1
+    cdef int _bundle(self, Key* keys, Index most_codes) except -1
 
 
 cdef double midpoint(double below, double above) noexcept nogil

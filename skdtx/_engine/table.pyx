@@ -3,9 +3,12 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport fabs, floor, log10, pow, rint
+from libc.math cimport fabs, rint
 
-from skdtx._engine.common cimport allocate, clip
+from skdtx._engine.common cimport allocate, index_of, make_key, rank_of
+from skdtx._engine.sorting cimport sort_keys
+
+cdef double[23] POWERS = [float(10**k) for k in range(23)]  # those that are exact
 
 
 @cython.final
@@ -24,9 +27,9 @@ cdef class Table:
             self.columns[j].nominal = schema[j].kind == "nominal"
             self.columns[j].commonest = -1
 
-    cdef int take_stock(self) except -1:
+    cdef int take_stock(self, Index most_codes) except -1:
         """Note what growth needs to know of all the columns, once they are ranked."""
-        self.narrow_columns = np.empty(self.n_columns, np.intp)
+        narrow = <Key*> allocate(self.memory, 2 * self.n_columns, sizeof(Key))
         for j in range(self.n_columns):
             column = &self.columns[j]
             if column.storage == PRESORTED:
@@ -34,7 +37,7 @@ cdef class Table:
             else:
                 self.most_ranks = max(self.most_ranks, column.n_ranks)
             if column.storage == NARROW:
-                self.narrow_columns[self.n_narrow] = j
+                narrow[self.n_narrow] = make_key(column.n_ranks if most_codes else 1, j)
                 self.n_narrow += 1
                 self.n_narrow_ranks = max(
                     self.n_narrow_ranks, column.first_rank + column.n_ranks
@@ -42,6 +45,31 @@ cdef class Table:
             if column.nominal:
                 self.most_categories = max(self.most_categories, column.n_ranks)
             self.has_commonest |= column.commonest >= 0
+        sort_keys(narrow, narrow + self.n_columns, self.n_narrow, MAX_NARROW)
+        return self._bundle(narrow + self.n_columns, most_codes)
+
+    cdef int _bundle(self, Key* keys, Index most_codes) except -1:
+        """Given the narrow columns by size, join the smallest to the largest that is left."""
+        cdef Index first = 0, last = self.n_narrow - 1
+        cdef Byte[::1] codes
+        columns = <Index*> allocate(self.memory, self.n_narrow, sizeof(Index))
+        self.bundles = <Bundle*> allocate(self.memory, self.n_narrow, sizeof(Bundle))
+        while first <= last:
+            columns[0], bundle = index_of(keys[last]), &self.bundles[self.n_bundles]
+            column = &self.columns[columns[0]]
+            bundle[0] = Bundle(&self.narrow[column.start], column.n_ranks, columns, 1)
+            while first < last and bundle.n_codes * rank_of(keys[first]) <= most_codes:
+                if bundle.n_columns == 1:
+                    codes = np.empty(self.n_rows, np.uint8)
+                    self.memory.append(codes)
+                j = columns[bundle.n_columns] = index_of(keys[first])
+                ranks, lower, place = &self.narrow[self.columns[j].start], bundle.codes, bundle.n_codes
+                for row in range(self.n_rows):
+                    codes[row] = <Byte> (lower[row] + place * ranks[row])
+                bundle[0] = Bundle(&codes[0], place * rank_of(keys[first]), columns, bundle.n_columns + 1)
+                first += 1
+            columns, last = columns + bundle.n_columns, last - 1
+            self.n_bundles += 1
         return 0
 
     def order(self, Index j):
@@ -66,10 +94,14 @@ cdef double midpoint(double below, double above) noexcept nogil:
 
     Between 34.2 and 34.22 that is 34.21, not the 34.209999999999994 of binary sums.
     """
+    cdef Index n_decimals = 11
     middle, size = below / 2 + above / 2, max(fabs(below), fabs(above))
     if middle * 4.0 != rint(middle * 4.0) or size > 1e11:
-        scale = pow(10.0, clip(13.0 - floor(log10(size)), 0.0, 22.0))  # these are exact
-        rounded = rint(middle * scale) / scale
+        while n_decimals < 22 and size * POWERS[n_decimals] < 1e13:  # keep 14 digits
+            n_decimals += 1
+        while n_decimals and size * POWERS[n_decimals] >= 1e14:
+            n_decimals -= 1
+        rounded = rint(middle * POWERS[n_decimals]) / POWERS[n_decimals]
         if fabs(rounded - middle) < 1e-4 * (above - below):
             middle = rounded
     return middle if below <= middle < above else below

@@ -1,9 +1,10 @@
 from libc.stdint cimport int32_t
 
-from skdtx._engine.common cimport Byte, Index, vectorized
+from skdtx._engine.common cimport Byte, Index, Row, vectorized
 
 cdef enum:
     KNOTS = 16  # on each side of the mean, in the histogram of a node's targets
+    SIDE_BY_SIDE = 5  # columns that can be counted in one pass
 
 cdef struct Stretch:  # some neighbouring entries
     Index n
@@ -11,6 +12,12 @@ cdef struct Stretch:  # some neighbouring entries
     bint single  # all repeats are
     const double* weight
     const double* repeats
+
+cdef struct Pairs:  # two statistics of some neighbouring entries, and their rows
+    Index n
+    const Row* rows
+    const double* firsts
+    const double* seconds
 
 cdef struct Moments:
     double first  # weighted sums of some values, and of their squares
@@ -31,6 +38,16 @@ cdef inline double clipped(Clipping clipping, double deviation) noexcept nogil:
     return max(min(deviation, clipping.limit), -clipping.limit) - clipping.mean
 
 
+cdef vectorized count_columns(
+    Pairs pairs, const Byte** ranks, double** cells, Index n_columns
+) noexcept nogil
+cdef vectorized count_column(
+    Pairs pairs, const Byte* ranks, double* cells, Index n_ranks
+) noexcept nogil
+cdef vectorized best_threshold(
+    const double* cells, Index n, const double* before, double shift, double total, double least,
+    double* gain,
+) noexcept nogil
 cdef vectorized weigh(Stretch rows, Side* whole, double* repeats) noexcept nogil
 cdef vectorized weigh_sides(
     Stretch rows, const Byte* goes_left, Side* left, Side* right
@@ -74,4 +91,7 @@ cdef vectorized logistic_residuals(
     const double* y, const double* weight, const double* scores, Index n,
     double* residuals, double* loss,
 ) noexcept nogil
-cdef vectorized exponentiate(double* values, Index n) noexcept nogil
+cdef vectorized softmax_residuals(
+    const double* y, const double* weight, const double* scores, Index n, Index n_classes,
+    Index step, double* residuals, double* loss,
+) noexcept nogil

@@ -3,10 +3,85 @@
 This module alone is compiled to add up in any order, and to expect finite numbers.
 """
 
-from libc.math cimport M_LN2, copysign, fabs, sqrtf
+from libc.math cimport M_LN2, copysign, fabs, log, sqrtf
 from libc.stdint cimport uint64_t
+from libc.string cimport memset
 
-from skdtx._engine.common cimport from_bits
+from skdtx._engine.common cimport add_pair, from_bits
+
+cdef enum:
+    MAX_RANKS = 256
+    CHUNK = 256  # rows, whose scores for all classes stay in the cache
+
+
+cdef vectorized count_columns(
+    Pairs pairs, const Byte** ranks, double** cells, Index n_columns
+) noexcept nogil:
+    """Add to the cells of some columns side by side, so that no addition waits for the last."""
+    if n_columns == 5:  # with a constant, the loop is compiled for it
+        _count_columns(pairs, ranks, cells, 5)
+    elif n_columns == 4:
+        _count_columns(pairs, ranks, cells, 4)
+    elif n_columns == 3:
+        _count_columns(pairs, ranks, cells, 3)
+    else:
+        _count_columns(pairs, ranks, cells, n_columns)
+
+
+cdef inline void _count_columns(
+    Pairs pairs, const Byte** ranks, double** cells, Index n_columns
+) noexcept nogil:
+    cdef const Byte* own_ranks[<int> SIDE_BY_SIDE]  # copies, which can stay in registers
+    cdef double* own_cells[<int> SIDE_BY_SIDE]
+    cdef Index row
+    for c in range(n_columns):
+        own_ranks[c], own_cells[c] = ranks[c], cells[c]
+    for i in range(pairs.n):
+        row, first, second = pairs.rows[i], pairs.firsts[i], pairs.seconds[i]
+        for c in range(n_columns):
+            add_pair(own_cells[c] + 2 * <Index> own_ranks[c][row], first, second)
+
+
+cdef vectorized count_column(
+    Pairs pairs, const Byte* ranks, double* cells, Index n_ranks
+) noexcept nogil:
+    """Add to one column's cells. Many rows a cell go to four copies in turn, for that reason."""
+    cdef double[8 * MAX_RANKS] copies
+    cdef Index n_fours = pairs.n // 4 if pairs.n > 12 * n_ranks else 0
+    if n_fours:
+        memset(copies, 0, 8 * n_ranks * sizeof(double))
+        for four in range(n_fours):
+            for copy in range(4):
+                i = 4 * four + copy
+                cell = copies + 8 * <Index> ranks[pairs.rows[i]] + 2 * copy
+                add_pair(cell, pairs.firsts[i], pairs.seconds[i])
+        for rank in range(n_ranks):
+            for copy in range(4):
+                cell = copies + 8 * rank + 2 * copy
+                add_pair(cells + 2 * rank, cell[0], cell[1])
+    for i in range(4 * n_fours, pairs.n):
+        add_pair(cells + 2 * <Index> ranks[pairs.rows[i]], pairs.firsts[i], pairs.seconds[i])
+
+
+cdef vectorized best_threshold(
+    const double* cells, Index n, const double* before, double shift, double total, double least,
+    double* gain,
+) noexcept nogil:
+    """Raise a gain to the highest sum of squares between the first cells and the others.
+
+    A cell is a weight, and a sum of deviations from a point `shift` below the mean. One
+    `before` is always on the left. Each side must weigh at least `least`.
+    """
+    cdef double[MAX_RANKS] weights, sums
+    cdef double weight = before[0], deviation = before[1], best = gain[0] / total
+    for i in range(n):
+        weight, deviation = weight + cells[2 * i], deviation + cells[2 * i + 1]
+        weights[i], sums[i] = weight, deviation
+    for i in range(n):
+        left, right, centred = weights[i], total - weights[i], sums[i] - weights[i] * shift
+        allowed = copysign(1.0, min(left, right) - least)
+        best = max(best, min(centred * centred / max(left * right, least * least), allowed * 1e300))
+    gain[0] = best * total
 
 
 cdef inline double _per_repeat(Stretch rows, Index i, double square) noexcept nogil:
@@ -182,9 +257,33 @@ cdef vectorized logistic_residuals(
     loss[0] = total
 
 
-cdef vectorized exponentiate(double* values, Index n) noexcept nogil:
-    for i in range(n):
-        values[i] = _exp_below_zero(values[i])
+cdef vectorized softmax_residuals(
+    const double* y, const double* weight, const double* scores, Index n, Index n_classes,
+    Index step, double* residuals, double* loss,
+) noexcept nogil:
+    """`step` leads from one class's scores, or residuals, to the next."""
+    cdef double[CHUNK] highest, total
+    loss[0] = 0.0
+    while n > 0:
+        size = min(n, <Index> CHUNK)
+        for i in range(size):
+            highest[i], total[i] = scores[i], 0.0
+        for k in range(1, n_classes):
+            for i in range(size):
+                highest[i] = max(highest[i], scores[k * step + i])
+        for k in range(n_classes):
+            for i in range(size):
+                odds = residuals[k * step + i] = _exp_below_zero(scores[k * step + i] - highest[i])
+                total[i] += odds
+        for k in range(n_classes):
+            for i in range(size):
+                residuals[k * step + i] /= -total[i]
+        for i in range(size):
+            place = <Index> y[i] * step + i
+            residuals[place] += 1.0
+            loss[0] += weight[i] * (log(total[i]) + (highest[i] - scores[place]))
+        y, weight, scores, residuals = y + size, weight + size, scores + size, residuals + size
+        n -= size
 
 
 # The C library's exp and log1p take four times as long, and keep a loop from being

@@ -87,8 +87,9 @@ cdef class TableTest:
         matched to one by its skewness.
         """
         cdef double total = 0, second = 0, third = 0, expected = 0, cubes = 0
-        for i in range(node.at.start, node.at.stop):
-            sums = &self.sums[self.ranks[i]]
+        n_ranks = self.reader.table.columns[cut.column].n_ranks
+        for i in range(min(n_ranks, node.n_rows)):
+            sums = &self.sums[i if n_ranks <= node.n_rows else self.ranks[node.at.start + i]]
             if sums.size > 0.0:
                 unit = 1.0 / sums.size
                 total += sums.pairs.first * unit

@@ -19,8 +19,10 @@ cdef class Judge:
     cdef Cut* winner
 
     cdef double choose(self, Node node) except? 1 nogil
-    cdef bint _is_hopeless(self, Node node, Cut* cut, Index n_tests) noexcept nogil
+    cdef double _judge_alone(self, Node node, Cut* cut, Index n_tests) except? 1 nogil
+    cdef double _rough_bound(self, Node node, Cut* cut, double highest) except? -1 nogil
     cdef double test(self, Node node, Cut* cut) except? -1 nogil
+    cdef double _test_weighed(self, Node node, Cut* cut) except? -1 nogil
     cdef Cut* _lowest_bound(self, Cut* leader) noexcept nogil
     cdef double _joint_bound(self, Index n_tests) noexcept nogil
     cdef double _highest_that_matters(

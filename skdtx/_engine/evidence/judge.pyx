@@ -8,10 +8,11 @@ then still win, or back the winner, are tested in full.
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, M_LN2, isfinite, log
+from libc.math cimport INFINITY, exp2, isfinite, log
 
 from skdtx._engine.common cimport index_of, make_key
 from skdtx._engine.evidence cimport chance
+from skdtx._engine.node cimport is_pair
 from skdtx._engine.search.cut cimport MANY_CATEGORIES
 from skdtx._engine.sorting cimport sort_keys
 from skdtx._engine.threads cimport spend
@@ -20,6 +21,7 @@ from skdtx._engine.threads cimport spend
 cdef double WEAKEST_SUPPORT = log(0.06)
 # Without a limit, a share of all the columns of a wide table could need one.
 cdef Index MAX_SUPPORTERS = 256
+cdef Index MANY_ROWS = 100  # a pass over them takes longer than two bounds
 cdef Index TOP_STEP = 2**30 - 1  # of those in which bounds are sorted
 
 
@@ -46,12 +48,8 @@ cdef class Judge:
         for i in range(1, n_cuts):
             if cuts[i].gain > by_gain.gain + node.tolerance:
                 by_gain = cuts + i
-        if not node.limits.by_pchance:
-            self.winner = by_gain
-            self.searcher.reader.mark_sides(node, by_gain)
-            if node.limits.rough and self._is_hopeless(node, by_gain, n_tests):
-                return 0.0
-            return chance.log_pchance(self.test(node, by_gain), n_tests)
+        if not node.limits.by_pchance or is_pair(node):
+            return self._judge_alone(node, by_gain, n_tests)
 
         for i in range(n_cuts):
             cuts[i].log_bound = _least_bound(node, cuts + i)
@@ -75,34 +73,60 @@ cdef class Judge:
             self.searcher.reader.mark_sides(node, self.winner)
         return chance.log_pchance(self._joint_bound(n_tests), n_tests)
 
-    cdef bint _is_hopeless(self, Node node, Cut* cut, Index n_tests) noexcept nogil:
-        """Say whether cheap bounds show that the marked cut is not significant."""
+    cdef double _judge_alone(self, Node node, Cut* cut, Index n_tests) except? 1 nogil:
+        """Do the same for a cut that has won by its gain."""
+        self.winner = cut
+        self.searcher.reader.mark_sides(node, cut)
+        if is_pair(node) or (node.limits.rough and _is_too_small(node, n_tests)):
+            cut.left_weight = node.weight_on_left()
+            return 0.0
+        node.calibrate()
+        if node.limits.rough:
+            bound = self._rough_bound(node, cut, WEAKEST_SUPPORT - log(<double> n_tests))
+            return 0.0 if bound == INFINITY else chance.log_pchance(bound, n_tests)
+        self.searcher.count_candidates(node, cut)
+        return chance.log_pchance(self.test(node, cut), n_tests)
+
+    cdef double _rough_bound(self, Node node, Cut* cut, double highest) except? -1 nogil:
+        """Return a log bound that is no lower than the true one, and on its side of 0.05.
+
+        One above `highest` is not significant. The cheapest way that can tell is taken.
+        """
+        cdef double[2] statistics
         self.searcher.statistic.weigh_sides(node, cut)
-        highest = WEAKEST_SUPPORT - log(<double> n_tests)
-        if -node.null.n_observed * M_LN2 > highest - M_LN2:  # too few arrangements of rows
-            return True
         cut.statistic = self.searcher.statistic.at_most(node, cut)
         # Where the chi-square tail of one degree of freedom is still too high.
         if cut.statistic < 3.5 + 1.6 * (WEAKEST_SUPPORT - highest):
-            return True
-        return _least_bound(node, cut) > highest
+            return INFINITY
+        self.searcher.count_candidates(node, cut)
+        if cut.statistic < 40.0 and _least_bound(node, cut) > highest:
+            return INFINITY
+        if node.n_rows < MANY_ROWS or self.cluster_test is not None:
+            return self._test_weighed(node, cut)
+        if self.searcher.statistic.bracket(node, cut, statistics):
+            bound = _bound_of(node, cut, statistics[0])
+            if _has_many_categories(cut):
+                bound = chance.log_table_or_subset(INFINITY, bound, cut)
+            if bound < highest - log(0.06 / 0.05):
+                return bound
+            cut.statistic = statistics[1]
+            if _least_bound(node, cut) > highest:
+                return INFINITY
+        return self._test_weighed(node, cut)
 
     cdef double test(self, Node node, Cut* cut) except? -1 nogil:
         """Finish the test of the cut whose sides are marked, and return its log bound."""
-        statistic = self.searcher.statistic.full(node, cut)
-        n_left, n_right = cut.n_left, cut.n_right
+        self.searcher.statistic.weigh_sides(node, cut)
+        return self._test_weighed(node, cut)
+
+    cdef double _test_weighed(self, Node node, Cut* cut) except? -1 nogil:
         steps_a_row = 4 if self.cluster_test is None else 40
         spend(self.searcher.cutter.sweep.clock, steps_a_row * node.n_rows + 200)
-        # A side made of heavy rows holds fewer observations than its weight suggests.
-        noise = cut.left_noise / n_left * n_right + cut.right_noise / n_right * n_left
-        cut.statistic = statistic / max(noise / (n_left + n_right), 1.0)
-        cut.tested, cut.log_bound = True, chance.NO_EVIDENCE
-        # Weights far below one observation can make any of these vanish or overflow.
-        if not (min(n_left, n_right) > 0.0 and isfinite(noise + statistic)):
+        cut.log_bound = _bound_of(node, cut, self.searcher.statistic.full(node, cut))
+        cut.tested = True
+        if cut.log_bound == INFINITY:
+            cut.log_bound = chance.NO_EVIDENCE
             return cut.log_bound
-        cut.log_bound = chance.log_bound(
-            cut, &node.null, chance.log_one_arrangement(n_left, n_right), 1.0
-        )
         if _has_many_categories(cut):
             by_table = self.table_test.log_bound(node, cut)
             cut.log_bound = chance.log_table_or_subset(by_table, cut.log_bound, cut)
@@ -159,6 +183,28 @@ cdef class Judge:
 
 cdef inline bint _has_many_categories(const Cut* cut) noexcept nogil:
     return cut.nominal and cut.n_cuts >= MANY_CATEGORIES
+
+
+cdef bint _is_too_small(Node node, Index n_tests) noexcept nogil:
+    """Say whether a node's rows have too few arrangements for any to be significant."""
+    cdef double n_observed = 0
+    for g in range(node.n_groups):
+        n_observed += node.groups[g].weight * node.groups[g].scale
+    if n_observed > 40.0 or node.limits.uneven_exposure:
+        return False
+    return exp2(n_observed - 1.0) * 0.06 < n_tests
+
+
+cdef double _bound_of(Node node, Cut* cut, double statistic) noexcept nogil:
+    """Give a weighed cut its statistic. Return the log bound of its thresholds or subsets."""
+    n_left, n_right = cut.n_left, cut.n_right
+    # A side made of heavy rows holds fewer observations than its weight suggests.
+    noise = cut.left_noise / n_left * n_right + cut.right_noise / n_right * n_left
+    cut.statistic = statistic / max(noise / (n_left + n_right), 1.0)
+    # Weights far below one observation can make any of these vanish or overflow.
+    if not (min(n_left, n_right) > 0.0 and isfinite(noise + statistic)):
+        return INFINITY
+    return chance.log_bound(cut, &node.null, chance.log_one_arrangement(n_left, n_right), 1.0)
 
 
 cdef double _least_bound(Node node, const Cut* cut) noexcept nogil:

@@ -22,6 +22,7 @@ from skdtx._engine.common cimport TIE, index_of, is_cut, rank_of
 from skdtx._engine.evidence.chance cimport NO_EVIDENCE, log_pchance
 from skdtx._engine.evidence.judge cimport margin
 from skdtx._engine.limits cimport direction_of
+from skdtx._engine.node cimport is_pair
 
 cdef Index MAX_PAIRED = 50
 cdef double SHARE_OF_PAIRS = 0.2
@@ -41,7 +42,7 @@ cdef class Lookahead:
         """Given the winner's log pchance, maybe let a pair win. Return the node's."""
         cdef double lowest = INFINITY, chosen = min(single - log1p(-SHARE_OF_PAIRS), 0.0)
         cdef Index first = 0
-        if single < SIGNIFICANT_ALONE:
+        if single < SIGNIFICANT_ALONE or is_pair(node):
             return chosen
         cut = self.judge.searcher.cuts + self.judge.searcher.n_cuts
         n_halved = self._halve_columns(node, cut)
@@ -54,11 +55,8 @@ cdef class Lookahead:
         paired = log_pchance(min(lowest, <double> NO_EVIDENCE), n_tests) - log(SHARE_OF_PAIRS)
         if paired < chosen - 1e-7 and self._take_median_cut(node, self.halved[first], cut):
             self.judge.winner, chosen = cut, paired
-        cut = self.judge.winner
-        self.reader.mark_sides(node, cut)
-        cut.left_weight = 0.0
-        for i in range(node.at.start, node.at.stop):
-            cut.left_weight += self.entries.goes_left[i] * self.entries.weight[i]
+        self.reader.mark_sides(node, self.judge.winner)
+        self.judge.winner.left_weight = node.weight_on_left()
         return chosen
 
     cdef Index _halve_columns(self, Node node, Cut* cut) except -1 nogil:

@@ -11,6 +11,7 @@ cdef class Statistic:
 
     cdef double quick(self, Node node, Ordered column, const Cut* cut) noexcept nogil
     cdef double at_most(self, Node node, const Cut* cut) noexcept nogil
+    cdef bint bracket(self, Node node, Cut* cut, double* statistics) noexcept nogil
     cdef double full(self, Node node, Cut* cut) except? -1 nogil
     cdef void weigh_sides(self, Node node, Cut* cut) noexcept nogil
 

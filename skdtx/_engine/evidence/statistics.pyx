@@ -3,7 +3,7 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport log, log1p
+from libc.math cimport log, log1p, sqrt
 
 from skdtx._engine cimport vectors
 from skdtx._engine.common cimport NEGLIGIBLE, Index, clip, index_of, rank_of
@@ -11,12 +11,11 @@ from skdtx._engine.entries cimport centred_of, stretch_of
 from skdtx._engine.evidence.cramer cimport Distribution
 from skdtx._engine.limits cimport POISSON
 from skdtx._engine.search.columns cimport is_left
-from skdtx._engine.vectors cimport Side, clipped
+from skdtx._engine.vectors cimport KNOTS, Side, clipped
 
 # The most that clipping may make of Student's statistic, so that the quick one still
 # rules columns out.
 cdef double MOST_FROM_CLIPPING = 2.0
-cdef double BEYOND_DOUBT = 40.0  # a statistic whose tail is 3e-10
 cdef double SIXTH = 1 / 6.0  # added to a cell, it makes Stirling's factorial Gosper's
 
 
@@ -41,8 +40,12 @@ cdef class Statistic:
             return 1e6
         return _ceiling(node, _explained(cut.gain, node.moments.second))
 
+    cdef bint bracket(self, Node node, Cut* cut, double* statistics) noexcept nogil:
+        """Write the least and the most that the full one can be, if that is quicker."""
+        return False
+
     cdef double full(self, Node node, Cut* cut) except? -1 nogil:
-        """Return the statistic of the sides in `goes_left`, and note their sizes."""
+        """Return the statistic of the sides in `goes_left`, once they are weighed."""
         raise NotImplementedError
 
     cdef void weigh_sides(self, Node node, Cut* cut) noexcept nogil:
@@ -94,7 +97,6 @@ cdef class ClassStatistic(Statistic):
         table with cells near zero.
         """
         cdef double thinness = 0
-        self.weigh_sides(node, cut)
         ratio = self.at_most(node, cut)
         share, cut.textbook = self._left_share(node), 0.0
         for g in range(node.n_groups):
@@ -131,6 +133,8 @@ cdef class NumberStatistic(Statistic):
     """The lower of Student's statistic and Cramér's."""
 
     cdef Distribution distribution
+    cdef double centred  # the sum of the left side's weighted deviations
+    cdef double clipped
 
     def __init__(self, ColumnReader reader):
         super().__init__(reader)
@@ -147,41 +151,40 @@ cdef class NumberStatistic(Statistic):
             between = _between(node, weight, centred)
         return _ceiling(node, _explained(between, node.moments.second))
 
+    cdef bint bracket(self, Node node, Cut* cut, double* statistics) noexcept nogil:
+        if node.limits.uneven_exposure or node.limits.n_scores or not node.limits.equal_variance:
+            return False
+        statistics[1] = self._by_student(node, cut)
+        left_total = self.clipped * node.groups[0].scale
+        rates = cut.n_left * _least_rate(node, left_total / cut.n_left)
+        rates += cut.n_right * _least_rate(node, -left_total / cut.n_right)
+        # Only a target of about two values varies so much. Its thin cells may cost this.
+        if node.null.variance > -0.99 * node.null.lowest * node.null.highest:
+            rates -= log(6.0 * node.null.n_observed)
+        statistics[0] = clip(2.0 * rates, 0.0, statistics[1])
+        return True
+
     cdef double full(self, Node node, Cut* cut) except? -1 nogil:
-        cdef double centred, total
-        self.weigh_sides(node, cut)
-        start = node.at.start
-        vectors.add_up_left(
-            stretch_of(self.entries, start, node.at.stop),
-            &self.entries.goes_left[start],
-            node.deviation + start,
-            node.clipping,
-            &centred,
-            &total,
-        )
-        cut.textbook = _explained(_between(node, cut.left_weight, centred), node.moments.second)
+        statistic = self._by_student(node, cut)
         if node.limits.uneven_exposure:
             cut.left_noise = cut.right_noise = 0.0  # the sandwich allows for heavy rows
-            return min(self._of_rates(node, cut, centred), _ceiling(node, cut.textbook))
-        explained = _explained(_between(node, cut.left_weight, total), node.clipped_squares)
-        statistic = min(
-            _student(node, explained),
-            self._by_rates(node, cut, total * node.groups[0].scale),
-            _ceiling(node, cut.textbook),
-        )
+            return min(self._of_rates(node, cut, self.centred), _ceiling(node, cut.textbook))
+        statistic = min(statistic, self._by_rates(node, cut, self.clipped * node.groups[0].scale))
         if node.limits.equal_variance:
             return statistic
         return self._by_larger_variance(node, cut, statistic)
 
+    cdef double _by_student(self, Node node, Cut* cut) noexcept nogil:
+        """Add up the left side, and return Student's statistic of the clipped deviations."""
+        rows = stretch_of(self.entries, node.at.start, node.at.stop)
+        goes_left, deviation = &self.entries.goes_left[node.at.start], node.deviation + node.at.start
+        vectors.add_up_left(rows, goes_left, deviation, node.clipping, &self.centred, &self.clipped)
+        cut.textbook = _explained(_between(node, cut.left_weight, self.centred), node.moments.second)
+        explained = _explained(_between(node, cut.left_weight, self.clipped), node.clipped_squares)
+        return min(_student(node, explained), _ceiling(node, cut.textbook))
+
     cdef double _by_rates(self, Node node, const Cut* cut, double left_total) noexcept nogil:
         cdef double thinness = 0
-        cdef bint exacting = self.entries.n_clusters or (cut.nominal and cut.n_cuts > 10)
-        if node.limits.rough and not (exacting or node.limits.by_pchance):
-            least = cut.n_left * _least_rate(node, left_total / cut.n_left)
-            least += cut.n_right * _least_rate(node, -left_total / cut.n_right)
-            least -= log(6.0 * node.null.n_observed)  # the most that thin cells could cost
-            if 2.0 * least > BEYOND_DOUBT:
-                return 2.0 * least
         self.distribution.describe(node)
         rates = cut.n_left * self.distribution.rate_at(left_total / cut.n_left)
         rates += cut.n_right * self.distribution.rate_at(-left_total / cut.n_right)
@@ -285,6 +288,7 @@ cdef class ScoresStatistic(NumberStatistic):
         s = self._best_parted(node)
         if s != node.score:
             node.turn_to(s)
+            self.weigh_sides(node, cut)
         return NumberStatistic.full(self, node, cut)
 
     cdef Index _best_parted(self, Node node) noexcept nogil:
@@ -300,8 +304,11 @@ cdef class ScoresStatistic(NumberStatistic):
 cdef double _least_rate(Node node, double mean) noexcept nogil:
     """Return Bennett's lower bound of Cramér's rate, which needs no pass over the rows."""
     reach = node.null.highest if mean > 0.0 else node.null.lowest
-    u = reach * mean / node.null.variance
-    return node.null.variance / (reach * reach) * ((1.0 + u) * log1p(u) - u)
+    # Sharing rows between knots spreads them by at most this.
+    finest = max(node.null.highest, -node.null.lowest) / (KNOTS * KNOTS)
+    variance = node.null.variance + finest * (finest + 2.0 * sqrt(node.null.variance))
+    u = reach * mean / variance
+    return variance / (reach * reach) * ((1.0 + u) * log1p(u) - u)
 
 
 cdef inline double _between(Node node, double left, double centred) noexcept nogil:

@@ -75,13 +75,14 @@ cdef class Builder:
             task.at.depth < self.limits.max_depth
             and not self.node.pure
             and (self.node.moments.second >= self.entries.min_squares or not task.at.depth)
-            and self.node.repeats >= self.limits.min_split
+            and self.node.repeats >= max(self.limits.min_split, 2 * self.limits.min_leaf * (1 - TIE))
             and self.node.weight >= 2 * self.entries.min_leaf_weight
         )
         self.histograms.fill(task.inheritance, may_split)
         if not may_split:
             return 0
-        self.node.calibrate()
+        if self.limits.by_pchance:  # or else the judge does, if it needs to
+            self.node.calibrate()
         if not self._search():
             return 0
         log_pchance = self.judge.choose(self.node)

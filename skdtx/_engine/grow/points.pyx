@@ -72,7 +72,7 @@ cdef class PointGrower:
             column.n_ranks, column.n_values = len(lowest), np.count_nonzero(lowest == lowest)
             first_rank += column.n_ranks
         table.lowest, table.highest = map(np.concatenate, zip(*bins))
-        table.take_stock()
+        table.take_stock(0)
 
         # Dividing by a power of two is exact, so counts add up as they do in memory.
         weights = Weights(root.weight, root.repeats, 2.0 ** np.ceil(np.log2(root.weight.max())))

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint32_t
 
 from skdtx._engine.common cimport Byte, Index, Key, rank_of
 from skdtx._engine.entries cimport Entries
@@ -14,8 +14,8 @@ cdef struct Ordered:  # the keys of a column's entries in a node
 
 cdef struct Sides:  # which ranks go left
     const Byte* categories  # NULL for a threshold
-    Index below
-    Index missing
+    uint32_t first_right  # or else all but a stretch: missing cells come after it
+    uint32_t n_right
 
 
 cdef inline bint varies(Ordered column) noexcept nogil:
@@ -25,7 +25,7 @@ cdef inline bint varies(Ordered column) noexcept nogil:
 cdef inline bint is_left(Sides sides, Index rank) noexcept nogil:
     if sides.categories != NULL:
         return sides.categories[rank]
-    return (rank <= sides.below) | (rank == sides.missing)
+    return <uint32_t> rank - sides.first_right >= sides.n_right
 
 
 cdef class ColumnReader:
@@ -47,6 +47,7 @@ cdef class ColumnReader:
     cdef Index first_marked
 
     cdef int ordered(self, Node node, Index j, Ordered* out) except -1 nogil
+    cdef bint is_quick(self, Node node, Index j) noexcept nogil
     cdef Sides sides_of(self, const Cut* cut) noexcept nogil
     cdef int mark_sides(self, Node node, const Cut* cut) except -1 nogil
     cdef int list_ranks(self, Node node, Index j, int32_t* ranks) except -1 nogil

@@ -64,31 +64,36 @@ cdef class ColumnReader:
             out.n, out.unit = self._sorted_keys(node, column, skips), out.unit and not skips
         return 0
 
+    cdef bint is_quick(self, Node node, Index j) noexcept nogil:
+        """Say whether reading a column again would cost next to nothing."""
+        storage = self.table.columns[j].storage
+        cdef bint counted = storage == NARROW and node.histograms != NULL
+        return storage == PRESORTED or counted or (node.n_rows <= FEW_ROWS and storage != SPARSE)
+
     cdef Index _sorted_keys(self, Node node, const Column* column, bint skips) noexcept nogil:
-        """Sort the node's ranks into `keys`. Count them, or return 0 if all tie."""
+        """Sort the node's ranks into `keys`. Count them; or return 0, if all may tie."""
         cdef Index start = node.at.start, n = node.n_rows, rank, n_others = 0
         cdef Index any_bits = 0, all_bits = -1, commonest = column.commonest
         rows, found = &self.entries.row[start], &self.spare[0]
-        if column.storage == NARROW:
+        if column.storage != NARROW:
+            wide = &self.table.wide[column.start]
+            for i in range(n):
+                found[i] = make_key(wide[rows[i]], start + i)
+        elif skips:
+            narrow = &self.table.narrow[column.start]
+            for i in range(n):
+                rank = narrow[rows[i]]
+                found[n_others] = make_key(rank, start + i)
+                n_others += rank != commonest
+            n = self._add_commonest(node, column, n_others) if n_others else 0
+        else:
             narrow = &self.table.narrow[column.start]
             for i in range(n):
                 rank = narrow[rows[i]]
                 found[i] = make_key(rank, start + i)
                 any_bits, all_bits = any_bits | rank, all_bits & rank
-        else:
-            wide = &self.table.wide[column.start]
-            for i in range(n):
-                rank = wide[rows[i]]
-                found[i] = make_key(rank, start + i)
-                any_bits, all_bits = any_bits | rank, all_bits & rank
-        if any_bits == all_bits:
+        if any_bits == all_bits or not n:
             return 0
-        if skips:
-            for i in range(n):
-                key = found[i]
-                found[n_others] = key
-                n_others += rank_of(key) != commonest
-            n = self._add_commonest(node, column, n_others)
         sort_keys(found, &self.keys[0], n, column.n_ranks - 1)
         return n
 
@@ -173,8 +178,9 @@ cdef class ColumnReader:
 
     cdef Sides sides_of(self, const Cut* cut) noexcept nogil:
         if not cut.nominal:
-            missing = self.table.columns[cut.column].n_values if cut.missing_left else -1
-            return Sides(NULL, rank_of(cut.below), missing)
+            first = rank_of(cut.below) + 1
+            stop = self.table.columns[cut.column].n_values + (not cut.missing_left)
+            return Sides(NULL, <uint32_t> first, <uint32_t> (stop - first))
         for i in range(cut.n_categories):
             self.left_categories[cut.categories[i]] = i < cut.n_left_categories
         return Sides(&self.left_categories[0], 0, 0)

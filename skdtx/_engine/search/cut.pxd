@@ -21,7 +21,7 @@ cdef struct Cut:
     Index n_left_categories
 
     # The search that found it.
-    Index n_cuts  # how many there were to choose from
+    Index n_cuts  # how many there were to choose from; -1 until they are counted
     double first_share  # the left share of the first and of the last of them
     double last_share
     double* shares  # that of each; NULL unless they are few

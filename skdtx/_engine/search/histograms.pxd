@@ -1,7 +1,7 @@
 from skdtx._engine.common cimport Index, Key
 from skdtx._engine.entries cimport Entries
 from skdtx._engine.node cimport Group, Node
-from skdtx._engine.table cimport Column, Table
+from skdtx._engine.table cimport Bundle, Column, Table
 
 cdef struct Origin:  # the node that some histograms were added up in
     double mean
@@ -23,6 +23,8 @@ cdef class Histograms:
     cdef Index n_slots
     cdef Index n_pairs
     cdef Index min_rows  # of a node that is worth counting
+    cdef list memory
+    cdef Bundle* counted  # the table's bundles, or their columns if the node is small
     cdef Inheritance held  # by the node at hand
     cdef double parent_shift  # how far its mean is from that of its parent's histograms
 
@@ -30,9 +32,11 @@ cdef class Histograms:
     cdef void hand_down(
         self, Index n_larger, Inheritance* smaller, Inheritance* larger
     ) noexcept nogil
+    cdef Index _list_bundles(self) noexcept nogil
     cdef double* _cells(self, Index slot, Index block) noexcept nogil
     cdef int _count(self, Index first, Index stop) except -1 nogil
-    cdef void _count_some(self, const Index* columns, Index n_columns) noexcept nogil
+    cdef void _count_some(self, const Bundle* bundles, Index n_bundles) noexcept nogil
+    cdef void _unbundle(self, const Bundle* bundle, double* joint, double* cells) noexcept nogil
     cdef void _subtract(self, const Column* column) noexcept nogil
 
 
@@ -44,5 +48,8 @@ cdef class Counter:
 
     cdef Index merged_keys(self, Node node, const Column* column, Key* keys) noexcept nogil
     cdef void _count(
-        self, const Column* column, const Group* group, Index pair, double* cells, double* copies
+        self, const Column* column, const Group* group, Index pair, double* cells
     ) noexcept nogil
+
+
+cdef double gain_at_most(Node node, const Column* column, double* reached) noexcept nogil

@@ -7,10 +7,13 @@ cells that are not empty become the merged entries that a sweep reads.
 import numpy as np
 
 cimport cython
+from libc.math cimport INFINITY, ceil
 from libc.string cimport memset
 
-from skdtx._engine.common cimport Byte, Label, Row, add_pair, make_key, rank_of
-from skdtx._engine.table cimport NARROW
+from skdtx._engine cimport vectors
+from skdtx._engine.common cimport Byte, Label, add_pair, allocate, make_key, rank_of
+from skdtx._engine.table cimport MAX_NARROW, NARROW
+from skdtx._engine.vectors cimport SIDE_BY_SIDE, Pairs
 
 cdef Index MAX_FLOATS = 2**22  # in all slots
 cdef Index CELLS_A_CHECK = 20_000_000
@@ -27,6 +30,12 @@ cdef inline Index _n_pairs(Entries entries) noexcept nogil:
 cdef inline double* _statistic(Entries entries, Index s) noexcept nogil:
     """Return one statistic of all entries. An odd last one is paired with itself."""
     return &entries.statistics[min(s, entries.n_statistics - 1), 0]
+
+
+cdef inline Pairs _pairs(Entries entries, const Group* group, Index pair) noexcept nogil:
+    firsts, seconds = _statistic(entries, 2 * pair), _statistic(entries, 2 * pair + 1)
+    start = group.start
+    return Pairs(group.stop - start, &entries.row[start], firsts + start, seconds + start)
 
 
 @cython.final
@@ -47,7 +56,8 @@ cdef class Histograms:
             self.min_rows = max(n_cells // self.table.n_narrow, 32)
             n_halvings = int(self.table.n_rows // self.min_rows).bit_length()
             self.n_slots = min(n_halvings + 1, node.limits.max_depth, MAX_FLOATS // size)
-            self.slots = np.empty((self.n_slots, size))
+            self.slots, self.memory = np.empty((self.n_slots, size)), []
+            self.counted = <Bundle*> allocate(self.memory, self.table.n_narrow, sizeof(Bundle))
 
     cdef int fill(self, Inheritance inheritance, bint wanted) except -1 nogil:
         """Give the node its histograms, if it is large and `wanted` or its sibling waits."""
@@ -62,7 +72,7 @@ cdef class Histograms:
                 return 0
             self.held.origin = Origin(self.node.mean, self.node.mean_error, squares)
             self.node.histogram_shift = 0.0
-            self.node.team.share(_count_part, <void*> self, self.table.n_narrow)
+            self.node.team.share(_count_part, <void*> self, self._list_bundles())
         self.node.histograms = self._cells(inheritance.slot, 0)
         return 0
 
@@ -83,46 +93,81 @@ cdef class Histograms:
         smaller[0] = Inheritance(self.held.slot + inherits, False, inherits, self.held.origin)
         larger[0] = Inheritance(self.held.slot, inherits, False, self.held.origin)
 
+    cdef Index _list_bundles(self) noexcept nogil:
+        """Fill in `counted`. A bundle spares passes over rows, but takes some over codes."""
+        cdef Index n = 0
+        for b in range(self.table.n_bundles):
+            bundle = &self.table.bundles[b]
+            if (bundle.n_columns - 1) * self.node.n_rows > 2 * bundle.n_codes * self.node.n_groups:
+                self.counted[n], n = bundle[0], n + 1
+                continue
+            for c in range(bundle.n_columns):
+                column = &self.table.columns[bundle.columns[c]]
+                ranks = &self.table.narrow[column.start]
+                self.counted[n], n = Bundle(ranks, column.n_ranks, bundle.columns + c, 1), n + 1
+        return n
+
     cdef double* _cells(self, Index slot, Index block) noexcept nogil:
         """Return the cells of one pair of statistics and one label, by rank."""
         return &self.slots[slot, 2 * block * self.table.n_narrow_ranks]
 
     cdef int _count(self, Index first, Index stop) except -1 nogil:
-        """Count a stretch of the narrow columns."""
+        """Count a stretch of the listed bundles, in passes of about equal width."""
         cdef Index n_unchecked = 0  # not on a clock, as any thread may run this
-        columns = &self.table.narrow_columns[0]
-        for c in range(first, stop):
-            column = &self.table.columns[columns[c]]
-            for block in range(self.n_pairs * self.node.limits.n_labels):
-                cells = self._cells(self.held.slot, block) + 2 * column.first_rank
-                memset(cells, 0, 2 * column.n_ranks * sizeof(double))
-        for c in range(first, stop, 4):
-            self._count_some(columns + c, min(stop - c, 4))
-            n_unchecked += 4 * self.node.n_rows
+        cdef Index n_passes = (stop - first + SIDE_BY_SIDE - 1) // SIDE_BY_SIDE
+        while n_passes:
+            bundles, n_bundles = self.counted + first, (stop - first) // n_passes
+            for b in range(n_bundles):
+                for c in range(bundles[b].n_columns):
+                    column = &self.table.columns[bundles[b].columns[c]]
+                    for block in range(self.n_pairs * self.node.limits.n_labels):
+                        cells = self._cells(self.held.slot, block) + 2 * column.first_rank
+                        memset(cells, 0, 2 * column.n_ranks * sizeof(double))
+            self._count_some(bundles, n_bundles)
+            for b in range(n_bundles if self.held.subtracts else 0):
+                for c in range(bundles[b].n_columns):
+                    self._subtract(&self.table.columns[bundles[b].columns[c]])
+            first, n_passes = first + n_bundles, n_passes - 1
+            n_unchecked += n_bundles * self.node.n_rows
             if n_unchecked > CELLS_A_CHECK:
                 n_unchecked = self.node.team.clock.check()
-        for c in range(first, stop if self.held.subtracts else first):
-            self._subtract(&self.table.columns[columns[c]])
         return 0
 
-    cdef void _count_some(self, const Index* columns, Index n_columns) noexcept nogil:
-        cdef const Byte* ranks[4]
-        cdef double* cells[4]
+    cdef void _count_some(self, const Bundle* bundles, Index n_bundles) noexcept nogil:
+        cdef const Byte* codes[<int> SIDE_BY_SIDE]
+        cdef double* cells[<int> SIDE_BY_SIDE]
+        cdef double[<int> SIDE_BY_SIDE][2 * MAX_NARROW + 8] joint  # spread over the cache
         for pair in range(self.n_pairs):
-            firsts, seconds = _statistic(self.entries, 2 * pair), _statistic(
-                self.entries, 2 * pair + 1
-            )
             for g in range(self.node.n_groups):
                 group = &self.node.groups[g]
                 block = self._cells(self.held.slot, pair * self.node.limits.n_labels + group.label)
-                for c in range(4):
-                    column = &self.table.columns[columns[min(c, n_columns - 1)]]
-                    ranks[c] = &self.table.narrow[column.start]
-                    cells[c] = block + 2 * column.first_rank
-                if n_columns == 4:  # with a constant, the loop is compiled for it
-                    _add_rows(&self.entries.row[0], group, firsts, seconds, ranks, cells, 4)
-                else:
-                    _add_rows(&self.entries.row[0], group, firsts, seconds, ranks, cells, n_columns)
+                for b in range(n_bundles):
+                    codes[b] = bundles[b].codes
+                    cells[b] = block + 2 * self.table.columns[bundles[b].columns[0]].first_rank
+                    if bundles[b].n_columns > 1:
+                        cells[b] = joint[b]
+                        memset(cells[b], 0, 2 * bundles[b].n_codes * sizeof(double))
+                vectors.count_columns(_pairs(self.entries, group, pair), codes, cells, n_bundles)
+                for b in range(n_bundles):
+                    if bundles[b].n_columns > 1:
+                        self._unbundle(bundles + b, cells[b], block)
+
+    cdef void _unbundle(self, const Bundle* bundle, double* joint, double* cells) noexcept nogil:
+        """Add a bundle's cells to its columns', folding one digit away after another."""
+        cdef Index n_codes = bundle.n_codes
+        cdef double[2] total
+        for c in range(bundle.n_columns):
+            column = &self.table.columns[bundle.columns[c]]
+            n_ranks, own = column.n_ranks, cells + 2 * column.first_rank
+            n_codes //= n_ranks
+            for code in range(n_codes):
+                total[0] = total[1] = 0.0
+                for rank in range(n_ranks):
+                    cell = joint + 2 * (code * n_ranks + rank)
+                    first, second = cell[0], cell[1]
+                    add_pair(own + 2 * rank, first, second)
+                    add_pair(total, first, second)
+                joint[2 * code], joint[2 * code + 1] = total[0], total[1]
 
     cdef void _subtract(self, const Column* column) noexcept nogil:
         for block in range(self.n_pairs * self.node.limits.n_labels):
@@ -139,26 +184,31 @@ cdef int _count_part(void* histograms, Index part, Index first, Index stop) exce
     return (<Histograms> histograms)._count(first, stop)
 
 
-cdef inline void _add_rows(
-    const Row* rows,
-    const Group* group,
-    const double* firsts,
-    const double* seconds,
-    const Byte** ranks,
-    double** cells,
-    Index n_columns,
-) noexcept nogil:
-    """Count up to four columns side by side, so that no addition waits for the last."""
-    cdef Index row
-    for i in range(group.start, group.stop):
-        row, first, second = rows[i], firsts[i], seconds[i]
-        add_pair(cells[0] + 2 * <Index> ranks[0][row], first, second)
-        if n_columns > 1:
-            add_pair(cells[1] + 2 * <Index> ranks[1][row], first, second)
-        if n_columns > 2:
-            add_pair(cells[2] + 2 * <Index> ranks[2][row], first, second)
-        if n_columns > 3:
-            add_pair(cells[3] + 2 * <Index> ranks[3][row], first, second)
+cdef double gain_at_most(Node node, const Column* column, double* reached) noexcept nogil:
+    """Return a bound on a narrow column's gain in squared error, from the node's histogram.
+
+    Where a cut reaches the bound, `reached` is raised to it. Rows must weigh 1, if there
+    is a least number for a leaf.
+    """
+    cdef double[2] nothing = [0.0, 0.0]
+    cdef double gain = -1, empty = node.entries.weights.lightest / 2.0
+    cells, shift = node.histograms + 2 * column.first_rank, node.histogram_shift
+    if column.nominal and column.n_ranks > 2:  # no subset gains more than parting them all
+        gain = 0.0
+        for rank in range(column.n_ranks):
+            weight = cells[2 * rank]
+            if weight > node.weight - empty:
+                return INFINITY
+            gain += (cells[2 * rank + 1] - weight * shift) ** 2 / max(weight, empty)
+        return gain
+    least, n = max(ceil(node.limits.min_leaf) - 0.5, empty), column.n_values
+    vectors.best_threshold(cells, n, nothing, shift, node.weight, least, &gain)
+    if n < column.n_ranks and cells[2 * n] > empty:
+        vectors.best_threshold(cells, n, cells + 2 * n, shift, node.weight, least, &gain)
+    if gain < 0.0:  # it has no cut, and the search will see whether it varies
+        return INFINITY
+    reached[0] = max(reached[0], gain)
+    return gain
 
 
 @cython.final
@@ -167,7 +217,7 @@ cdef class Counter:
 
     def __init__(self, Entries entries, Index first_merged):
         self.entries, self.table, self.first_merged = entries, entries.table, first_merged
-        self.cells = np.empty((entries.n_statistics + 9) * entries.n_merged)
+        self.cells = np.empty((entries.n_statistics + 1) * entries.n_merged)
 
     cdef Index merged_keys(self, Node node, const Column* column, Key* keys) noexcept nogil:
         """Make an entry of each cell that holds a row, centred on the node's mean.
@@ -182,11 +232,10 @@ cdef class Counter:
             cells, shift = node.histograms + 2 * column.first_rank, node.histogram_shift
             step = 2 * self.table.n_narrow_ranks
         else:
-            copies = &self.cells[_n_pairs(self.entries) * n_labels * step]
             for pair in range(_n_pairs(self.entries)):
                 for g in range(node.n_groups):
                     block = &self.cells[(pair * n_labels + node.groups[g].label) * step]
-                    self._count(column, &node.groups[g], pair, block, copies)
+                    self._count(column, &node.groups[g], pair, block)
 
         weights, seconds = self.entries.weight + first, _statistic(self.entries, 1) + first
         labels, empty = &self.entries.label[first], self.entries.weights.lightest / 2.0
@@ -213,30 +262,14 @@ cdef class Counter:
         return n
 
     cdef void _count(
-        self, const Column* column, const Group* group, Index pair, double* cells, double* copies
+        self, const Column* column, const Group* group, Index pair, double* cells
     ) noexcept nogil:
-        """Count one pair of statistics of a group's rows.
-
-        With many rows a cell, they go to four copies in turn, so that no addition waits.
-        """
-        firsts, seconds = _statistic(self.entries, 2 * pair), _statistic(self.entries, 2 * pair + 1)
-        rows = &self.entries.row[0]
-        cdef Index start = group.start, stop = group.stop, size = 2 * column.n_ranks
-        memset(cells, 0, size * sizeof(double))
-        if column.storage != NARROW:
-            wide = &self.table.wide[column.start]
-            for i in range(start, stop):
-                add_pair(cells + 2 * <Index> wide[rows[i]], firsts[i], seconds[i])
+        """Count one pair of statistics of a group's rows."""
+        pairs = _pairs(self.entries, group, pair)
+        memset(cells, 0, 2 * column.n_ranks * sizeof(double))
+        if column.storage == NARROW:
+            vectors.count_column(pairs, &self.table.narrow[column.start], cells, column.n_ranks)
             return
-        ranks = &self.table.narrow[column.start]
-        if stop - start > 8 * size:
-            memset(copies, 0, 4 * size * sizeof(double))
-            while start + 4 <= stop:
-                for copy in range(4):
-                    i = start + copy
-                    add_pair(copies + 8 * <Index> ranks[rows[i]] + 2 * copy, firsts[i], seconds[i])
-                start += 4
-            for i in range(2 * size):
-                add_pair(cells + i // 4 * 2, copies[2 * i], copies[2 * i + 1])
-        for i in range(start, stop):
-            add_pair(cells + 2 * <Index> ranks[rows[i]], firsts[i], seconds[i])
+        wide = &self.table.wide[column.start]
+        for i in range(pairs.n):
+            add_pair(cells + 2 * <Index> wide[pairs.rows[i]], pairs.firsts[i], pairs.seconds[i])

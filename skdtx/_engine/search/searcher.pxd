@@ -21,6 +21,8 @@ cdef class Searcher:
     cdef Index n_cuts
     cdef Index n_tried  # the columns that vary
     cdef bint shuffle
+    cdef bint screens  # histograms can rule columns out
+    cdef double[::1] ceilings  # by column: the most that it can gain, if they do
     cdef int32_t[::1] draws  # the columns, in the order drawn
     cdef Key[::1] constant_in  # by column: the start and stop of a node where it is constant
     cdef Byte[::1] is_stored  # whether the node has a cell of the sparse column, if listed
@@ -28,6 +30,9 @@ cdef class Searcher:
     cdef void start_tree(self, bint shuffle) noexcept nogil
     cdef int search(self, Node node, Index first, Index stop) except -1 nogil
     cdef void absorb(self, Searcher other) noexcept nogil
+    cdef int count_candidates(self, Node node, Cut* cut) except -1 nogil
+    cdef void _screen(self, Node node, Index first, Index stop) noexcept nogil
+    cdef inline bint _is_constant(self, Node node, Index j) noexcept nogil
     cdef int _try_column(self, Node node, Index j) except -1 nogil
     cdef bint _mark_stored(self, Node node, bint mark) noexcept nogil
     cdef Seed _draw(self, Index first, Index stop, Seed seed) noexcept nogil

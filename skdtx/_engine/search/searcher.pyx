@@ -7,7 +7,11 @@ from libc.math cimport INFINITY
 
 from skdtx._engine.common cimport allocate, index_of, make_key, prefetch, rank_of, scramble
 from skdtx._engine.evidence.statistics cimport new_statistic
+from skdtx._engine.limits cimport SQUARED_ERROR
+from skdtx._engine.node cimport is_pair
 from skdtx._engine.search.columns cimport Ordered, varies
+from skdtx._engine.search.histograms cimport gain_at_most
+from skdtx._engine.table cimport NARROW
 from skdtx._engine.threads cimport Clock, spend
 
 cdef enum:
@@ -26,41 +30,53 @@ cdef class Searcher:
         self.cuts = <Cut*> allocate(self.memory, n_columns + 1, sizeof(Cut))
         self.draws = np.arange(n_columns, dtype=np.int32)
         self.constant_in = np.empty(n_columns, np.int64)
+        self.ceilings = np.empty(n_columns)
         if self.table.sparse:
             self.is_stored = np.zeros(n_columns, np.uint8)
 
     cdef void start_tree(self, bint shuffle) noexcept nogil:
         """Forget what was learned of the last tree."""
         self.shuffle = shuffle
+        self.screens = (
+            self.limits.criterion == SQUARED_ERROR
+            and self.limits.max_features >= self.table.n_columns
+            and self.reader.entries.weights.subtracts
+            and (self.reader.entries.plain or not self.limits.min_leaf)
+            and not (self.limits.by_pchance or self.limits.n_scores or self.limits.max_cuts)
+            and not (self.limits.monotonic or self.limits.min_leaf_share)
+        )
         for j in range(self.table.n_columns):
             self.constant_in[j] = 0
 
     cdef int search(self, Node node, Index first, Index stop) except -1 nogil:
         """Try a stretch of the columns, until `max_features` of them have varied."""
-        cdef Index n_drawn = 0, j
+        cdef Index n_drawn = 0, most = self.limits.max_features, j
         cdef Seed seed = node.at.seed
         cdef bint listed = self.table.sparse and self._mark_stored(node, True)
         self.n_tried = self.n_cuts = 0
         self.cutter.sweep.to_beat = -INFINITY
+        cdef bint screened = self.screens and node.histograms != NULL, beaten
+        if screened:
+            self._screen(node, first, stop)
+        if is_pair(node):  # its columns need not even be counted
+            most = 1
         for i in range(first, stop):
             if self.shuffle and i == n_drawn:
-                n_drawn = min(i + min(self.limits.max_features - self.n_tried, DRAWS_AHEAD), stop)
+                n_drawn = min(i + min(most - self.n_tried, DRAWS_AHEAD), stop)
                 seed = self._draw(i, n_drawn, seed)
                 for ahead in range(i, n_drawn if self.table.sparse and not listed else i):
                     column = &self.table.columns[self.draws[ahead]]
                     for cell in range(0, min(column.n_stored, 24), 8):
                         prefetch(&self.table.keys[column.start + cell])
             j = self.draws[i]
-            if listed and not self.is_stored[j]:
+            if (listed and not self.is_stored[j]) or self._is_constant(node, j):
                 continue
-            known = self.constant_in[j]
-            if rank_of(known) <= node.at.start and node.at.stop <= index_of(known):
-                continue
-            if not self._try_column(node, j):
+            beaten = screened and self.ceilings[j] < self.cutter.sweep.to_beat
+            if not (beaten or self._try_column(node, j)):
                 self.constant_in[j] = make_key(node.at.start, node.at.stop)
                 continue
             self.n_tried += 1
-            if self.n_tried == self.limits.max_features:
+            if self.n_tried == most:
                 break
         self._undo_draws(n_drawn)
         if listed:
@@ -74,6 +90,28 @@ cdef class Searcher:
         self.n_cuts += other.n_cuts
         self.n_tried += other.n_tried
 
+    cdef int count_candidates(self, Node node, Cut* cut) except -1 nogil:
+        """Count the cuts that a column offered, if the search put that off."""
+        cdef Ordered column
+        if cut.n_cuts < 0:
+            self.reader.ordered(node, cut.column, &column)
+            self.cutter.count_candidates(node, column, cut)
+        return 0
+
+    cdef void _screen(self, Node node, Index first, Index stop) noexcept nogil:
+        """Fill in `ceilings`, and set the gain to beat just below one that is reached."""
+        cdef double reached = -INFINITY
+        for j in range(first, stop):
+            self.ceilings[j] = INFINITY
+            if self.table.columns[j].storage == NARROW and not self._is_constant(node, j):
+                self.ceilings[j] = gain_at_most(node, &self.table.columns[j], &reached)
+        self.cutter.sweep.to_beat = reached - 2.0 * node.tolerance
+
+    cdef inline bint _is_constant(self, Node node, Index j) noexcept nogil:
+        """Say whether a column was found to be constant in an ancestor."""
+        known = self.constant_in[j]
+        return (rank_of(known) <= node.at.start) & (node.at.stop <= index_of(known))
+
     cdef int _try_column(self, Node node, Index j) except -1 nogil:
         """Search a column, unless it is constant in the node. Return 1 if it varies."""
         cdef Ordered column
@@ -82,9 +120,9 @@ cdef class Searcher:
         spend(self.cutter.sweep.clock, 4 * column.n + n_read + 50)
         if not varies(column):
             return 0
-        cdef bint two_rows = node.n_rows == 2 and self.reader.same_rows
-        if self.n_tried and two_rows and (node.repeats <= 2 or not self.limits.by_pchance):
-            return 1  # every column parts two rows alike, and none is significant
+        if self.n_tried and node.n_rows == 2 and self.reader.same_rows:
+            if node.repeats <= 2 or not self.limits.by_pchance:
+                return 1  # every column parts two rows alike, and none is significant
         cdef Cut* cut = &self.cuts[self.n_cuts]
         cdef double rival = -INFINITY
         self.cutter.best_cut(node, j, column, cut)
@@ -95,7 +133,9 @@ cdef class Searcher:
             rival = self.cuts[self.n_cuts - 1].gain if self.n_cuts else rival
             self.cutter.sweep.to_beat = max(self.cutter.sweep.to_beat, cut.gain)
         if cut.gain > rival + node.tolerance:
-            self.cutter.count_candidates(node, column, cut)
+            cut.n_cuts = -1  # a later column may beat it, and then they need no counting
+            if self.limits.by_pchance or not self.reader.is_quick(node, j):
+                self.cutter.count_candidates(node, column, cut)
             if self.limits.by_pchance:
                 cut.statistic = self.statistic.quick(node, column, cut)
             self.n_cuts += 1

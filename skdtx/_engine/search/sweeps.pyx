@@ -138,7 +138,7 @@ cdef class GiniSweep(Sweep):
             seen[node.groups[g].label] = 0.0
             right_squares += node.groups[g].weight * node.groups[g].weight
         parent = right_squares / total
-        to_beat = self.to_beat + parent
+        to_beat = max(self.to_beat + parent, 0.0)
         for i in range(last):
             label, weight = labels[index_of(keys[i])], weights[index_of(keys[i])]
             before = seen[label]
@@ -147,9 +147,10 @@ cdef class GiniSweep(Sweep):
             left_squares += weight * (2.0 * before + weight)
             right_squares -= weight * (2.0 * (totals[label] - before) - weight)
             right = max(total - left, NEGLIGIBLE * total)
-            score = left_squares / left + min(right_squares / right, right)
-            if score > to_beat and is_cut(keys, i) and i >= first - 1:
-                best, to_beat, self.n_left = score, score + node.tolerance, i + 1
+            if left_squares * right + right_squares * left > to_beat * (left * right):
+                score = left_squares / left + min(right_squares / right, right)
+                if score > to_beat and is_cut(keys, i) and i >= first - 1:
+                    best, to_beat, self.n_left = score, score + node.tolerance, i + 1
         self.gain = best - parent
         return 0
 
