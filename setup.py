@@ -30,7 +30,7 @@ DIRECTIVES = {
 
 # For GCC and Clang. MSVC's defaults give the same trees, without the wider vectors.
 FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-FAST = ["-O3", "-g0", "-funroll-loops"]
+FAST = ["-O3", "-g0", "-funroll-loops", "-finline-limit=1500", "-fno-wrapv"]
 ANY_ORDER = ["-fassociative-math", "-fno-signed-zeros", "-ffinite-math-only"]
 ANY_ORDER += ["-fvariable-expansion-in-unroller", "--param=max-variable-expansions-in-unroller=3"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]

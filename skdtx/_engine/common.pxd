@@ -4,6 +4,7 @@ A key holds a rank in its high half and an index in its low half. Keys in order 
 column in order, and tell ties from cuts without reading a value.
 """
 
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 ctypedef Py_ssize_t Index
@@ -54,6 +55,27 @@ cdef inline Seed scramble(Seed seed) noexcept nogil:
     seed = (seed ^ seed >> 30) * 0xBF58476D1CE4E5B9ULL
     seed = (seed ^ seed >> 27) * 0x94D049BB133111EBULL
     return seed ^ seed >> 31
+
+
+cdef inline void* data_of(array, Index size) except NULL:
+    """Return where a contiguous array keeps its items, which are of so many bytes.
+
+    A memoryview takes a microsecond to make, and a boosting round would need two dozen.
+    """
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    PyBuffer_Release(&view)
+    if view.itemsize != size:
+        raise TypeError(f"The array's items have {view.itemsize} bytes, not {size}.")
+    return view.buf
+
+
+cdef inline double* floats_of(array) except NULL:
+    return <double*> data_of(array, sizeof(double))
+
+
+cdef inline int32_t* integers_of(array) except NULL:
+    return <int32_t*> data_of(array, sizeof(int32_t))
 
 
 cdef inline void* allocate(list owner, Index n, Index size) except NULL:

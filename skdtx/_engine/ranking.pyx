@@ -43,7 +43,7 @@ cdef enum:
     # so many rows for each that it can be counted in most nodes.
     HANDFUL = 16
     ROWS_A_VALUE = 96
-    ROWS_A_VALUE_IF_SHALLOW = 6
+    ROWS_A_VALUE_IF_SHALLOW = 2
     SHALLOW = 6
     ROWS_A_CODE = 8  # of a bundle
 

@@ -24,8 +24,10 @@ cdef vectorized count_columns(
         _count_columns(pairs, ranks, cells, 4)
     elif n_columns == 3:
         _count_columns(pairs, ranks, cells, 3)
+    elif n_columns == 2:
+        _count_columns(pairs, ranks, cells, 2)
     else:
-        _count_columns(pairs, ranks, cells, n_columns)
+        _count_columns(pairs, ranks, cells, 1)
 
 
 cdef inline void _count_columns(

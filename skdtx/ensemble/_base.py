@@ -176,7 +176,8 @@ def member_like(fitted: Any, tree: Tree, seed: int) -> Any:
     To construct and fit one would take longer than to grow a small tree.
     """
     member = object.__new__(type(fitted))
-    vars(member).update(vars(fitted), tree_=tree, random_state=seed)
+    member.__dict__ = vars(fitted).copy()
+    member.tree_, member.random_state = tree, seed
     member._fitted_with = fitted._fitted_with | {"random_state": seed}
     return member
 

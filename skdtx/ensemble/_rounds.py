@@ -103,24 +103,25 @@ class _TreeMaker:
         # The trees of a round grow side by side; a single one shares out its own work.
         n_jobs = booster.n_jobs if len(training.scores) == 1 else 1
         self._grower, self._monotonic = Grower(table, rules, n_jobs), rules.monotonic
-        self._residuals, self._scores = list(training.residuals), list(training.scores)
+        self._fitted = [Sample(own, own, own) for own in training.residuals]
 
     def grow(self, k: int, drawn: Sample, seed: int, rate: float) -> Growth:
         """Return a tree of one score's residuals, whose values are steps."""
-        training, settings = self._training, self.settings
-        fitted = Sample(
-            self._residuals[k],
-            drawn.weight,
-            drawn.repeats,
-            clusters=drawn.clusters,
-            uneven_exposure=drawn.uneven_exposure,
-        )
+        training, settings, fitted = self._training, self.settings, self._fitted[k]
+        if fitted.weight is not drawn.weight:  # the residuals change in place
+            fitted = self._fitted[k] = Sample(
+                fitted.y,
+                drawn.weight,
+                drawn.repeats,
+                clusters=drawn.clusters,
+                uneven_exposure=drawn.uneven_exposure,
+            )
         tree, rows = self._grower.grow(fitted, seed if self._draws else None)
         growth = Growth(settings.within_limits(tree), rows)
         if settings.maxpchance < 1:
             full = FullTree(growth, settings.prune_direction, 0.0)
             growth = Growth(full.observed_at(settings.maxpchance), rows)
-        steps = training.loss.steps(growth, fitted, training.y, self._scores[k], rate)
+        steps = training.loss.steps(growth, fitted, training.y, training.scores[k], rate)
         if self.shrinks:
             steps = shrunken_steps(growth.tree, steps, _SHRINKAGE)
         tree = _with_values(growth.tree, steps)
@@ -176,8 +177,8 @@ class RoundGrower:
     def accept(self, trees: list[Growth], rate: float) -> Round:
         """Add the trees to the training rows' scores, and return their round."""
         training, grown = self._training, [growth.tree for growth in trees]
-        for growth, scores in zip(trees, training.scores, strict=True):
-            move_scores(*growth, rate, scores)
+        for k, (tree, rows) in enumerate(trees):
+            move_scores(tree, rows, rate, training.scores[k])
         if len(trees[0].members) < len(training.y):
             training.add(grown, rate, (self._drawn.weight == 0).nonzero()[0])
         else:
@@ -232,11 +233,10 @@ def _draw_seeds(random: np.random.RandomState) -> Iterator[int]:
 
 
 def _with_values(tree: Tree, value: np.ndarray) -> Tree:
-    """Return a new tree with other values, without the time that its checks take."""
+    """Give a new tree other values, without the time that a copy takes."""
     value.setflags(write=False)
-    twin = object.__new__(Tree)
-    vars(twin).update(vars(tree), value=value)
-    return twin
+    vars(tree)["value"] = value
+    return tree
 
 
 def _with_inner_means(tree: Tree) -> Tree:

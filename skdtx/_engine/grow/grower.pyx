@@ -6,8 +6,9 @@ from skdtx._tree.tree import Tree
 from skdtx._engine.evidence.textbook import with_textbook_pchance
 
 cimport cython
+from libc.string cimport memcpy
 
-from skdtx._engine.common cimport Seed, allocate
+from skdtx._engine.common cimport Row, Seed, allocate, integers_of
 from skdtx._engine.grow.builder cimport root_task
 from skdtx._engine.search.columns cimport ColumnReader
 from skdtx._engine.table cimport PRESORTED
@@ -48,7 +49,8 @@ cdef class TreeGrower:
                 self.leader.grow_subtree(root)
         for builder in self.builders[1:]:
             self.leader.records.absorb(builder.records)
-        members = np.array(self.entries.row[: self.entries.n_present])
+        members = np.empty(self.entries.n_present, np.int32)
+        memcpy(integers_of(members), &self.entries.row[0], self.entries.n_present * sizeof(Row))
         records, limits = self.leader.records, self.leader.limits
         if self.table.single_use:  # free the buffers before the tree is made
             self.table.keys = None
@@ -58,6 +60,8 @@ cdef class TreeGrower:
     cdef int load(self, sample) except -1:
         """Take what differs from the last sample. Arrays are compared by identity."""
         cdef Weights weights
+        if sample is self.last:
+            return 0
         if not len(sample.y) == len(sample.weight) == len(sample.repeats) == self.table.n_rows:
             raise ValueError("The sample and the table must have the same rows.")
         if self.table.n_presorted and self.table.keys is None:
@@ -161,5 +165,5 @@ cdef make_tree(Records records, Limits limits, tuple schema):
     arrays = records.take_arrays(limits.n_classes or limits.n_scores or 1)
     arrays["schema"], arrays["numeric_target"] = schema, not limits.n_classes
     tree = object.__new__(Tree)
-    tree.__dict__.update(arrays)
+    object.__setattr__(tree, "__dict__", arrays)
     return with_textbook_pchance(tree) if limits.textbook else tree

@@ -10,6 +10,7 @@ from libc.math cimport NAN, sqrt
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
+from skdtx._engine.common cimport allocate, data_of, floats_of, integers_of
 from skdtx._engine.grow.buffer cimport extend
 
 cdef int32_t NO_CHILD = tree.LEAF
@@ -101,17 +102,15 @@ cdef class Records:
         blocks = (
             np.empty((len(FLOATS), n)),
             np.empty((len(INTEGERS), n), np.int32),
-            np.empty((len(FLAGS), n), np.uint8),
+            np.empty((len(FLAGS), n), np.bool_),
             np.zeros((n, 1, width)),
             np.empty(self.categories.n, np.int32),
         )
-        cdef double[:, ::1] floats = blocks[0]
-        cdef int32_t[:, ::1] integers = blocks[1]
-        cdef Byte[:, ::1] flags = blocks[2]
-        cdef double[:, :, ::1] value = blocks[3]
-        cdef int32_t[::1] categories = blocks[4]
-        cdef int32_t[:, ::1] room = np.empty((3, n), np.int32)
-        sizes, places, first_code = &room[0, 0], &room[1, 0], &room[2, 0]
+        floats, integers = floats_of(blocks[0]), integers_of(blocks[1])
+        flags, value = <Byte*> data_of(blocks[2], 1), floats_of(blocks[3])
+        categories, counts, memory = integers_of(blocks[4]), integers + 2 * n, []
+        sizes = <int32_t*> allocate(memory, 3 * n, sizeof(int32_t))
+        places, first_code = sizes + n, sizes + 2 * n
 
         for i in range(n):
             sizes[i] = 1
@@ -123,33 +122,34 @@ cdef class Records:
                 place = places[node.parent] + 1
             elif i:
                 place = places[node.parent] + sizes[node.parent] - sizes[i]
-                integers[0, places[node.parent]] = <int32_t> place
+                integers[places[node.parent]] = <int32_t> place
             places[i], first_code[place] = <int32_t> place, <int32_t> n_codes
             n_codes += node.category_count
-            floats[0, place], floats[1, place] = node.threshold, node.gain
-            floats[2, place], floats[3, place] = node.log_pchance, node.impurity
-            floats[4, place], floats[5, place] = node.target_std, node.weighted_n_node_samples
-            floats[6, place] = node.effective_n_node_samples
-            integers[0, place], integers[1, place] = NO_CHILD, node.feature
-            integers[2, place], integers[3, place] = node.category_count, node.n_node_samples
-            flags[0, place], flags[1, place] = node.missing_go_to_left, node.saw_missing
-            value[place, 0, 0] = node.value
+            own = floats + place
+            own[0], own[n], own[2 * n] = node.threshold, node.gain, node.log_pchance
+            own[3 * n], own[4 * n] = node.impurity, node.target_std
+            own[5 * n], own[6 * n] = node.weighted_n_node_samples, node.effective_n_node_samples
+            integers[place], integers[n + place] = NO_CHILD, node.feature
+            counts[place], integers[3 * n + place] = node.category_count, node.n_node_samples
+            flags[place], flags[n + place] = node.missing_go_to_left, node.saw_missing
+            value[place * width] = node.value
             for k in range(node.n_shares):
-                value[place, 0, shares[k].label] = shares[k].share
+                value[place * width + shares[k].label] = shares[k].share
             shares += node.n_shares
-        n_codes = 0
-        for place in range(n):
-            if integers[2, place]:
-                size = integers[2, place] * sizeof(int32_t)
-                memcpy(&categories[n_codes], codes + first_code[place], size)
-                qsort(&categories[n_codes], integers[2, place], sizeof(int32_t), _compare_codes)
-                n_codes += integers[2, place]
+        for place in range(n if n_codes else 0):
+            if counts[place]:
+                memcpy(categories, codes + first_code[place], counts[place] * sizeof(int32_t))
+                qsort(categories, counts[place], sizeof(int32_t), _compare_codes)
+                categories += counts[place]
 
         self.clear()
         for block in blocks:
             block.setflags(False)
-        rows = *blocks[0], *blocks[1], *blocks[2].view(np.bool_), blocks[3], blocks[4]
-        return dict(zip(FLOATS + INTEGERS + FLAGS + ("value", "categories"), rows))
+        arrays = {"value": blocks[3], "categories": blocks[4]}
+        for block, names in (blocks[0], FLOATS), (blocks[1], INTEGERS), (blocks[2], FLAGS):
+            for i in range(len(names)):  # to iterate over an array ends in a costly error
+                arrays[names[i]] = block[i]
+        return arrays
 
 
 cdef int _move(Buffer* source, Buffer* target, Index size) except -1:

@@ -47,11 +47,13 @@ cdef class ColumnReader:
     cdef Index first_marked
 
     cdef int ordered(self, Node node, Index j, Ordered* out) except -1 nogil
+    cdef bint would_count(self, Node node, const Column* column) noexcept nogil
     cdef bint is_quick(self, Node node, Index j) noexcept nogil
     cdef Sides sides_of(self, const Cut* cut) noexcept nogil
     cdef int mark_sides(self, Node node, const Cut* cut) except -1 nogil
     cdef int list_ranks(self, Node node, Index j, int32_t* ranks) except -1 nogil
     cdef Index stored_keys(self, Node node, Index j, Key* found) except -1 nogil
+    cdef bint _skips(self, Node node, const Column* column) noexcept nogil
     cdef Index _sorted_keys(self, Node node, const Column* column, bint skips) noexcept nogil
     cdef Index _add_commonest(self, Node node, const Column* column, Index n_others) noexcept nogil
     cdef Index _list_zeros(self, Node node, const Column* column, Index n_others) noexcept nogil

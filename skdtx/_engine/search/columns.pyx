@@ -52,17 +52,27 @@ cdef class ColumnReader:
                 out.n = self._list_zeros(node, column, n)
             sort_keys(&self.spare[0], out.keys, out.n, column.n_ranks - 1)
             return 0
-        cdef bint skips = column.commonest >= 0 and not self.medians
-        skips &= self.entries.weights.subtracts and node.n_rows > FEW_ROWS
-        most = IF_MOSTLY_ONE_VALUE if skips else USUALLY
-        if node.histograms != NULL and column.storage == NARROW:
-            most = IF_COUNTED
-        cdef bint fits = column.n_ranks * node.limits.n_labels <= self.entries.max_cells
-        if fits and column.n_ranks * node.n_groups <= most * node.n_rows:
+        if ColumnReader.would_count(self, node, column):
             out.n, out.unit = self.counter.merged_keys(node, column, out.keys), False
         else:
+            skips = ColumnReader._skips(self, node, column)
             out.n, out.unit = self._sorted_keys(node, column, skips), out.unit and not skips
         return 0
+
+    cdef bint would_count(self, Node node, const Column* column) noexcept nogil:
+        """Say whether a column of ranks by row is better counted than sorted."""
+        most = IF_MOSTLY_ONE_VALUE if ColumnReader._skips(self, node, column) else USUALLY
+        if node.histograms != NULL and column.storage == NARROW:
+            most = IF_COUNTED
+        if column.n_ranks * node.n_groups > most * node.n_rows:
+            return False
+        return column.n_ranks * node.limits.n_labels <= self.entries.max_cells
+
+    cdef bint _skips(self, Node node, const Column* column) noexcept nogil:
+        """Say whether a sort would pass over a column's commonest value."""
+        if column.commonest < 0 or self.medians:
+            return False
+        return self.entries.weights.subtracts and node.n_rows > FEW_ROWS
 
     cdef bint is_quick(self, Node node, Index j) noexcept nogil:
         """Say whether reading a column again would cost next to nothing."""

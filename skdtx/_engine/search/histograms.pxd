@@ -2,6 +2,7 @@ from skdtx._engine.common cimport Index, Key
 from skdtx._engine.entries cimport Entries
 from skdtx._engine.node cimport Group, Node
 from skdtx._engine.table cimport Bundle, Column, Table
+from skdtx._engine.vectors cimport SIDE_BY_SIDE
 
 cdef struct Origin:  # the node that some histograms were added up in
     double mean
@@ -45,7 +46,11 @@ cdef class Counter:
     cdef Table table
     cdef Index first_merged
     cdef double[::1] cells
+    cdef double[:, ::1] batch  # the cells of a few narrow columns, counted together
+    cdef const Column* in_batch[<int> SIDE_BY_SIDE]
+    cdef Index n_in_batch
 
+    cdef void count_batch(self, Node node) noexcept nogil
     cdef Index merged_keys(self, Node node, const Column* column, Key* keys) noexcept nogil
     cdef void _count(
         self, const Column* column, const Group* group, Index pair, double* cells

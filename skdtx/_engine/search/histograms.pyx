@@ -13,7 +13,7 @@ from libc.string cimport memset
 from skdtx._engine cimport vectors
 from skdtx._engine.common cimport Byte, Label, add_pair, allocate, make_key, rank_of
 from skdtx._engine.table cimport MAX_NARROW, NARROW
-from skdtx._engine.vectors cimport SIDE_BY_SIDE, Pairs
+from skdtx._engine.vectors cimport Pairs
 
 cdef Index MAX_FLOATS = 2**22  # in all slots
 cdef Index CELLS_A_CHECK = 20_000_000
@@ -218,6 +218,23 @@ cdef class Counter:
     def __init__(self, Entries entries, Index first_merged):
         self.entries, self.table, self.first_merged = entries, entries.table, first_merged
         self.cells = np.empty((entries.n_statistics + 1) * entries.n_merged)
+        n_cells = min(entries.n_merged, MAX_NARROW * entries.limits.n_labels)
+        self.batch = np.empty((SIDE_BY_SIDE, (entries.n_statistics + 1) * n_cells))
+
+    cdef void count_batch(self, Node node) noexcept nogil:
+        """Count the columns `in_batch`, which is twice as quick as one after another."""
+        cdef const Byte* ranks[<int> SIDE_BY_SIDE]
+        cdef double* cells[<int> SIDE_BY_SIDE]
+        for pair in range(_n_pairs(self.entries)):
+            for g in range(node.n_groups):
+                block = pair * node.limits.n_labels + node.groups[g].label
+                for c in range(self.n_in_batch):
+                    size = 2 * self.in_batch[c].n_ranks
+                    ranks[c] = &self.table.narrow[self.in_batch[c].start]
+                    cells[c] = &self.batch[c, block * size]
+                    memset(cells[c], 0, size * sizeof(double))
+                pairs = _pairs(self.entries, &node.groups[g], pair)
+                vectors.count_columns(pairs, ranks, cells, self.n_in_batch)
 
     cdef Index merged_keys(self, Node node, const Column* column, Key* keys) noexcept nogil:
         """Make an entry of each cell that holds a row, centred on the node's mean.
@@ -228,10 +245,12 @@ cdef class Counter:
         cdef Index step = 2 * column.n_ranks  # from one block of cells to the next
         cdef const double* cells = &self.cells[0]
         cdef double shift = 0
+        for c in range(self.n_in_batch):
+            cells = &self.batch[c, 0] if self.in_batch[c] == column else cells
         if node.histograms != NULL and column.storage == NARROW:
             cells, shift = node.histograms + 2 * column.first_rank, node.histogram_shift
             step = 2 * self.table.n_narrow_ranks
-        else:
+        elif cells == &self.cells[0]:
             for pair in range(_n_pairs(self.entries)):
                 for g in range(node.n_groups):
                     block = &self.cells[(pair * n_labels + node.groups[g].label) * step]

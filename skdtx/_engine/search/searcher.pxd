@@ -31,6 +31,7 @@ cdef class Searcher:
     cdef int search(self, Node node, Index first, Index stop) except -1 nogil
     cdef void absorb(self, Searcher other) noexcept nogil
     cdef int count_candidates(self, Node node, Cut* cut) except -1 nogil
+    cdef Index _count_ahead(self, Node node, Index first, Index stop) noexcept nogil
     cdef void _screen(self, Node node, Index first, Index stop) noexcept nogil
     cdef inline bint _is_constant(self, Node node, Index j) noexcept nogil
     cdef int _try_column(self, Node node, Index j) except -1 nogil

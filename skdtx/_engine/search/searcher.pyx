@@ -13,9 +13,11 @@ from skdtx._engine.search.columns cimport Ordered, varies
 from skdtx._engine.search.histograms cimport gain_at_most
 from skdtx._engine.table cimport NARROW
 from skdtx._engine.threads cimport Clock, spend
+from skdtx._engine.vectors cimport SIDE_BY_SIDE
 
 cdef enum:
     DRAWS_AHEAD = 32  # so that the cells of sparse columns can be prefetched
+    ROWS_FOR_BATCHES = 24
 
 
 @cython.final
@@ -50,10 +52,11 @@ cdef class Searcher:
 
     cdef int search(self, Node node, Index first, Index stop) except -1 nogil:
         """Try a stretch of the columns, until `max_features` of them have varied."""
-        cdef Index n_drawn = 0, most = self.limits.max_features, j
+        cdef Index n_drawn = 0, n_counted = 0, most = self.limits.max_features, j
         cdef Seed seed = node.at.seed
         cdef bint listed = self.table.sparse and self._mark_stored(node, True)
-        self.n_tried = self.n_cuts = 0
+        cdef bint batches = node.n_rows >= ROWS_FOR_BATCHES and node.histograms == NULL
+        self.n_tried = self.n_cuts = self.reader.counter.n_in_batch = 0
         self.cutter.sweep.to_beat = -INFINITY
         cdef bint screened = self.screens and node.histograms != NULL, beaten
         if screened:
@@ -71,6 +74,8 @@ cdef class Searcher:
             j = self.draws[i]
             if (listed and not self.is_stored[j]) or self._is_constant(node, j):
                 continue
+            if batches and i >= n_counted:
+                n_counted = self._count_ahead(node, i, n_drawn if self.shuffle else stop)
             beaten = screened and self.ceilings[j] < self.cutter.sweep.to_beat
             if not (beaten or self._try_column(node, j)):
                 self.constant_in[j] = make_key(node.at.start, node.at.stop)
@@ -97,6 +102,20 @@ cdef class Searcher:
             self.reader.ordered(node, cut.column, &column)
             self.cutter.count_candidates(node, column, cut)
         return 0
+
+    cdef Index _count_ahead(self, Node node, Index first, Index stop) noexcept nogil:
+        """Count the next few of a stretch of the draws together. Return where they end."""
+        cdef Index n = 0
+        while first < stop and n < SIDE_BY_SIDE:
+            column = &self.table.columns[self.draws[first]]
+            if column.storage == NARROW and not self._is_constant(node, self.draws[first]):
+                self.reader.counter.in_batch[n] = column
+                n += self.reader.would_count(node, column)
+            first += 1
+        self.reader.counter.n_in_batch = n if n > 1 else 0
+        if n > 1:
+            self.reader.counter.count_batch(node)
+        return first
 
     cdef void _screen(self, Node node, Index first, Index stop) noexcept nogil:
         """Fill in `ceilings`, and set the gain to beat just below one that is reached."""
