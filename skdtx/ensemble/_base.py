@@ -3,7 +3,6 @@
 import copy
 from abc import ABCMeta
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,14 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._base.as_fitted import remember_parameters
 from skdtx._base.declared import parameters_of
 from skdtx._base.parameters import accepting_raw_input, count_rows
-from skdtx._base.sklearn_private import Interval
 from skdtx._base.state import RemembersItsFit
 from skdtx._data.sample import Labels, Sample
 from skdtx._data.schema import Schema, encode_columns
 from skdtx._data.warnings import warn
 from skdtx._engine import Table
 from skdtx._fit.fitter import adopt
-from skdtx._fit.settings import TreeParameters, TreeSettings, constraints
+from skdtx._fit.settings import TreeParameters, TreeSettings
 from skdtx._target import target_of
 from skdtx._target.classes import class_attributes
 from skdtx._target.reading import read_fit, read_rows
@@ -58,12 +56,6 @@ class BaseEnsemble(CallbackSupportMixin, RemembersItsFit, metaclass=ABCMeta):
     classes_: Any
     n_classes_: Any
     _fitted_with: dict[str, Any]
-
-    _parameter_constraints: dict[str, list[Any]] = {
-        **constraints("random_state", "n_jobs"),
-        "n_estimators": [Interval(Integral, 1, None, closed="left")],
-        "verbose": ["verbose"],
-    }
 
     def __sklearn_tags__(self) -> Tags:
         return accepting_raw_input(super().__sklearn_tags__())
@@ -140,8 +132,8 @@ class BaseEnsemble(CallbackSupportMixin, RemembersItsFit, metaclass=ABCMeta):
                 f"y has {sample.n_outputs} output(s), but the {members} that "
                 f"warm_start keeps have {n_outputs}."
             )
-        target_of(self).check_training(sample)
-        sample = sample.coded_by(getattr(self, "classes_", None))
+        (target := target_of(self)).check_training(sample)
+        sample = sample.coded_by(target.labels_of(self))
         if self.n_estimators == len(self):
             warn(
                 f"warm_start keeps all {len(self)} {members}, so this fit grows none. "

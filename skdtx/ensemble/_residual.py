@@ -1,6 +1,6 @@
 """The gradient boosting estimators."""
 
-from collections.abc import Iterator
+from functools import wraps
 from numbers import Real
 from typing import Any, Self
 
@@ -10,14 +10,12 @@ from scipy import special
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.declared import declared, parameter
-from skdtx._base.docs import CLASSES, ROWS, documented, with_exposure
+from skdtx._base.docs import CLASSES, with_exposure
 from skdtx._base.sklearn_private import Interval, fit_context
-from skdtx._fit.settings import (
-    one_of,
-)
+from skdtx._fit.settings import one_of
 from skdtx._target.deviance import ExposureScore
 from skdtx.ensemble import _docs
-from skdtx.ensemble._boosting import BoostedClassifier
+from skdtx.ensemble._boosting import BoostedClassifier, StagedRegressor
 from skdtx.ensemble._losses import LogLoss, Loss, PoissonLoss, SquaredError
 from skdtx.ensemble._residual_base import BaseResidualBooster
 from skdtx.ensemble._robust_losses import AbsoluteError, HuberLoss, QuantileLoss
@@ -88,7 +86,7 @@ class ResidualBoostClassifier(BoostedClassifier, BaseResidualBooster):
 
 
 @declared()
-class ResidualBoostRegressor(ExposureScore, BaseResidualBooster):
+class ResidualBoostRegressor(ExposureScore, StagedRegressor, BaseResidualBooster):
     __doc__ = f"""Gradient boosting for numbers, which stops when only noise is left.
 
     Parameters
@@ -143,27 +141,9 @@ class ResidualBoostRegressor(ExposureScore, BaseResidualBooster):
     ) -> Self:
         return self._fit(X, y, sample_weight, clusters, exposure)
 
-    @documented(ROWS)
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the baseline plus every round's step; for counts, its exponential.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            The predictions.
-        """
-        return self._predictions(self._total(X))
-
-    @documented(ROWS)
-    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """Yield :meth:`predict` after each round.
-
-        Yields
-        ------
-        ndarray of shape (n_samples,)
-            The predictions.
-        """
-        yield from map(self._predictions, self._stages(X))
+    @wraps(BaseResidualBooster.apply)
+    def apply(self, X: Any) -> np.ndarray:
+        return super().apply(X)[:, :, 0]
 
     @property
     def n_outputs_(self) -> int:

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -229,9 +228,7 @@ class BaseResidualBooster(_BoosterParameters, BaseBooster):
         values = by_column(self._encode(X), self.n_jobs)
         trees = [member.tree_ for member in self.estimators_.flat]
         leaves = route_all(trees, values, self.n_jobs).T
-        if is_classifier(self):
-            return leaves.reshape(len(leaves), *self.estimators_.shape)
-        return leaves
+        return leaves.reshape(len(leaves), *self.estimators_.shape)
 
     def _start(self, values: Any) -> np.ndarray:
         """Return the baseline of each row, stored score by score."""
