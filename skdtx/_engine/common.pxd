@@ -19,6 +19,7 @@ cdef extern from "machine.h" nogil:
     const double TIE
     const double NEGLIGIBLE
     void prefetch(const void* address)
+    int lowest_bit(uint64_t word)
     void add_pair(double* cell, double first, double second)  # in one instruction
     uint64_t bits_of(double value)
     double from_bits(uint64_t bits)

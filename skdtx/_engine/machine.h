@@ -18,6 +18,7 @@
 #ifdef __GNUC__
 
 #define prefetch(address) __builtin_prefetch(address)
+#define lowest_bit(word) __builtin_ctzll(word)
 
 typedef double skdtx_pair __attribute__((vector_size(16), aligned(8)));
 
@@ -28,6 +29,13 @@ static inline void add_pair(double *cell, double first, double second) {
 #else
 
 #define prefetch(address) ((void)(address))
+
+static inline int lowest_bit(uint64_t word) {
+    int place = 0;
+    for (int step = 32; step; step /= 2)
+        place += word << (64 - place - step) ? 0 : step;
+    return place;
+}
 
 static inline void add_pair(double *cell, double first, double second) {
     cell[0] += first;

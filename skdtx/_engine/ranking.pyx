@@ -45,6 +45,7 @@ cdef enum:
     ROWS_A_VALUE = 96
     ROWS_A_VALUE_IF_SHALLOW = 2
     SHALLOW = 6
+    MANY_ROWS = 2000
     ROWS_A_CODE = 8  # of a bundle
 
 
@@ -109,7 +110,12 @@ cdef list _place_dense(Table table, bint presort, max_depth, Index n_bins):
         column = &table.columns[j]
         column.n_stored, column.start = n_rows, n_narrow * n_rows
         column.first_rank = n_ranks
-        if ranker.hash(j, MAX_NARROW if column.nominal else min(most, n_bins or most)):
+        # A column of mostly one value is quick to sort in any node.
+        common_row = _common_row(table.cells[:, j]) if n_rows > FEW_RANKS else -1
+        limit = MAX_NARROW if common_row >= 0 and n_rows >= MANY_ROWS else most
+        if ranker.hash(j, MAX_NARROW if column.nominal else min(limit, n_bins or limit)):
+            if common_row >= 0 and column.n_ranks > FEW_RANKS:
+                column.commonest = table.narrow[column.start + common_row]
             n_narrow, n_ranks = n_narrow + 1, n_ranks + column.n_ranks
         else:
             (binned if 0 < n_bins < most and not column.nominal else others).append(j)
@@ -219,8 +225,6 @@ cdef class Ranker:
                 rank_of_found[index_of(self.keys[i])] = <Byte> rank_of(self.keys[i])
             for row in range(n_rows):
                 ranks[row] = rank_of_found[ranks[row]]
-            if column.n_ranks > FEW_RANKS:
-                column.commonest = _commonest(ranks, n_rows)
             spend(self.clock, 2 * n_rows)
         return 1
 
@@ -385,13 +389,13 @@ cdef class Ranker:
                     self.table.keys[column.start + index] |= make_key(rank, 0)
 
 
-cdef Index _commonest(const Byte* ranks, Index n_rows) noexcept nogil:
-    """Return a rank that fills most of a few cells, or -1. It only speeds a search."""
-    cdef Index step = max(n_rows // N_PROBES, 1), n_probes = (n_rows - 1) // step + 1
-    cdef Index leader = 0, lead = 0, n_found = 0
+cdef Index _common_row(const double[:] cells) noexcept nogil:
+    """Return a row whose value fills most of a few cells, or -1. It only speeds a search."""
+    cdef Index step = max(cells.shape[0] // N_PROBES, 1), leader = 0, lead = 0, n_found = 0
+    cdef Index n_probes = (cells.shape[0] - 1) // step + 1
     for i in range(n_probes):  # Boyer and Moore's majority vote
-        leader = leader if lead else ranks[i * step]
-        lead += 1 if ranks[i * step] == leader else -1
+        leader = leader if lead else i * step
+        lead += 1 if bits_of(cells[i * step]) == bits_of(cells[leader]) else -1
     for i in range(n_probes):
-        n_found += ranks[i * step] == leader
-    return leader if 5 * n_found * step > 2 * n_rows else -1
+        n_found += bits_of(cells[i * step]) == bits_of(cells[leader])
+    return leader if 5 * n_found > 2 * n_probes else -1

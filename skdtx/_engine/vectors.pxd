@@ -1,10 +1,11 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 from skdtx._engine.common cimport Byte, Index, Row, vectorized
 
 cdef enum:
     KNOTS = 16  # on each side of the mean, in the histogram of a node's targets
     SIDE_BY_SIDE = 5  # columns that can be counted in one pass
+    LANES = 4  # a scan takes classes so many at a time
 
 cdef struct Stretch:  # some neighbouring entries
     Index n
@@ -18,6 +19,15 @@ cdef struct Pairs:  # two statistics of some neighbouring entries, and their row
     const Row* rows
     const double* firsts
     const double* seconds
+
+cdef struct Scan:  # of a column's cells, for the highest sum of squares between two sides
+    uint64_t[4] filled  # a bit for each cell
+    bint apart  # each cell is a side of its own instead
+    double total  # the weight of the node
+    double least  # that of a side
+    double empty  # half the lightest row's
+    double gain  # is raised, or with `apart` added to
+    bint varies  # no cell holds every row
 
 cdef struct Moments:
     double first  # weighted sums of some values, and of their squares
@@ -47,6 +57,10 @@ cdef vectorized count_column(
 cdef vectorized best_threshold(
     const double* cells, Index n, const double* before, double shift, double total, double least,
     double* gain,
+) noexcept nogil
+cdef vectorized scan_pairs(Scan* scan, double* cells) noexcept nogil
+cdef vectorized scan_classes(
+    Scan* scan, int32_t* cells, Index width, const double* shares, double* seen
 ) noexcept nogil
 cdef vectorized weigh(Stretch rows, Side* whole, double* repeats) noexcept nogil
 cdef vectorized weigh_sides(

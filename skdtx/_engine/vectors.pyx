@@ -4,10 +4,9 @@ This module alone is compiled to add up in any order, and to expect finite numbe
 """
 
 from libc.math cimport M_LN2, copysign, fabs, log, sqrtf
-from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from skdtx._engine.common cimport add_pair, from_bits
+from skdtx._engine.common cimport add_pair, from_bits, lowest_bit
 
 cdef enum:
     MAX_RANKS = 256
@@ -84,6 +83,63 @@ cdef vectorized best_threshold(
         allowed = copysign(1.0, min(left, right) - least)
         best = max(best, min(centred * centred / max(left * right, least * least), allowed * 1e300))
     gain[0] = best * total
+
+
+cdef vectorized scan_pairs(Scan* scan, double* cells) noexcept nogil:
+    """Move the filled cells, a weight and a sum each, to one side in turn. Empty them."""
+    cdef double left = 0, amount = 0, kept = not scan.apart
+    cdef Scan own = scan[0]
+    for w in range(4):
+        word = own.filled[w]
+        while word:
+            cell, word = cells + 2 * (64 * w + lowest_bit(word)), word & word - 1
+            left, amount = kept * left + cell[0], kept * amount + cell[1]
+            cell[0] = cell[1] = 0.0
+            _note_side(&own, left, amount * amount)
+    scan.gain, scan.varies = own.gain, own.varies
+
+
+cdef vectorized scan_classes(
+    Scan* scan, int32_t* cells, Index width, const double* shares, double* seen
+) noexcept nogil:
+    """Do the same to cells of whole weights: one of all classes, and then one of each.
+
+    `shares` are those in the node, from 1 on. `seen` is room for the weights of a side.
+    """
+    cdef double[<int> LANES] squares
+    cdef double left = 0, kept = 0
+    cdef Scan own = scan[0]
+    for w in range(4):
+        word = own.filled[w]
+        while word:
+            cell, word = cells + width * (64 * w + lowest_bit(word)), word & word - 1
+            squares[0] = squares[1] = squares[2] = squares[3] = 0.0
+            left = kept * left + cell[0]
+            for k in range(0, width, 4):
+                _add_classes(cell + k, shares + k, seen + k, kept, left, squares)
+            kept = not own.apart
+            _note_side(&own, left, squares[0] + squares[1] + squares[2] + squares[3])
+    scan.gain, scan.varies = own.gain, own.varies
+
+
+cdef inline void _add_classes(
+    int32_t* cell, const double* shares, double* seen, double kept, double left, double* squares
+) noexcept nogil:
+    cdef double[<int> LANES] sums
+    for lane in range(LANES):
+        sums[lane] = kept * seen[lane] + cell[lane]
+        squares[lane] += (sums[lane] - left * shares[lane]) ** 2
+    for lane in range(LANES):
+        seen[lane], cell[lane] = sums[lane], 0
+
+
+cdef inline void _note_side(Scan* scan, double left, double square) noexcept nogil:
+    right = scan.total - left
+    scan.varies |= right > scan.empty
+    if scan.apart:
+        scan.gain += square / left
+    elif scan.total * square > scan.gain * left * right and min(left, right) >= scan.least:
+        scan.gain = scan.total * square / (left * right)
 
 
 cdef inline double _per_repeat(Stretch rows, Index i, double square) noexcept nogil:

@@ -198,7 +198,7 @@ class TreeSettings(TreeParameters):
             values,
             schema,
             presort=share == 1 if self.max_bins else share > 1 / 3,
-            bundle=share == 1 and not single_use,
+            bundle=share > 0.1 and not single_use,
             max_depth=self.max_depth,
             max_bins=self.max_bins,
             sample=sample,

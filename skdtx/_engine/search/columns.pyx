@@ -11,7 +11,7 @@ from skdtx._engine.table cimport NARROW, PRESORTED, SPARSE
 
 # Counting beats sorting while a column's histogram has at most so many cells a row:
 # more if it has been counted already, and fewer if most rows need no sorting.
-cdef double USUALLY = 2.0, IF_COUNTED = 4.0, IF_MOSTLY_ONE_VALUE = 0.5
+cdef double USUALLY = 2.0, IF_COUNTED = 4.0, IF_MOSTLY_ONE_VALUE = 1.0
 cdef double LEAST_SHARE = 1e-6  # of a group's weight, that subtraction surely finds
 
 cdef enum:

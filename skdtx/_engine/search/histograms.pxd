@@ -55,6 +55,3 @@ cdef class Counter:
     cdef void _count(
         self, const Column* column, const Group* group, Index pair, double* cells
     ) noexcept nogil
-
-
-cdef double gain_at_most(Node node, const Column* column, double* reached) noexcept nogil

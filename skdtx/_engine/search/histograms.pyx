@@ -7,7 +7,6 @@ cells that are not empty become the merged entries that a sweep reads.
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, ceil
 from libc.string cimport memset
 
 from skdtx._engine cimport vectors
@@ -51,9 +50,11 @@ cdef class Histograms:
         self.n_pairs, self.min_rows = _n_pairs(self.entries), self.table.n_rows + 1
         cdef Index n_cells = node.limits.n_labels * self.table.n_narrow_ranks
         cdef Index size = 2 * self.n_pairs * n_cells
-        tries_all = node.limits.max_features >= self.table.n_columns
-        if tries_all and self.entries.max_cells and 0 < size <= MAX_FLOATS:
-            self.min_rows = max(n_cells // self.table.n_narrow, 32)
+        # The smaller child has about a third of the rows, so some columns may go untried.
+        share = min(<double> node.limits.max_features / self.table.n_columns, 1.0)
+        repays = 3.0 * share * self.table.n_narrow >= self.table.n_bundles
+        if repays and self.entries.max_cells and 0 < size <= MAX_FLOATS:
+            self.min_rows = max(<Index> (n_cells / share**3 / self.table.n_narrow), 32)
             n_halvings = int(self.table.n_rows // self.min_rows).bit_length()
             self.n_slots = min(n_halvings + 1, node.limits.max_depth, MAX_FLOATS // size)
             self.slots, self.memory = np.empty((self.n_slots, size)), []
@@ -184,33 +185,6 @@ cdef int _count_part(void* histograms, Index part, Index first, Index stop) exce
     return (<Histograms> histograms)._count(first, stop)
 
 
-cdef double gain_at_most(Node node, const Column* column, double* reached) noexcept nogil:
-    """Return a bound on a narrow column's gain in squared error, from the node's histogram.
-
-    Where a cut reaches the bound, `reached` is raised to it. Rows must weigh 1, if there
-    is a least number for a leaf.
-    """
-    cdef double[2] nothing = [0.0, 0.0]
-    cdef double gain = -1, empty = node.entries.weights.lightest / 2.0
-    cells, shift = node.histograms + 2 * column.first_rank, node.histogram_shift
-    if column.nominal and column.n_ranks > 2:  # no subset gains more than parting them all
-        gain = 0.0
-        for rank in range(column.n_ranks):
-            weight = cells[2 * rank]
-            if weight > node.weight - empty:
-                return INFINITY
-            gain += (cells[2 * rank + 1] - weight * shift) ** 2 / max(weight, empty)
-        return gain
-    least, n = max(ceil(node.limits.min_leaf) - 0.5, empty), column.n_values
-    vectors.best_threshold(cells, n, nothing, shift, node.weight, least, &gain)
-    if n < column.n_ranks and cells[2 * n] > empty:
-        vectors.best_threshold(cells, n, cells + 2 * n, shift, node.weight, least, &gain)
-    if gain < 0.0:  # it has no cut, and the search will see whether it varies
-        return INFINITY
-    reached[0] = max(reached[0], gain)
-    return gain
-
-
 @cython.final
 cdef class Counter:
     """Makes one thread's merged entries of a column, counting it if the node has not."""
@@ -246,15 +220,16 @@ cdef class Counter:
         cdef const double* cells = &self.cells[0]
         cdef double shift = 0
         for c in range(self.n_in_batch):
-            cells = &self.batch[c, 0] if self.in_batch[c] == column else cells
+            if self.in_batch[c] == column:
+                cells = &self.batch[c, 0]
         if node.histograms != NULL and column.storage == NARROW:
             cells, shift = node.histograms + 2 * column.first_rank, node.histogram_shift
             step = 2 * self.table.n_narrow_ranks
         elif cells == &self.cells[0]:
             for pair in range(_n_pairs(self.entries)):
                 for g in range(node.n_groups):
-                    block = &self.cells[(pair * n_labels + node.groups[g].label) * step]
-                    self._count(column, &node.groups[g], pair, block)
+                    block = pair * n_labels + node.groups[g].label
+                    self._count(column, &node.groups[g], pair, &self.cells[block * step])
 
         weights, seconds = self.entries.weight + first, _statistic(self.entries, 1) + first
         labels, empty = &self.entries.label[first], self.entries.weights.lightest / 2.0

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from skdtx._engine.search.screen import can_screen
+
 cimport cython
 from libc.math cimport INFINITY
 
 from skdtx._engine.common cimport allocate, index_of, make_key, prefetch, rank_of, scramble
 from skdtx._engine.evidence.statistics cimport new_statistic
-from skdtx._engine.limits cimport SQUARED_ERROR
 from skdtx._engine.node cimport is_pair
 from skdtx._engine.search.columns cimport Ordered, varies
-from skdtx._engine.search.histograms cimport gain_at_most
 from skdtx._engine.table cimport NARROW
 from skdtx._engine.threads cimport Clock, spend
 from skdtx._engine.vectors cimport SIDE_BY_SIDE
@@ -32,21 +32,15 @@ cdef class Searcher:
         self.cuts = <Cut*> allocate(self.memory, n_columns + 1, sizeof(Cut))
         self.draws = np.arange(n_columns, dtype=np.int32)
         self.constant_in = np.empty(n_columns, np.int64)
-        self.ceilings = np.empty(n_columns)
+        if can_screen(reader.entries):
+            self.screen = Screen(reader.entries)
+            self.screened = <Screened*> allocate(self.memory, n_columns, sizeof(Screened))
         if self.table.sparse:
             self.is_stored = np.zeros(n_columns, np.uint8)
 
     cdef void start_tree(self, bint shuffle) noexcept nogil:
         """Forget what was learned of the last tree."""
         self.shuffle = shuffle
-        self.screens = (
-            self.limits.criterion == SQUARED_ERROR
-            and self.limits.max_features >= self.table.n_columns
-            and self.reader.entries.weights.subtracts
-            and (self.reader.entries.plain or not self.limits.min_leaf)
-            and not (self.limits.by_pchance or self.limits.n_scores or self.limits.max_cuts)
-            and not (self.limits.monotonic or self.limits.min_leaf_share)
-        )
         for j in range(self.table.n_columns):
             self.constant_in[j] = 0
 
@@ -55,12 +49,10 @@ cdef class Searcher:
         cdef Index n_drawn = 0, n_counted = 0, most = self.limits.max_features, j
         cdef Seed seed = node.at.seed
         cdef bint listed = self.table.sparse and self._mark_stored(node, True)
+        cdef bint screens = self.screen is not None and self.screen.start(node), varied
         cdef bint batches = node.n_rows >= ROWS_FOR_BATCHES and node.histograms == NULL
         self.n_tried = self.n_cuts = self.reader.counter.n_in_batch = 0
         self.cutter.sweep.to_beat = -INFINITY
-        cdef bint screened = self.screens and node.histograms != NULL, beaten
-        if screened:
-            self._screen(node, first, stop)
         if is_pair(node):  # its columns need not even be counted
             most = 1
         for i in range(first, stop):
@@ -74,10 +66,14 @@ cdef class Searcher:
             j = self.draws[i]
             if (listed and not self.is_stored[j]) or self._is_constant(node, j):
                 continue
-            if batches and i >= n_counted:
-                n_counted = self._count_ahead(node, i, n_drawn if self.shuffle else stop)
-            beaten = screened and self.ceilings[j] < self.cutter.sweep.to_beat
-            if not (beaten or self._try_column(node, j)):
+            if screens:
+                self.screened[self.n_tried] = Screened(j, self.screen.ceiling(node, j))
+                varied = self.screened[self.n_tried].ceiling > -INFINITY
+            else:
+                if batches and i >= n_counted:
+                    n_counted = self._count_ahead(node, i, n_drawn if self.shuffle else stop)
+                varied = self._try_column(node, j)
+            if not varied:
                 self.constant_in[j] = make_key(node.at.start, node.at.stop)
                 continue
             self.n_tried += 1
@@ -86,7 +82,7 @@ cdef class Searcher:
         self._undo_draws(n_drawn)
         if listed:
             self._mark_stored(node, False)
-        return 0
+        return self._try_screened(node) if screens else 0
 
     cdef void absorb(self, Searcher other) noexcept nogil:
         """Add what another thread found in later columns."""
@@ -117,14 +113,15 @@ cdef class Searcher:
             self.reader.counter.count_batch(node)
         return first
 
-    cdef void _screen(self, Node node, Index first, Index stop) noexcept nogil:
-        """Fill in `ceilings`, and set the gain to beat just below one that is reached."""
-        cdef double reached = -INFINITY
-        for j in range(first, stop):
-            self.ceilings[j] = INFINITY
-            if self.table.columns[j].storage == NARROW and not self._is_constant(node, j):
-                self.ceilings[j] = gain_at_most(node, &self.table.columns[j], &reached)
-        self.cutter.sweep.to_beat = reached - 2.0 * node.tolerance
+    cdef int _try_screened(self, Node node) except -1 nogil:
+        """Search the columns whose ceilings leave them a chance."""
+        needed = self.cutter.sweep.to_beat = self.screen.reached - 2.0 * node.tolerance
+        for i in range(self.n_tried):
+            if self.screened[i].ceiling >= needed:
+                self._try_column(node, self.screened[i].column)
+                if self.n_cuts:
+                    needed = max(needed, self.cuts[self.n_cuts - 1].gain + node.tolerance / 2.0)
+        return 0
 
     cdef inline bint _is_constant(self, Node node, Index j) noexcept nogil:
         """Say whether a column was found to be constant in an ancestor."""
