@@ -4,7 +4,6 @@ Nothing outside this package imports its inner modules.
 """
 
 from skdtx._engine.boosting import (
-    draw_mask,
     fill_residuals,
     move_scores,
     newton_steps,
@@ -20,6 +19,7 @@ from skdtx._engine.criterion import (
     formulas_of,
     usual_name,
 )
+from skdtx._engine.draws import count_draws, draw_mask
 from skdtx._engine.grow.points import PointGrower
 from skdtx._engine.grow.replay import replay
 from skdtx._engine.grow.trees import Grower, Growth, grow_tree
@@ -47,6 +47,7 @@ __all__ = [
     "add_predictions",
     "best_pair",
     "count_below",
+    "count_draws",
     "draw_mask",
     "fill_residuals",
     "formulas_of",

@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport fabs
 
 from skdtx._engine cimport vectors
-from skdtx._engine.common cimport Index, Seed, allocate, clip, floats_of, integers_of, scramble
+from skdtx._engine.common cimport Index, allocate, clip, floats_of, integers_of
 
 cdef double FLAT = 1e-150  # a leaf with less curvature than this is already certain
 
@@ -88,16 +88,3 @@ def move_scores(tree, members, double rate, scores):
                 for i in range(sizes[node]):
                     totals[rows[i]] += move
                 rows += sizes[node]
-
-
-def draw_mask(Index n, Index n_drawn, Seed seed):
-    """Return 1.0 in ``n_drawn`` of ``n`` places, at random, and 0.0 in the others."""
-    result = np.ones(n)
-    cdef double[::1] mask = result
-    cdef Index place
-    with nogil:
-        for last in range(n_drawn, n):  # Floyd's algorithm, for those that are left out
-            seed = scramble(seed)
-            place = <Index> (seed % <Seed> (last + 1))
-            mask[place if mask[place] else last] = 0.0
-    return result

@@ -80,7 +80,7 @@ cdef class Node:
         whole.weight = whole.noise = group.repeats = group.stop - group.start
         if not self.entries.plain:
             rows = stretch_of(self.entries, group.start, group.stop)
-            vectors.weigh(rows, &whole, &group.repeats)
+            vectors.weigh(&rows, &whole, &group.repeats)
         group.weight, group.scale = whole.weight, whole.weight / whole.noise
         return whole.noise
 
@@ -180,9 +180,9 @@ cdef class NumberNode(Node):
         self.effective_n = self.weight * self.weight / noise
 
         rows, deviation = stretch_of(self.entries, start, stop), self.deviation + start
-        vectors.sum_and_range(rows, deviation, &total, &lowest, &highest)
+        vectors.sum_and_range(&rows, deviation, &total, &lowest, &highest)
         shift = total / self.weight
-        vectors.centre(rows, shift, deviation, self.centred + start, &self.moments)
+        vectors.centre(&rows, shift, deviation, self.centred + start, &self.moments)
         if self.entries.squares != NULL:
             for i in range(start, stop):
                 self.entries.squares[i] = self.centred[i] * self.deviation[i]
@@ -207,12 +207,12 @@ cdef class NumberNode(Node):
             self.clipping.limit = CLIP * (sums.distance / self.weight)
         if farthest > self.clipping.limit:
             rows = stretch_of(self.entries, self.at.start, self.at.stop)
-            vectors.add_up_clipped(rows, self.deviation + self.at.start, self.clipping, &sums)
+            vectors.add_up_clipped(&rows, self.deviation + self.at.start, self.clipping, &sums)
             self.clipping.mean = sums.first / self.weight
             if rows.plain:
                 sums.noise = sums.second = sums.second - sums.first * self.clipping.mean
             else:
-                vectors.add_up_clipped(rows, self.deviation + self.at.start, self.clipping, &sums)
+                vectors.add_up_clipped(&rows, self.deviation + self.at.start, self.clipping, &sums)
         self.clipped_squares = sums.second
         # Heavy rows that also lie far out leave less evidence than Kish's size says.
         scale = sums.second / sums.noise

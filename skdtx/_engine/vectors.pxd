@@ -22,12 +22,14 @@ cdef struct Pairs:  # two statistics of some neighbouring entries, and their row
 
 cdef struct Scan:  # of a column's cells, for the highest sum of squares between two sides
     uint64_t[4] filled  # a bit for each cell
+    Index n_words  # of those
     bint apart  # each cell is a side of its own instead
     double total  # the weight of the node
     double least  # that of a side
     double empty  # half the lightest row's
-    double gain  # is raised, or with `apart` added to
-    bint varies  # no cell holds every row
+    double gain  # is raised to the highest
+    double sum  # with `apart`, what parting all the cells gains
+    Index n_sides  # that leave a row out
 
 cdef struct Moments:
     double first  # weighted sums of some values, and of their squares
@@ -62,22 +64,22 @@ cdef vectorized scan_pairs(Scan* scan, double* cells) noexcept nogil
 cdef vectorized scan_classes(
     Scan* scan, int32_t* cells, Index width, const double* shares, double* seen
 ) noexcept nogil
-cdef vectorized weigh(Stretch rows, Side* whole, double* repeats) noexcept nogil
+cdef vectorized weigh(const Stretch* rows, Side* whole, double* repeats) noexcept nogil
 cdef vectorized weigh_sides(
-    Stretch rows, const Byte* goes_left, Side* left, Side* right
+    const Stretch* rows, const Byte* goes_left, Side* left, Side* right
 ) noexcept nogil
 cdef vectorized count_left(const Byte* goes_left, Index n, Index* n_left) noexcept nogil
 cdef vectorized sum_and_range(
-    Stretch rows, const double* values, double* total, double* low, double* high
+    const Stretch* rows, const double* values, double* total, double* low, double* high
 ) noexcept nogil
 cdef vectorized centre(
-    Stretch rows, double mean, double* values, double* weighted, Moments* out
+    const Stretch* rows, double mean, double* values, double* weighted, Moments* out
 ) noexcept nogil
 cdef vectorized add_up_clipped(
-    Stretch rows, const double* deviation, Clipping clipping, Moments* out
+    const Stretch* rows, const double* deviation, Clipping clipping, Moments* out
 ) noexcept nogil
 cdef vectorized add_up_left(
-    Stretch rows,
+    const Stretch* rows,
     const Byte* goes_left,
     const double* deviation,
     Clipping clipping,

@@ -88,15 +88,13 @@ cdef vectorized best_threshold(
 cdef vectorized scan_pairs(Scan* scan, double* cells) noexcept nogil:
     """Move the filled cells, a weight and a sum each, to one side in turn. Empty them."""
     cdef double left = 0, amount = 0, kept = not scan.apart
-    cdef Scan own = scan[0]
-    for w in range(4):
-        word = own.filled[w]
+    for w in range(scan.n_words):
+        word = scan.filled[w]
         while word:
             cell, word = cells + 2 * (64 * w + lowest_bit(word)), word & word - 1
             left, amount = kept * left + cell[0], kept * amount + cell[1]
             cell[0] = cell[1] = 0.0
-            _note_side(&own, left, amount * amount)
-    scan.gain, scan.varies = own.gain, own.varies
+            _note_side(scan, left, amount * amount)
 
 
 cdef vectorized scan_classes(
@@ -108,18 +106,16 @@ cdef vectorized scan_classes(
     """
     cdef double[<int> LANES] squares
     cdef double left = 0, kept = 0
-    cdef Scan own = scan[0]
-    for w in range(4):
-        word = own.filled[w]
+    for w in range(scan.n_words):
+        word = scan.filled[w]
         while word:
             cell, word = cells + width * (64 * w + lowest_bit(word)), word & word - 1
             squares[0] = squares[1] = squares[2] = squares[3] = 0.0
             left = kept * left + cell[0]
             for k in range(0, width, 4):
                 _add_classes(cell + k, shares + k, seen + k, kept, left, squares)
-            kept = not own.apart
-            _note_side(&own, left, squares[0] + squares[1] + squares[2] + squares[3])
-    scan.gain, scan.varies = own.gain, own.varies
+            kept = not scan.apart
+            _note_side(scan, left, squares[0] + squares[1] + squares[2] + squares[3])
 
 
 cdef inline void _add_classes(
@@ -135,18 +131,18 @@ cdef inline void _add_classes(
 
 cdef inline void _note_side(Scan* scan, double left, double square) noexcept nogil:
     right = scan.total - left
-    scan.varies |= right > scan.empty
+    scan.n_sides += right > scan.empty
     if scan.apart:
-        scan.gain += square / left
-    elif scan.total * square > scan.gain * left * right and min(left, right) >= scan.least:
+        scan.sum += square / left
+    if scan.total * square > scan.gain * left * right and min(left, right) >= scan.least:
         scan.gain = scan.total * square / (left * right)
 
 
-cdef inline double _per_repeat(Stretch rows, Index i, double square) noexcept nogil:
+cdef inline double _per_repeat(const Stretch* rows, Index i, double square) noexcept nogil:
     return square if rows.single else square / rows.repeats[i]
 
 
-cdef vectorized weigh(Stretch rows, Side* whole, double* repeats) noexcept nogil:
+cdef vectorized weigh(const Stretch* rows, Side* whole, double* repeats) noexcept nogil:
     cdef double weight = 0, noise = 0, size = 0
     for i in range(rows.n):
         weight += rows.weight[i]
@@ -156,7 +152,7 @@ cdef vectorized weigh(Stretch rows, Side* whole, double* repeats) noexcept nogil
 
 
 cdef vectorized weigh_sides(
-    Stretch rows, const Byte* goes_left, Side* left, Side* right
+    const Stretch* rows, const Byte* goes_left, Side* left, Side* right
 ) noexcept nogil:
     cdef double side, on_left = 0, on_right = 0, left_noise = 0, right_noise = 0
     for i in range(rows.n):
@@ -177,7 +173,7 @@ cdef vectorized count_left(const Byte* goes_left, Index n, Index* n_left) noexce
 
 
 cdef vectorized sum_and_range(
-    Stretch rows, const double* values, double* total, double* low, double* high
+    const Stretch* rows, const double* values, double* total, double* low, double* high
 ) noexcept nogil:
     cdef double weighted = 0, lowest = values[0], highest = values[0]
     for i in range(rows.n):
@@ -187,7 +183,7 @@ cdef vectorized sum_and_range(
 
 
 cdef vectorized centre(
-    Stretch rows, double mean, double* values, double* weighted, Moments* out
+    const Stretch* rows, double mean, double* values, double* weighted, Moments* out
 ) noexcept nogil:
     """Take the mean off some values. Unless rows are plain, also write them weighted."""
     cdef double first = 0, second = 0, noise = 0, distance = 0
@@ -212,7 +208,7 @@ cdef vectorized centre(
 
 
 cdef vectorized add_up_clipped(
-    Stretch rows, const double* deviation, Clipping clipping, Moments* out
+    const Stretch* rows, const double* deviation, Clipping clipping, Moments* out
 ) noexcept nogil:
     cdef double first = 0, second = 0, noise = 0
     if rows.plain:
@@ -232,7 +228,7 @@ cdef vectorized add_up_clipped(
 
 
 cdef vectorized add_up_left(
-    Stretch rows,
+    const Stretch* rows,
     const Byte* goes_left,
     const double* deviation,
     Clipping clipping,

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from skdtx._base.randomness import random_stream
+from skdtx._base.randomness import random_bits, random_stream
 from skdtx._base.state import VersionedRecord
 from skdtx._data.holdout import Units
 from skdtx._data.sample import Sample
+from skdtx._engine import count_draws
 
 _MOST_DRAWS = 2**31 - 1  # what NumPy can count on every platform
 
@@ -65,13 +66,12 @@ class Urn(VersionedRecord):
         return np.insert(counts, self.absent - np.arange(len(self.absent)), 0)
 
     def _draw(self, n_present: int, seed: int) -> np.ndarray:
-        random = random_stream(seed)  # NumPy will never change its stream
         if self.n_drawn is None:
             return np.ones(n_present, dtype=np.int64)
+        # NumPy will never change these streams.
         if self.chances is None:
-            drawn = random.randint(n_present, size=self.n_drawn, dtype=np.int32)
-            return np.bincount(drawn, minlength=n_present)
-        return random.multinomial(self.n_drawn, self.chances)
+            return count_draws(random_bits(seed), n_present, self.n_drawn)
+        return random_stream(seed).multinomial(self.n_drawn, self.chances)
 
     def sample(self, whole: Sample, seed: int) -> Sample:
         """Return what a tree grows from. A draw of rows replaces their weights."""

@@ -99,6 +99,8 @@ cdef class Judge:
         if cut.statistic < 3.5 + 1.6 * (WEAKEST_SUPPORT - highest):
             return INFINITY
         self.searcher.count_candidates(node, cut)
+        if node.limits.n_classes and not _has_many_categories(cut) and self.cluster_test is None:
+            return _bound_of(node, cut, cut.statistic)  # their statistic takes no pass
         if cut.statistic < 40.0 and _least_bound(node, cut) > highest:
             return INFINITY
         if node.n_rows < MANY_ROWS or self.cluster_test is not None:

@@ -10,7 +10,7 @@ cdef class Statistic:
     cdef double[::1] left  # room for a sum of each class or score
 
     cdef double quick(self, Node node, Ordered column, const Cut* cut) noexcept nogil
-    cdef double at_most(self, Node node, const Cut* cut) noexcept nogil
+    cdef double at_most(self, Node node, Cut* cut) except? -1 nogil
     cdef bint bracket(self, Node node, Cut* cut, double* statistics) noexcept nogil
     cdef double full(self, Node node, Cut* cut) except? -1 nogil
     cdef void weigh_sides(self, Node node, Cut* cut) noexcept nogil

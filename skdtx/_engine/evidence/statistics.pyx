@@ -34,7 +34,7 @@ cdef class Statistic:
         """Return the most that a cut's statistic can be, from the column's entries."""
         return 0.0
 
-    cdef double at_most(self, Node node, const Cut* cut) noexcept nogil:
+    cdef double at_most(self, Node node, Cut* cut) except? -1 nogil:
         """Do the same from the sides, once they are weighed, if that takes no pass."""
         if not node.limits.gain_is_statistic:
             return 1e6
@@ -61,7 +61,7 @@ cdef class Statistic:
                 vectors.count_left(goes_left, rows.n, &n_left)
                 left, right = Side(n_left, n_left), Side(rows.n - n_left, rows.n - n_left)
             else:
-                vectors.weigh_sides(rows, goes_left, &left, &right)
+                vectors.weigh_sides(&rows, goes_left, &left, &right)
             group.left = left.weight
             cut.left_weight += left.weight
             cut.n_left += group.scale * left.weight
@@ -86,10 +86,8 @@ cdef class ClassStatistic(Statistic):
                 self.left[self.entries.label[position]] += self.entries.weight[position]
         return self._likelihood_ratio(node, self._left_share(node))
 
-    cdef double at_most(self, Node node, const Cut* cut) noexcept nogil:
-        for g in range(node.n_groups):
-            self.left[node.groups[g].label] = node.groups[g].left
-        return self._likelihood_ratio(node, self._left_share(node))
+    cdef double at_most(self, Node node, Cut* cut) except? -1 nogil:
+        return self.full(node, cut)
 
     cdef double full(self, Node node, Cut* cut) except? -1 nogil:
         """The exact chance of a table is `exp(-G / 2)` over the root of the product of
@@ -97,7 +95,8 @@ cdef class ClassStatistic(Statistic):
         table with cells near zero.
         """
         cdef double thinness = 0
-        ratio = self.at_most(node, cut)
+        for g in range(node.n_groups):
+            self.left[node.groups[g].label] = node.groups[g].left
         share, cut.textbook = self._left_share(node), 0.0
         for g in range(node.n_groups):
             group = &node.groups[g]
@@ -105,7 +104,7 @@ cdef class ClassStatistic(Statistic):
             cut.textbook += (left - count * share) ** 2 / (count * share * (1.0 - share))
             expected = (count * share + SIXTH) * (count * (1.0 - share) + SIXTH)
             thinness += log(expected / ((left + SIXTH) * (max(count - left, 0.0) + SIXTH)))
-        return max(ratio - max(thinness, 0.0), 0.0)
+        return max(self._likelihood_ratio(node, share) - max(thinness, 0.0), 0.0)
 
     cdef double _left_share(self, Node node) noexcept nogil:
         """Return the left side's share of the observations of all classes."""
@@ -178,7 +177,7 @@ cdef class NumberStatistic(Statistic):
         """Add up the left side, and return Student's statistic of the clipped deviations."""
         rows = stretch_of(self.entries, node.at.start, node.at.stop)
         goes_left, deviation = &self.entries.goes_left[node.at.start], node.deviation + node.at.start
-        vectors.add_up_left(rows, goes_left, deviation, node.clipping, &self.centred, &self.clipped)
+        vectors.add_up_left(&rows, goes_left, deviation, node.clipping, &self.centred, &self.clipped)
         cut.textbook = _explained(_between(node, cut.left_weight, self.centred), node.moments.second)
         explained = _explained(_between(node, cut.left_weight, self.clipped), node.clipped_squares)
         return min(_student(node, explained), _ceiling(node, cut.textbook))

@@ -9,7 +9,7 @@ from skdtx._engine.table cimport Column, Table
 
 cdef struct Ordered:  # the keys of a column's entries in a node
     Key* keys
-    Index n
+    int32_t n  # so that the whole is passed in two registers
     bint unit  # they are all of rows of weight 1
 
 cdef struct Sides:  # which ranks go left

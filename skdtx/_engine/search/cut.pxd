@@ -6,6 +6,7 @@ from skdtx._engine.common cimport Index, Key
 
 cdef enum:
     MAX_LISTED = 32  # cuts of a column, up to which the test can look at each
+    MAX_ENUMERATED = 10  # categories at a node, up to which every subset can be tried
     MANY_CATEGORIES = 16  # a column with more in a node also has its whole table tested
 
 cdef struct Cut:

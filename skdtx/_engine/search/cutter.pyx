@@ -21,7 +21,7 @@ from skdtx._engine.common cimport (
 )
 from skdtx._engine.entries cimport centred_of
 from skdtx._engine.limits cimport ABSOLUTE_ERROR, OTHER, direction_of
-from skdtx._engine.search.cut cimport MANY_CATEGORIES, MAX_LISTED
+from skdtx._engine.search.cut cimport MANY_CATEGORIES, MAX_ENUMERATED, MAX_LISTED
 from skdtx._engine.sorting cimport sort_keys
 from skdtx._engine.threads cimport Clock, spend
 
@@ -30,7 +30,6 @@ from skdtx._engine.threads cimport Clock, spend
 cdef double HANDICAP = 15.0
 
 cdef enum:
-    MAX_ENUMERATED = 10  # categories at a node, up to which every subset can be tried
     MAX_ENUMERATED_BY_SWEEPS = 7  # for medians and several scores, a subset costs a sweep
     RATE_STEPS = 1 << 29  # rates are rounded to these, so that equal ones sort by code
 

@@ -15,7 +15,7 @@ cdef class Screen:
     # The node at hand.
     cdef bint counted  # its histograms are used
     cdef double reached  # the highest gain that a cut is known to have
-    cdef Scan scan  # with no cell filled
+    cdef Scan scan
     cdef Index width  # of a cell of `classes`; 0 unless the node has more than two
     cdef double[::1] shares  # of the node, by place in such a cell
 
@@ -37,3 +37,4 @@ cdef class Screen:
     cdef double _of_histogram(self, Node node, const Column* column) noexcept nogil
     cdef double _of_ranks(self, Node node, const Column* column) noexcept nogil
     cdef double _of_keys(self, Node node, const Column* column) noexcept nogil
+    cdef inline void _count(self, Node node, const Column* column, bint skips) noexcept nogil

@@ -14,6 +14,7 @@ from libc.stdint cimport uint64_t
 from skdtx._engine cimport vectors
 from skdtx._engine.common cimport add_pair, index_of, is_cut, rank_of
 from skdtx._engine.limits cimport GINI, SQUARED_ERROR
+from skdtx._engine.search.cut cimport MAX_ENUMERATED
 from skdtx._engine.table cimport MAX_NARROW, NARROW, PRESORTED
 from skdtx._engine.vectors cimport LANES
 
@@ -29,9 +30,9 @@ cdef double CONSTANT = -INFINITY, UNKNOWN = INFINITY
 def can_screen(Entries entries):
     """Say whether columns compete by a sum of squares, among cuts that only size limits."""
     limits = entries.limits
-    if limits.by_pchance or limits.n_scores or limits.n_classes > MAX_CLASSES:
+    if limits.by_pchance or limits.n_scores or limits.n_classes > MAX_CLASSES or limits.max_features < 2:
         return False
-    if limits.max_cuts or limits.monotonic or limits.min_leaf_share or limits.max_features < 2:
+    if limits.max_cuts or limits.charge_categories or limits.monotonic or limits.min_leaf_share:
         return False
     sized = entries.plain or not limits.min_leaf
     return sized and entries.max_cells > 0 and limits.criterion in (GINI, SQUARED_ERROR)
@@ -139,44 +140,53 @@ cdef class Screen:
 
     cdef double _of_ranks(self, Node node, const Column* column) noexcept nogil:
         """Count the rows by rank, from the highest, and scan the cells that they fill."""
-        cdef Index n = node.n_rows, top = column.n_ranks - 1, width = self.width, i, cell
-        cdef Scan scan = self.scan
-        narrow, rows = &self.table.narrow[column.start], &self.entries.row[node.at.start]
-        weights, amounts, pairs = &self.entries.weight[node.at.start], &self.amounts[0], &self.pairs[0]
-        ranks, chosen, counts, places = &self.ranks[0], &self.chosen[0], &self.counts[0], &self.places[0]
-        classes = &self.classes[0] if width else NULL
-        scan.apart = column.nominal and column.n_ranks > 2
+        scan, top = &self.scan, column.n_ranks - 1
+        scan.apart, scan.n_words = column.nominal and top > 1, top // 64 + 1
+        scan.filled[0] = scan.filled[1] = scan.filled[2] = scan.filled[3] = 0
         # The lowest rank would be moved last, to no purpose. If most rows have it, skip them.
-        cdef bint filters = column.commonest == 0 and not scan.apart
-        if filters:
+        if column.commonest == 0 and not scan.apart:
+            self._count(node, column, True)
+        else:
+            self._count(node, column, False)
+        floor = max(self.reached - 4.0 * node.tolerance, 0.0)
+        scan.gain, scan.sum, scan.n_sides = floor, 0.0, 0
+        if self.width:
+            vectors.scan_classes(scan, &self.classes[0], self.width, &self.shares[0], &self.seen[0])
+        else:
+            vectors.scan_pairs(scan, &self.pairs[0])
+        if not scan.n_sides:
+            return CONSTANT
+        if not scan.apart and 1 < top == column.n_values and scan.filled[0] & 1:
+            return UNKNOWN  # missing cells may go either way
+        if scan.gain > floor and not (scan.apart and scan.n_sides > MAX_ENUMERATED):
+            self.reached = max(self.reached, scan.gain)
+        # Of three categories, every subset or the rest is a single one.
+        return scan.sum if scan.apart and scan.n_sides > 3 else scan.gain
+
+    cdef inline void _count(self, Node node, const Column* column, bint skips) noexcept nogil:
+        cdef Index n = node.n_rows, top = column.n_ranks - 1, width = self.width, i, cell
+        narrow, rows = &self.table.narrow[column.start], &self.entries.row[node.at.start]
+        ranks, chosen, filled = &self.ranks[0], &self.chosen[0], &self.scan.filled[0]
+        if skips:
             for i in range(n):
                 ranks[i] = narrow[rows[i]]
             n = 0
             for i in range(node.n_rows):
                 chosen[n] = <Row> i
                 n += ranks[i] != 0
-        for k in range(n):
-            i = chosen[k] if filters else k
-            cell = top - (ranks[i] if filters else narrow[rows[i]])
-            scan.filled[cell >> 6] |= <uint64_t> 1 << (cell & 63)
-            if width:
+        if width:
+            classes, places, counts = &self.classes[0], &self.places[0], &self.counts[0]
+            for k in range(n):
+                i = chosen[k] if skips else k
+                cell = top - (ranks[i] if skips else narrow[rows[i]])
                 own, place, count = classes + cell * width, places[i], counts[i]
+                filled[cell >> 6] |= <uint64_t> 1 << (cell & 63)
                 own[0] += count
                 own[place] += count
-            else:
-                add_pair(pairs + 2 * cell, weights[i], amounts[i])
-
-        scan.gain = floor = 0.0 if scan.apart else max(self.reached - 4.0 * node.tolerance, 0.0)
-        if width:
-            vectors.scan_classes(&scan, classes, width, &self.shares[0], &self.seen[0])
-        else:
-            vectors.scan_pairs(&scan, pairs)
-        if not scan.varies:
-            return CONSTANT
-        if scan.apart:
-            return scan.gain
-        if top == column.n_values and top > 1 and scan.filled[0] & 1:  # missing cells go either way
-            return UNKNOWN
-        if scan.gain > floor:
-            self.reached = max(self.reached, scan.gain)
-        return scan.gain
+            return
+        pairs, amounts, weights = &self.pairs[0], &self.amounts[0], self.entries.weight + node.at.start
+        for k in range(n):
+            i = chosen[k] if skips else k
+            cell = top - (ranks[i] if skips else narrow[rows[i]])
+            filled[cell >> 6] |= <uint64_t> 1 << (cell & 63)
+            add_pair(pairs + 2 * cell, weights[i], amounts[i])

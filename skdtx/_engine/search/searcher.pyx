@@ -16,7 +16,8 @@ from skdtx._engine.threads cimport Clock, spend
 from skdtx._engine.vectors cimport SIDE_BY_SIDE
 
 cdef enum:
-    DRAWS_AHEAD = 32  # so that the cells of sparse columns can be prefetched
+    DRAWS_AHEAD = 32  # so that what is known of the columns can be prefetched
+    WIDE = 100  # columns, beyond which that leaves the cache
     ROWS_FOR_BATCHES = 24
 
 
@@ -59,9 +60,11 @@ cdef class Searcher:
             if self.shuffle and i == n_drawn:
                 n_drawn = min(i + min(most - self.n_tried, DRAWS_AHEAD), stop)
                 seed = self._draw(i, n_drawn, seed)
-                for ahead in range(i, n_drawn if self.table.sparse and not listed else i):
+                for ahead in range(i, n_drawn if self.table.n_columns > WIDE and not listed else i):
                     column = &self.table.columns[self.draws[ahead]]
-                    for cell in range(0, min(column.n_stored, 24), 8):
+                    prefetch(column)
+                    prefetch(&self.constant_in[self.draws[ahead]])
+                    for cell in range(0, min(column.n_stored, 24) if self.table.sparse else 0, 8):
                         prefetch(&self.table.keys[column.start + cell])
             j = self.draws[i]
             if (listed and not self.is_stored[j]) or self._is_constant(node, j):
