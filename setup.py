@@ -15,7 +15,6 @@ CHECKED = os.environ.get("SKDTX_CHECKED") == "1"
 BUILD = "build/checked" if CHECKED else "build"
 SHARED = "skdtx._base._cyutility"  # Cython's code for memoryviews, built only once
 CLONED = "vectors", "sorting", "predict", "shap"  # see `vectorized` in machine.h
-LONG_LOOPS = "vectors", "partition", "predict", "shap", "boosting", "entries", "ranking", "sorting"
 N_JOBS = os.cpu_count() or 1
 
 DIRECTIVES = {
@@ -30,13 +29,15 @@ DIRECTIVES = {
 }
 
 # For GCC and Clang. MSVC's defaults give the same trees, without the wider vectors.
-FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
-FAST = ["-O3", "-g0", "-finline-limit=1500", "-fno-wrapv"]
+FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
+FAST = ["-O3", "-g0", "-finline-limit=1500"]
+UNROLL = ["-funroll-loops"]  # except where most loops are over a few rows
+SHORT_LOOPS = "builder", "cutter", "judge", "records", "screen", "searcher", "statistics"
 ANY_ORDER = ["-fassociative-math", "-fno-signed-zeros", "-ffinite-math-only"]
-ANY_ORDER += ["-fvariable-expansion-in-unroller", "--param=max-variable-expansions-in-unroller=3"]
-UNROLL = ["-funroll-loops"]
+ANY_ORDER += ["-fvariable-expansion-in-unroller"]  # several sums, so that none waits
+ANY_ORDER += ["--param=max-variable-expansions-in-unroller=3"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-SLOW = [*SANITIZERS, "-O0", "-g1", "-fno-wrapv"]
+SLOW = [*SANITIZERS, "-O0", "-g1"]
 
 
 class BuildEngine(build_ext):
@@ -56,7 +57,8 @@ class BuildEngine(build_ext):
             if self.compiler.compiler_type != "msvc":
                 module.extra_compile_args = FLAGS + (SLOW if CHECKED else FAST)
                 module.extra_compile_args += ANY_ORDER * module.name.endswith("vectors")
-                module.extra_compile_args += UNROLL * module.name.endswith(LONG_LOOPS)
+                if not module.name.endswith(SHORT_LOOPS):
+                    module.extra_compile_args += UNROLL
                 module.extra_link_args = SANITIZERS * CHECKED
         self.parallel = N_JOBS
         super().build_extensions()

@@ -77,8 +77,7 @@ class Scores:
     def refresh(self) -> None:
         """Work out the residuals and the loss, after a change of the scores."""
         self.loss.adapt(self.y, self._weight, self.scores)
-        losses = in_threads(self._fill, self._blocks, self.n_threads)
-        self.mean_loss = float(sum(losses))
+        self.mean_loss = sum(in_threads(self._fill, self._blocks, self.n_threads))
 
     def _fill(self, rows: slice) -> float:
         arrays = self.y, self._weight, self.scores, self.residuals
