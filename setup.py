@@ -32,7 +32,15 @@ DIRECTIVES = {
 FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
 FAST = ["-O3", "-g0", "-finline-limit=1500"]
 UNROLL = ["-funroll-loops"]  # except where most loops are over a few rows
-SHORT_LOOPS = "builder", "cutter", "judge", "records", "screen", "searcher", "statistics"
+SHORT_LOOPS = (
+    "builder",
+    "cutter",
+    "judge",
+    "records",
+    "screen",
+    "searcher",
+    "statistics",
+)
 ANY_ORDER = ["-fassociative-math", "-fno-signed-zeros", "-ffinite-math-only"]
 ANY_ORDER += ["-fvariable-expansion-in-unroller"]  # several sums, so that none waits
 ANY_ORDER += ["--param=max-variable-expansions-in-unroller=3"]

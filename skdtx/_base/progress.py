@@ -23,6 +23,9 @@ class Progress:
 
     def tasks(self, name: str, n_tasks: int) -> Iterator[int]:
         """Count as ``range`` does, reporting each pass of the loop as a task."""
+        return self._reported(name, n_tasks) if self._roots else iter(range(n_tasks))
+
+    def _reported(self, name: str, n_tasks: int) -> Iterator[int]:
         for number in range(n_tasks):
             self._running = [root.subcontext(name) for root in self._roots]
             self._begin(self._running)

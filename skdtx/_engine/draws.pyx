@@ -5,7 +5,7 @@ import numpy as np
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport uint32_t
 
-from skdtx._engine.common cimport Index, Seed, data_of, scramble
+from skdtx._engine.common cimport Byte, Index, Seed, data_of, scramble
 
 cdef struct BitGenerator:  # the start of NumPy's `bitgen_t`
     void* state
@@ -31,14 +31,19 @@ def count_draws(bit_generator, Index n, Index n_drawn):
     return result[:n]
 
 
-def draw_mask(Index n, Index n_drawn, Seed seed):
-    """Return 1.0 in ``n_drawn`` of ``n`` places, at random, and 0.0 in the others."""
+def draw_mask(Index n, Index n_drawn, Seed seed, const Index[::1] order=None):
+    """Return 1.0 in ``n_drawn`` of ``n`` places, at random, and 0.0 in the others.
+
+    ``order`` lists the places, if the draw is not to go by their numbers.
+    """
     result = np.ones(n)
     cdef double[::1] mask = result
+    cdef Byte[::1] is_out = np.zeros(n, np.uint8)
     cdef Index place
     with nogil:
         for last in range(n_drawn, n):  # Floyd's algorithm, for those that are left out
             seed = scramble(seed)
             place = <Index> (seed % <Seed> (last + 1))
-            mask[place if mask[place] else last] = 0.0
+            place += is_out[place] * (last - place)
+            is_out[place], mask[place if order is None else order[place]] = True, 0.0
     return result

@@ -60,6 +60,9 @@ cdef vectorized best_threshold(
     const double* cells, Index n, const double* before, double shift, double total, double least,
     double* gain,
 ) noexcept nogil
+cdef vectorized subtract_cells(
+    double* cells, const double* others, Index n, double shift
+) noexcept nogil
 cdef vectorized scan_pairs(Scan* scan, double* cells) noexcept nogil
 cdef vectorized scan_classes(
     Scan* scan, int32_t* cells, Index width, const double* shares, double* seen

@@ -73,16 +73,28 @@ cdef vectorized best_threshold(
     A cell is a weight, and a sum of deviations from a point `shift` below the mean. One
     `before` is always on the left. Each side must weigh at least `least`.
     """
-    cdef double[MAX_RANKS] weights, sums
-    cdef double weight = before[0], deviation = before[1], best = gain[0] / total
+    cdef double[2 * MAX_RANKS] sums
+    cdef double[2] running = [before[0], before[1]]
+    cdef double best = gain[0] / total, excess = 0
     for i in range(n):
-        weight, deviation = weight + cells[2 * i], deviation + cells[2 * i + 1]
-        weights[i], sums[i] = weight, deviation
+        add_pair(running, cells[2 * i], cells[2 * i + 1])
+        sums[2 * i], sums[2 * i + 1] = running[0], running[1]
+    for i in range(n):  # most columns fall short, which takes no division to see
+        left, centred = sums[2 * i], sums[2 * i + 1] - sums[2 * i] * shift
+        excess = max(excess, centred * centred - best * left * max(total - left, least))
+    for i in range(n if excess > 0.0 else 0):
+        left, centred = sums[2 * i], sums[2 * i + 1] - sums[2 * i] * shift
+        allowed = copysign(1e300, min(left, total - left) - least)
+        best = max(best, min(centred * centred / max(left * (total - left), least**2), allowed))
+    gain[0] = best * total if excess > 0.0 else gain[0]
+
+
+cdef vectorized subtract_cells(double* cells, const double* others, Index n, double shift) noexcept nogil:
+    """Take off cells whose deviations are from a point `shift` higher."""
     for i in range(n):
-        left, right, centred = weights[i], total - weights[i], sums[i] - weights[i] * shift
-        allowed = copysign(1.0, min(left, right) - least)
-        best = max(best, min(centred * centred / max(left * right, least * least), allowed * 1e300))
-    gain[0] = best * total
+        weight, deviation = others[2 * i], others[2 * i + 1]
+        cells[2 * i] -= weight
+        cells[2 * i + 1] -= deviation + weight * shift
 
 
 cdef vectorized scan_pairs(Scan* scan, double* cells) noexcept nogil:

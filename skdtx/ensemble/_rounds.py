@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -66,6 +66,8 @@ class Scores:
         self.n_threads = min(
             count_threads(n_jobs), len(starts) // _BLOCKS_A_THREAD or 1
         )
+        threaded = partial(in_threads, n_jobs=self.n_threads)
+        self._map: Any = threaded if self.n_threads > 1 else map
         self.refresh()
 
     def add(self, trees: list[Tree], rate: float, only: Any = None) -> None:
@@ -77,7 +79,7 @@ class Scores:
     def refresh(self) -> None:
         """Work out the residuals and the loss, after a change of the scores."""
         self.loss.adapt(self.y, self._weight, self.scores)
-        self.mean_loss = sum(in_threads(self._fill, self._blocks, self.n_threads))
+        self.mean_loss = sum(self._map(self._fill, self._blocks))
 
     def _fill(self, rows: slice) -> float:
         arrays = self.y, self._weight, self.scores, self.residuals
@@ -98,6 +100,8 @@ class _TreeMaker:
         rules = self.settings.rules(table.schema, training.rows.sample.size)
         if self.shrinks:
             rules = replace(rules, **_CAUTIOUS)
+        limited = self.settings.min_impurity_decrease or self.settings.max_leaf_nodes
+        self._prunes = limited or self.settings.maxpchance < 1
         self._draws = self.shrinks or rules.max_features != len(table.schema)
         # The trees of a round grow side by side; a single one shares out its own work.
         n_jobs = booster.n_jobs if len(training.scores) == 1 else 1
@@ -115,18 +119,21 @@ class _TreeMaker:
                 clusters=drawn.clusters,
                 uneven_exposure=drawn.uneven_exposure,
             )
-        tree, rows = self._grower.grow(fitted, seed if self._draws else None)
-        growth = Growth(settings.within_limits(tree), rows)
-        if settings.maxpchance < 1:
+        growth = self._grower.grow(fitted, seed if self._draws else None)
+        if self._prunes:
+            growth = growth._replace(tree=settings.within_limits(growth.tree))
             full = FullTree(growth, settings.prune_direction, 0.0)
-            growth = Growth(full.observed_at(settings.maxpchance), rows)
-        steps = training.loss.steps(growth, fitted, training.y, training.scores[k], rate)
+            growth = growth._replace(tree=full.observed_at(settings.maxpchance))
+        steps = training.loss.steps(
+            growth, fitted, training.y, training.scores[k], rate
+        )
         if self.shrinks:
             steps = shrunken_steps(growth.tree, steps, _SHRINKAGE)
-        tree = _with_values(growth.tree, steps)
-        if self._monotonic:
-            tree = make_monotone(_with_inner_means(tree), self._monotonic)
-        return Growth(tree, rows)
+        _set_values(growth.tree, steps)
+        if not self._monotonic:
+            return growth
+        _set_values(growth.tree, _inner_means(growth.tree))
+        return growth._replace(tree=make_monotone(growth.tree, self._monotonic))
 
     def member(self, tree: Tree, seed: int) -> PChanceTreeRegressor:
         """Return the estimator of a tree."""
@@ -159,7 +166,9 @@ class RoundGrower:
     def next_trees(self, rate: float) -> tuple[list[Growth], bool]:
         """Return the next round's trees, and whether they leave nothing to do."""
         trees = self._grow(self._usual, self._draw(), rate)
-        if self._found_nothing(trees) and not self._usual.shrinks:
+        if not self._found_nothing(trees):
+            return trees, False
+        if not self._usual.shrinks:
             # A draw of rows or columns, or a many-valued column that wins by score, can
             # hide a significant split. Look at everything before giving up.
             trees = self._grow(self._thorough, self._training.rows.sample, rate)
@@ -231,15 +240,14 @@ def _draw_seeds(random: np.random.RandomState) -> Iterator[int]:
         yield from random.randint(MAX_SEED, size=_SEEDS_AHEAD).tolist()
 
 
-def _with_values(tree: Tree, value: np.ndarray) -> Tree:
+def _set_values(tree: Tree, value: np.ndarray) -> None:
     """Give a new tree other values, without the time that a copy takes."""
     value.setflags(write=False)
     vars(tree)["value"] = value
-    return tree
 
 
-def _with_inner_means(tree: Tree) -> Tree:
-    """Give each split the weighted mean of its leaves' steps, to take bounds from."""
+def _inner_means(tree: Tree) -> np.ndarray:
+    """Return steps with each split at the mean of its leaves, to take bounds from."""
     steps, weight = tree.value[:, 0, 0], tree.weighted_n_node_samples
     means = tree.subtree_sums(steps * weight * tree.is_leaf) / weight
-    return _with_values(tree, np.where(tree.is_leaf, steps, means).reshape(-1, 1, 1))
+    return np.where(tree.is_leaf, steps, means).reshape(-1, 1, 1)

@@ -34,7 +34,7 @@ class Subsampler:
             kept = self._mask(len(self._units.strata), seed)[self._units.of_row]
             return sample.reweighted(kept)
         if self._total == len(trials):
-            return sample.reweighted(self._mask(self._total, seed).take(self._places))
+            return sample.reweighted(self._mask(self._total, seed, self._order))
         if self._total <= _MOST_LISTED * len(trials):
             rows = np.repeat(self._order, trials[self._order])
             kept = np.bincount(rows, self._mask(self._total, seed)) / trials
@@ -45,8 +45,8 @@ class Subsampler:
         repeats = np.where(kept > 0, sample.repeats * kept, 1.0)
         return replace(sample.reweighted(kept), repeats=repeats)
 
-    def _mask(self, n: int, seed: int) -> np.ndarray:
-        return draw_mask(n, max(int(self._share * n), 1), seed)
+    def _mask(self, n: int, seed: int, order: np.ndarray | None = None) -> np.ndarray:
+        return draw_mask(n, max(int(self._share * n), 1), seed, order)
 
     @cached_property
     def _units(self) -> Units:
@@ -57,8 +57,10 @@ class Subsampler:
         """The rows by their content, so that copies are drawn just as repeats are."""
         first = self._values[:, :_COLUMNS_SORTED]
         first = first if isinstance(first, np.ndarray) else first.toarray()
-        return np.lexsort((self._sample.y, *first.T))
-
-    @cached_property
-    def _places(self) -> np.ndarray:
-        return self._order.argsort()
+        # Only the rows that tie in the last column need the slow sort by all.
+        order = first[:, -1].argsort()
+        ties = ~(first[order[:-1], -1] < first[order[1:], -1])
+        tied = np.append(ties, False) | np.append(False, ties)
+        rows = np.sort(order[tied])
+        order[tied] = rows[np.lexsort((self._sample.y[rows], *first[rows].T))]
+        return order

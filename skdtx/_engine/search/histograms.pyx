@@ -175,10 +175,7 @@ cdef class Histograms:
             own = self._cells(self.held.slot, block) + 2 * column.first_rank
             parent = self._cells(self.held.slot - 1, block) + 2 * column.first_rank
             # The first pair of a numeric target is its weight and its centred sum.
-            shift = 0.0 if block else self.parent_shift
-            for rank in range(column.n_ranks):
-                weight = own[2 * rank]
-                add_pair(parent + 2 * rank, -weight, -own[2 * rank + 1] - weight * shift)
+            vectors.subtract_cells(parent, own, column.n_ranks, 0.0 if block else self.parent_shift)
 
 
 cdef int _count_part(void* histograms, Index part, Index first, Index stop) except -1 nogil:

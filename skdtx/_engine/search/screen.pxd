@@ -36,5 +36,6 @@ cdef class Screen:
     cdef double ceiling(self, Node node, Index j) noexcept nogil
     cdef double _of_histogram(self, Node node, const Column* column) noexcept nogil
     cdef double _of_ranks(self, Node node, const Column* column) noexcept nogil
+    cdef inline double _floor(self, Node node) noexcept nogil
     cdef double _of_keys(self, Node node, const Column* column) noexcept nogil
     cdef inline void _count(self, Node node, const Column* column, bint skips) noexcept nogil

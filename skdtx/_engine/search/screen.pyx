@@ -103,23 +103,30 @@ cdef class Screen:
 
     cdef double _of_histogram(self, Node node, const Column* column) noexcept nogil:
         cdef double[2] nothing = [0.0, 0.0]
-        cdef double gain = -1, empty = self.scan.empty
-        cells, n = node.histograms + 2 * column.first_rank, column.n_values
-        shift, total, least = node.histogram_shift, node.weight, self.scan.least
-        if not (column.nominal and column.n_ranks > 2):
-            vectors.best_threshold(cells, n, nothing, shift, total, least, &gain)
-            if n < column.n_ranks and cells[2 * n] > empty:
-                vectors.best_threshold(cells, n, cells + 2 * n, shift, total, least, &gain)
-            if gain >= 0.0:
-                self.reached = max(self.reached, gain)
-                return gain
-        gain = 0.0
-        for rank in range(column.n_ranks):
-            weight = cells[2 * rank]
-            if weight > total - empty:
-                return CONSTANT
-            gain += (cells[2 * rank + 1] - weight * shift) ** 2 / max(weight, empty)
+        cdef double gain = 0, empty = self.scan.empty, least = self.scan.least
+        cdef Index first = 0, n = column.n_values
+        cells, shift = node.histograms + 2 * column.first_rank, node.histogram_shift
+        while cells[2 * first] <= empty:
+            first += 1
+        if cells[2 * first] > node.weight - empty:
+            return CONSTANT
+        if column.nominal and column.n_ranks > 2:
+            for rank in range(first, column.n_ranks):
+                weight = cells[2 * rank]
+                gain += (cells[2 * rank + 1] - weight * shift) ** 2 / max(weight, empty)
+            return gain
+        gain = floor = self._floor(node)
+        cells, n = cells + 2 * first, n - first
+        vectors.best_threshold(cells, n, nothing, shift, node.weight, least, &gain)
+        if column.n_values < column.n_ranks and cells[2 * n] > empty:
+            vectors.best_threshold(cells, n, cells + 2 * n, shift, node.weight, least, &gain)
+        if gain > floor + node.tolerance:
+            self.reached = max(self.reached, gain)
         return gain
+
+    cdef inline double _floor(self, Node node) noexcept nogil:
+        """Return a gain up to which no ceiling need be exact."""
+        return max(self.reached - 4.0 * node.tolerance, 0.0)
 
     cdef double _of_keys(self, Node node, const Column* column) noexcept nogil:
         cdef Index first = node.at.start, n = node.n_rows
@@ -148,7 +155,7 @@ cdef class Screen:
             self._count(node, column, True)
         else:
             self._count(node, column, False)
-        floor = max(self.reached - 4.0 * node.tolerance, 0.0)
+        floor = self._floor(node)
         scan.gain, scan.sum, scan.n_sides = floor, 0.0, 0
         if self.width:
             vectors.scan_classes(scan, &self.classes[0], self.width, &self.shares[0], &self.seen[0])
