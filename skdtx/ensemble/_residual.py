@@ -1,5 +1,6 @@
 """The gradient boosting estimators."""
 
+from copy import copy
 from functools import wraps
 from numbers import Real
 from typing import Any, Self
@@ -12,14 +13,19 @@ from sklearn.utils.validation import check_is_fitted
 from skdtx._base.declared import declared, parameter
 from skdtx._base.docs import CLASSES, with_exposure
 from skdtx._base.sklearn_private import Interval, fit_context
+from skdtx._data.folds import deal
+from skdtx._data.holdout import Units
 from skdtx._fit.settings import one_of
 from skdtx._target.deviance import ExposureScore
 from skdtx.ensemble import _docs
+from skdtx.ensemble._base import Rows
 from skdtx.ensemble._boosting import BoostedClassifier, StagedRegressor
 from skdtx.ensemble._losses import LogLoss, Loss, PoissonLoss, SquaredError
 from skdtx.ensemble._residual_base import BaseResidualBooster
 from skdtx.ensemble._robust_losses import AbsoluteError, HuberLoss, QuantileLoss
+from skdtx.ensemble._rounds import Scores
 
+_N_FOLDS = 3  # of a quantile's calibration
 _PENALTY = 1.0  # added to the curvature of a node, so that a few rows cannot be certain
 
 _ATTRIBUTES = f"""estimators_ : ndarray of shape (n_rounds, n_trees_per_iteration)
@@ -127,6 +133,26 @@ class ResidualBoostRegressor(ExposureScore, StagedRegressor, BaseResidualBooster
         if self.loss == "poisson":
             return PoissonLoss()
         return SquaredError() if self.loss == "squared_error" else AbsoluteError()
+
+    def _finish(self, rows: Rows, loss: Loss) -> None:
+        """Move a quantile by that of the cross-validated errors.
+
+        The rounds fit the quantile of their own rows' errors, which are too small.
+        """
+        calibrates = self.loss == "quantile" and self.maxpchance == "auto"
+        if not calibrates or len(Units.of(rows.sample).strata) < _N_FOLDS:
+            return
+        errors, random = np.empty(len(rows.positions)), np.random.RandomState(0)
+        for _, unseen in deal(rows.sample, _N_FOLDS, random):
+            held = np.isin(np.arange(len(errors)), unseen)
+            twin = copy(self).set_params(n_iter_no_change=None)
+            grower = twin._set_up(rows.select(~held))[0]
+            judging = Scores(rows.select(held), self.baseline_, loss, self.n_jobs)
+            for rate in self.learning_rates_:
+                judging.add(grower.accept(grower.next_trees(rate)[0], rate).trees, rate)
+            errors[held] = judging.y - judging.scores[0]
+        self._uncalibrated = self.baseline_
+        self.baseline_ = self.baseline_ + loss.baseline(rows.sample.but(y=errors))
 
     @fit_context(prefer_skip_nested_validation=True)
     @with_exposure(BaseResidualBooster.fit)

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -18,7 +17,6 @@ from skdtx._base.declared import declared, parameter
 from skdtx._base.docs import ROWS, TRAINING_ROWS, documented
 from skdtx._base.progress import reporting
 from skdtx._base.sklearn_private import Interval, fit_context
-from skdtx._data.folds import Units, deal
 from skdtx._data.monotonic import read_directions
 from skdtx._engine import add_predictions, route_all
 from skdtx._fit.settings import TreeParameters, at_least, one_of
@@ -27,12 +25,9 @@ from skdtx.ensemble._bags import checksum_of
 from skdtx.ensemble._base import Rows, shares, significant_decreases
 from skdtx.ensemble._boosting import BaseBooster, by_column
 from skdtx.ensemble._losses import Loss
-from skdtx.ensemble._robust_losses import QuantileLoss
 from skdtx.ensemble._rounds import Round, RoundGrower, Scores
 from skdtx.ensemble._schedule import rate_in_round
 from skdtx.ensemble._stopping import Evidence, HeldOut, Stopping
-
-_N_FOLDS = 3  # of a quantile's calibration
 
 
 @declared(without=("shrinkage", "criterion", "pruner"))
@@ -162,28 +157,11 @@ class BaseResidualBooster(_BoosterParameters, BaseBooster):
                 if rule.runs_out(rounds[-1]) or finished:
                     break
             self.__dict__.update(state())
-        if self.maxpchance == "auto" and isinstance(training.loss, QuantileLoss):
-            self._calibrate(training.rows, training.loss)
+        self._finish(training.rows, training.loss)
         return self
 
-    def _calibrate(self, rows: Rows, loss: Loss) -> None:
-        """Move the baseline by the quantile of the cross-validated errors.
-
-        The rounds fit the quantile of their own rows' errors, which are too small.
-        """
-        if len(Units.of(rows.sample).strata) < _N_FOLDS:
-            return
-        errors, random = np.empty(len(rows.positions)), np.random.RandomState(0)
-        for _, unseen in deal(rows.sample, _N_FOLDS, random):
-            held = np.isin(np.arange(len(errors)), unseen)
-            twin = copy(self).set_params(n_iter_no_change=None)
-            grower = twin._set_up(rows.select(~held))[0]
-            judging = Scores(rows.select(held), self.baseline_, loss, self.n_jobs)
-            for rate in self.learning_rates_:
-                judging.add(grower.accept(grower.next_trees(rate)[0], rate).trees, rate)
-            errors[held] = judging.y - judging.scores[0]
-        self._uncalibrated = self.baseline_
-        self.baseline_ = self.baseline_ + loss.baseline(replace(rows.sample, y=errors))
+    def _finish(self, rows: Rows, loss: Loss) -> None:
+        """Change ``baseline_``, if need be, once the rounds have grown from it."""
 
     def _set_up(self, rows: Rows) -> tuple[RoundGrower, Scores, Scores | None]:
         """Return the grower, and the scores of the training and the held-out rows."""

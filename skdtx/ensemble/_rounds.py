@@ -106,19 +106,17 @@ class _TreeMaker:
         # The trees of a round grow side by side; a single one shares out its own work.
         n_jobs = booster.n_jobs if len(training.scores) == 1 else 1
         self._grower, self._monotonic = Grower(table, rules, n_jobs), rules.monotonic
-        self._fitted = [Sample(own, own, own) for own in training.residuals]
+        sample = training.rows.sample
+        self._fitted = [  # the residuals change in place
+            sample.but(y=own, classes=None, mean_exposure=None)
+            for own in training.residuals
+        ]
 
     def grow(self, k: int, drawn: Sample, seed: int, rate: float) -> Growth:
         """Return a tree of one score's residuals, whose values are steps."""
         training, settings, fitted = self._training, self.settings, self._fitted[k]
-        if fitted.weight is not drawn.weight:  # the residuals change in place
-            fitted = self._fitted[k] = Sample(
-                fitted.y,
-                drawn.weight,
-                drawn.repeats,
-                clusters=drawn.clusters,
-                uneven_exposure=drawn.uneven_exposure,
-            )
+        if drawn.weight is not fitted.weight:
+            fitted = fitted.but(weight=drawn.weight, repeats=drawn.repeats)
         growth = self._grower.grow(fitted, seed if self._draws else None)
         if self._prunes:
             growth = growth._replace(tree=settings.within_limits(growth.tree))
