@@ -1,7 +1,5 @@
 """The passes over the rows that gradient boosting makes between trees."""
 
-import numpy as np
-
 from libc.math cimport fabs
 
 from skdtx._engine cimport vectors

@@ -63,11 +63,12 @@ cdef class Table:
                     codes = np.empty(self.n_rows, np.uint8)
                     self.memory.append(codes)
                 j = columns[bundle.n_columns] = index_of(keys[first])
-                ranks, lower, place = &self.narrow[self.columns[j].start], bundle.codes, bundle.n_codes
+                ranks = &self.narrow[self.columns[j].start]
+                lower, place = bundle.codes, bundle.n_codes
                 for row in range(self.n_rows):
                     codes[row] = <Byte> (lower[row] + place * ranks[row])
-                bundle[0] = Bundle(&codes[0], place * rank_of(keys[first]), columns, bundle.n_columns + 1)
-                first += 1
+                bundle.codes, bundle.n_codes = &codes[0], place * rank_of(keys[first])
+                bundle.n_columns, first = bundle.n_columns + 1, first + 1
             columns, last = columns + bundle.n_columns, last - 1
             self.n_bundles += 1
         return 0

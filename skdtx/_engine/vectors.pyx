@@ -46,7 +46,7 @@ cdef inline void _count_columns(
 cdef vectorized count_column(
     Pairs pairs, const Byte* ranks, double* cells, Index n_ranks
 ) noexcept nogil:
-    """Add to one column's cells. Many rows a cell go to four copies in turn, for that reason."""
+    """Add to one column's cells. For the same reason, many rows go to four copies in turn."""
     cdef double[8 * MAX_RANKS] copies
     cdef Index n_fours = pairs.n // 4 if pairs.n > 12 * n_ranks else 0
     if n_fours:
@@ -89,7 +89,9 @@ cdef vectorized best_threshold(
     gain[0] = best * total if excess > 0.0 else gain[0]
 
 
-cdef vectorized subtract_cells(double* cells, const double* others, Index n, double shift) noexcept nogil:
+cdef vectorized subtract_cells(
+    double* cells, const double* others, Index n, double shift
+) noexcept nogil:
     """Take off cells whose deviations are from a point `shift` higher."""
     for i in range(n):
         weight, deviation = others[2 * i], others[2 * i + 1]

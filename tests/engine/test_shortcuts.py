@@ -7,7 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from skdtx import PChanceTreeRegressor
+from skdtx import PChanceForestClassifier, PChanceTreeRegressor
+from skdtx._base.randomness import random_bits
+from skdtx._engine import count_draws
 from skdtx._tree.pruner import beyond_best_splits
 
 
@@ -47,8 +49,46 @@ def test_a_rough_pchance_is_an_upper_bound_on_the_same_side_of_five_percent(
     assert_array_equal(rough.threshold, exact.threshold)
     assert_array_equal(rough.missing_go_to_left, exact.missing_go_to_left)
     assert_array_equal(rough.pchance <= 0.05, exact.pchance <= 0.05)
-    # Cramer's rate errs on the side of caution too, so it may pass the bound a little.
-    assert not np.any(rough.log_pchance < 1.01 * exact.log_pchance - 1e-9)
+    assert not np.any(rough.log_pchance < 1.001 * exact.log_pchance - 1e-9)
+
+
+@pytest.mark.parametrize("max_features", [None, 2, 6])
+@pytest.mark.parametrize("name", ["gini", "squared_error"])
+@pytest.mark.parametrize("seed", range(10))
+def test_screens_and_bundles_change_no_tree(
+    name, seed, max_features, make_case, assert_same_tree
+):
+    """A sparse table has neither."""
+    rules = {"by_pchance": False, "stop_above": 1.0, "max_features": max_features}
+    case = make_case(name, seed, 1200, **rules)
+    if seed % 2:  # as in a forest
+        draws = np.random.default_rng(seed).poisson(1.0, 1200).astype(float)
+        case.sample = case.sample.but(weight=draws, repeats=np.ones(1200))
+    for max_bins in None, 32:
+        expected = case.grow("sparse", max_bins=max_bins)
+        for storage in "presorted", "ranked":
+            tree = case.grow(storage, max_bins=max_bins, bundle=True)
+            assert_same_tree(tree, expected)
+
+
+@pytest.mark.parametrize("n_classes", [2, 5, 32, 33])
+def test_a_screen_skips_the_zeros_of_any_number_of_classes(n_classes, assert_same_tree):
+    rng = np.random.default_rng(n_classes)
+    X = rng.integers(1, 256, (2500, 12)) * (rng.random((2500, 12)) < 0.3)
+    y = (X[:, :3].sum(axis=1) // 20 + rng.integers(0, 3, 2500)) % n_classes
+    forest = PChanceForestClassifier(2, max_features=8, random_state=0)
+    members = [list(forest.fit(table, y)) for table in (X, sparse.csr_array(X))]
+    for dense, stored in zip(*members, strict=True):
+        assert_same_tree(dense.tree_, stored.tree_)
+
+
+@pytest.mark.parametrize(("n", "n_drawn"), [(1, 3), (2, 5), (64, 64), (65, 700)])
+def test_draws_are_numpys(n, n_drawn):
+    """A stored forest holds only the seeds of its trees' rows."""
+    for seed in range(5):
+        drawn = np.random.RandomState(seed).randint(n, size=n_drawn, dtype=np.int32)
+        counts = count_draws(random_bits(seed), n, n_drawn)
+        assert_array_equal(counts, np.bincount(drawn, minlength=n))
 
 
 @pytest.mark.parametrize("seed", range(3))

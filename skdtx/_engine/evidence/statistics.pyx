@@ -175,11 +175,13 @@ cdef class NumberStatistic(Statistic):
 
     cdef double _by_student(self, Node node, Cut* cut) noexcept nogil:
         """Add up the left side, and return Student's statistic of the clipped deviations."""
-        rows = stretch_of(self.entries, node.at.start, node.at.stop)
-        goes_left, deviation = &self.entries.goes_left[node.at.start], node.deviation + node.at.start
-        vectors.add_up_left(&rows, goes_left, deviation, node.clipping, &self.centred, &self.clipped)
-        cut.textbook = _explained(_between(node, cut.left_weight, self.centred), node.moments.second)
-        explained = _explained(_between(node, cut.left_weight, self.clipped), node.clipped_squares)
+        start, left = node.at.start, cut.left_weight
+        rows, sides = stretch_of(self.entries, start, node.at.stop), &self.entries.goes_left[start]
+        vectors.add_up_left(
+            &rows, sides, node.deviation + start, node.clipping, &self.centred, &self.clipped
+        )
+        cut.textbook = _explained(_between(node, left, self.centred), node.moments.second)
+        explained = _explained(_between(node, left, self.clipped), node.clipped_squares)
         return min(_student(node, explained), _ceiling(node, cut.textbook))
 
     cdef double _by_rates(self, Node node, const Cut* cut, double left_total) noexcept nogil:

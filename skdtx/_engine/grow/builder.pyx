@@ -75,7 +75,8 @@ cdef class Builder:
             task.at.depth < self.limits.max_depth
             and not self.node.pure
             and (self.node.moments.second >= self.entries.min_squares or not task.at.depth)
-            and self.node.repeats >= max(self.limits.min_split, 2 * self.limits.min_leaf * (1 - TIE))
+            and self.node.repeats >= self.limits.min_split
+            and self.node.repeats >= 2 * self.limits.min_leaf * (1 - TIE)
             and self.node.weight >= 2 * self.entries.min_leaf_weight
         )
         self.histograms.fill(task.inheritance, may_split)

@@ -50,7 +50,8 @@ cdef class Histograms:
         self.n_pairs, self.min_rows = _n_pairs(self.entries), self.table.n_rows + 1
         cdef Index n_cells = node.limits.n_labels * self.table.n_narrow_ranks
         cdef Index size = 2 * self.n_pairs * n_cells
-        # The smaller child has about a third of the rows, so some columns may go untried.
+        # The smaller child has about a third of the rows. So in large nodes this pays
+        # even if only some of the columns are tried.
         share = min(<double> node.limits.max_features / self.table.n_columns, 1.0)
         repays = 3.0 * share * self.table.n_narrow >= self.table.n_bundles
         if repays and self.entries.max_cells and 0 < size <= MAX_FLOATS:

@@ -30,16 +30,21 @@ cdef double CONSTANT = -INFINITY, UNKNOWN = INFINITY
 def can_screen(Entries entries):
     """Say whether columns compete by a sum of squares, among cuts that only size limits."""
     limits = entries.limits
-    if limits.by_pchance or limits.n_scores or limits.n_classes > MAX_CLASSES or limits.max_features < 2:
-        return False
-    if limits.max_cuts or limits.charge_categories or limits.monotonic or limits.min_leaf_share:
-        return False
-    sized = entries.plain or not limits.min_leaf
-    return sized and entries.max_cells > 0 and limits.criterion in (GINI, SQUARED_ERROR)
+    return (
+        limits.criterion in (GINI, SQUARED_ERROR)
+        and not (limits.by_pchance or limits.n_scores or limits.charge_categories)
+        and not (limits.max_cuts or limits.monotonic or limits.min_leaf_share)
+        and (entries.plain or not limits.min_leaf)
+        and limits.n_classes <= MAX_CLASSES
+        and limits.max_features > 1
+        and not entries.table.sparse
+    )
 
 
 @cython.final
 cdef class Screen:
+    """One thread's ceilings of the columns of a node."""
+
     def __init__(self, Entries entries):
         self.entries, self.table, limits = entries, entries.table, entries.limits
         # The winner is read twice, which in a large node only many columns repay.
@@ -62,7 +67,7 @@ cdef class Screen:
             return False
         if self.counted:
             return True
-        if node.n_rows > (self.most_rows if node.histograms == NULL else min(self.most_rows, FEW_KEYS)):
+        if node.n_rows > self.most_rows or (node.n_rows > FEW_KEYS and node.histograms != NULL):
             return False
         if node.n_groups > 2:
             return self.entries.weights.whole and self._start_classes(node)
@@ -129,6 +134,7 @@ cdef class Screen:
         return max(self.reached - 4.0 * node.tolerance, 0.0)
 
     cdef double _of_keys(self, Node node, const Column* column) noexcept nogil:
+        """Sweep a few presorted keys, with no branch to guess wrong."""
         cdef Index first = node.at.start, n = node.n_rows
         cdef double left = 0, amount = 0, best = -1, total = node.weight
         keys = &self.entries.keys[column.start + first]
@@ -191,7 +197,8 @@ cdef class Screen:
                 own[0] += count
                 own[place] += count
             return
-        pairs, amounts, weights = &self.pairs[0], &self.amounts[0], self.entries.weight + node.at.start
+        pairs, amounts = &self.pairs[0], &self.amounts[0]
+        weights = self.entries.weight + node.at.start
         for k in range(n):
             i = chosen[k] if skips else k
             cell = top - (ranks[i] if skips else narrow[rows[i]])

@@ -18,7 +18,7 @@ from skdtx._engine.vectors cimport SIDE_BY_SIDE
 cdef enum:
     DRAWS_AHEAD = 32  # so that what is known of the columns can be prefetched
     WIDE = 100  # columns, beyond which that leaves the cache
-    ROWS_FOR_BATCHES = 24
+    ROWS_FOR_BATCHES = 24  # in a node with fewer, few columns are counted
 
 
 @cython.final
@@ -33,7 +33,7 @@ cdef class Searcher:
         self.cuts = <Cut*> allocate(self.memory, n_columns + 1, sizeof(Cut))
         self.draws = np.arange(n_columns, dtype=np.int32)
         self.constant_in = np.empty(n_columns, np.int64)
-        if can_screen(reader.entries):
+        if reader.same_rows and can_screen(reader.entries):
             self.screen = Screen(reader.entries)
             self.screened = <Screened*> allocate(self.memory, n_columns, sizeof(Screened))
         if self.table.sparse:
@@ -60,18 +60,15 @@ cdef class Searcher:
             if self.shuffle and i == n_drawn:
                 n_drawn = min(i + min(most - self.n_tried, DRAWS_AHEAD), stop)
                 seed = self._draw(i, n_drawn, seed)
-                for ahead in range(i, n_drawn if self.table.n_columns > WIDE and not listed else i):
-                    column = &self.table.columns[self.draws[ahead]]
-                    prefetch(column)
-                    prefetch(&self.constant_in[self.draws[ahead]])
-                    for cell in range(0, min(column.n_stored, 24) if self.table.sparse else 0, 8):
-                        prefetch(&self.table.keys[column.start + cell])
+                if self.table.n_columns > WIDE and not listed:
+                    self._prefetch(i, n_drawn)
             j = self.draws[i]
             if (listed and not self.is_stored[j]) or self._is_constant(node, j):
                 continue
             if screens:
                 self.screened[self.n_tried] = Screened(j, self.screen.ceiling(node, j))
                 varied = self.screened[self.n_tried].ceiling > -INFINITY
+                spend(self.cutter.sweep.clock, node.n_rows + 50)
             else:
                 if batches and i >= n_counted:
                     n_counted = self._count_ahead(node, i, n_drawn if self.shuffle else stop)
@@ -180,6 +177,14 @@ cdef class Searcher:
             drawn = i + <Index> (seed % <Seed> (self.table.n_columns - i))
             self.draws[i], self.draws[drawn] = self.draws[drawn], self.draws[i]
         return seed
+
+    cdef void _prefetch(self, Index first, Index stop) noexcept nogil:
+        for i in range(first, stop):
+            column = &self.table.columns[self.draws[i]]
+            prefetch(column)
+            prefetch(&self.constant_in[self.draws[i]])
+            for cell in range(0, min(column.n_stored, 24) if self.table.sparse else 0, 8):
+                prefetch(&self.table.keys[column.start + cell])
 
     cdef void _undo_draws(self, Index n_drawn) noexcept nogil:
         """Put the columns back in order, for the next node to draw from."""
