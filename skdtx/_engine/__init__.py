@@ -23,7 +23,6 @@ from skdtx._engine.draws import count_draws, draw_mask
 from skdtx._engine.grow.points import PointGrower
 from skdtx._engine.grow.replay import replay
 from skdtx._engine.grow.trees import Grower, Growth, grow_tree
-from skdtx._engine.monotonic import monotone_values
 from skdtx._engine.named_criteria import register_criterion, resolve_criterion
 from skdtx._engine.predict import add_predictions, route, route_all
 from skdtx._engine.ranking import rank_table
@@ -31,6 +30,7 @@ from skdtx._engine.rules import GrowthRules
 from skdtx._engine.search.pairs import best_pair
 from skdtx._engine.shap import shapley_values
 from skdtx._engine.table import Table, midpoints
+from skdtx._engine.values import monotone_values, shrunken_values
 
 __all__ = [
     "ENTROPY",
@@ -64,5 +64,6 @@ __all__ = [
     "route_all",
     "shapley_values",
     "shrunken_steps",
+    "shrunken_values",
     "usual_name",
 ]

@@ -17,7 +17,8 @@
 
 #ifdef __GNUC__
 
-#define prefetch(address) __builtin_prefetch(address)
+/* Without the empty statement, GCC drops the calls of a function that only prefetches. */
+#define prefetch(address) ({ __builtin_prefetch(address); __asm__ volatile(""); })
 #define lowest_bit(word) __builtin_ctzll(word)
 
 typedef double skdtx_pair __attribute__((vector_size(16), aligned(8)));

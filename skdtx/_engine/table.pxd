@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint16_t
 
 from skdtx._engine.common cimport Byte, Index, Key
 from skdtx._engine.threads cimport Alarm
@@ -27,6 +27,10 @@ cdef struct Bundle:  # narrow columns whose ranks share a byte, to be counted as
     Index n_codes
     const Index* columns
     Index n_columns
+    # Or columns of mostly one value, with no codes. They list their other cells by row,
+    # as places after the first column's `first_rank`.
+    const Index* row_start
+    const uint16_t* places
 
 
 cdef class Table:
@@ -60,7 +64,9 @@ cdef class Table:
     cdef bint has_commonest
 
     cdef int take_stock(self, Index most_codes) except -1
-    cdef int _bundle(self, Key* keys, Index most_codes) except -1
+    cdef Index _bundle_scarce(self, Index* columns) except -1
+    cdef int _list_cells(self, Index* columns, Index n_columns) except -1
+    cdef int _bundle(self, Key* keys, Index n, Index* columns, Index most_codes) except -1
 
 
 cdef double midpoint(double below, double above) noexcept nogil

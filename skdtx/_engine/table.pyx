@@ -7,8 +7,14 @@ from libc.math cimport fabs, rint
 
 from skdtx._engine.common cimport allocate, index_of, make_key, rank_of
 from skdtx._engine.sorting cimport sort_keys
+from skdtx._engine.threads cimport Clock, spend
 
 cdef double[23] POWERS = [float(10**k) for k in range(23)]  # those that are exact
+
+cdef enum:
+    FEWEST_SCARCE = 16  # columns of mostly one value, that repay a list of their other cells
+    MOST_SCARCE = 128
+    MOST_PLACES = 1 << 14  # of such a list, for their cells to stay in the cache
 
 
 @cython.final
@@ -29,7 +35,11 @@ cdef class Table:
 
     cdef int take_stock(self, Index most_codes) except -1:
         """Note what growth needs to know of all the columns, once they are ranked."""
+        cdef Index n_dense = 0 if self.sparse else self.n_columns
         narrow = <Key*> allocate(self.memory, 2 * self.n_columns, sizeof(Key))
+        columns = <Index*> allocate(self.memory, n_dense, sizeof(Index))
+        self.bundles = <Bundle*> allocate(self.memory, n_dense, sizeof(Bundle))
+        cdef Index n_scarce = self._bundle_scarce(columns) if most_codes else 0, n = 0
         for j in range(self.n_columns):
             column = &self.columns[j]
             if column.storage == PRESORTED:
@@ -37,27 +47,59 @@ cdef class Table:
             else:
                 self.most_ranks = max(self.most_ranks, column.n_ranks)
             if column.storage == NARROW:
-                narrow[self.n_narrow] = make_key(column.n_ranks if most_codes else 1, j)
-                self.n_narrow += 1
-                self.n_narrow_ranks = max(
-                    self.n_narrow_ranks, column.first_rank + column.n_ranks
-                )
+                narrow[n] = make_key(column.n_ranks if most_codes else 1, j)
+                n += not n_scarce or column.commonest < 0
+                self.n_narrow_ranks = max(self.n_narrow_ranks, column.first_rank + column.n_ranks)
             if column.nominal:
                 self.most_categories = max(self.most_categories, column.n_ranks)
             self.has_commonest |= column.commonest >= 0
-        sort_keys(narrow, narrow + self.n_columns, self.n_narrow, MAX_NARROW)
-        return self._bundle(narrow + self.n_columns, most_codes)
+        self.n_narrow = n + n_scarce
+        sort_keys(narrow, narrow + self.n_columns, n, MAX_NARROW)
+        return self._bundle(narrow + self.n_columns, n, columns + n_scarce, most_codes)
 
-    cdef int _bundle(self, Key* keys, Index most_codes) except -1:
-        """Given the narrow columns by size, join the smallest to the largest that is left."""
-        cdef Index first = 0, last = self.n_narrow - 1
+    cdef Index _bundle_scarce(self, Index* columns) except -1:
+        """Bundle the narrow columns of mostly one value, if they are many. Count them."""
+        cdef Index n = 0, first = 0
+        for j in range(self.n_columns):
+            if self.columns[j].storage == NARROW and self.columns[j].commonest >= 0:
+                columns[n], n = j, n + 1
+        if n < FEWEST_SCARCE:
+            return 0
+        for c in range(1, n + 1):
+            limit = self.columns[columns[first]].first_rank + MOST_PLACES
+            if c == n or c - first == MOST_SCARCE or self.columns[columns[c]].first_rank > limit:
+                self._list_cells(columns + first, c - first)
+                first = c
+        return n
+
+    cdef int _list_cells(self, Index* columns, Index n_columns) except -1:
+        cdef Index n = 0, origin = self.columns[columns[0]].first_rank
+        cdef uint16_t[::1] places = np.empty(self.n_rows * n_columns, np.uint16)
+        row_start = <Index*> allocate(self.memory, self.n_rows + 1, sizeof(Index))
+        cdef Clock clock = Clock(self.alarm)
+        with nogil:
+            for row in range(self.n_rows):
+                spend(clock, n_columns)
+                for c in range(n_columns):
+                    column = &self.columns[columns[c]]
+                    rank = self.narrow[column.start + row]
+                    places[n] = <uint16_t> (column.first_rank - origin + rank)
+                    n += rank != column.commonest
+                row_start[row + 1] = n
+        places = places[:n].copy()
+        self.memory.append(places)
+        self.bundles[self.n_bundles] = Bundle(NULL, 0, columns, n_columns, row_start, &places[0])
+        self.n_bundles += 1
+        return 0
+
+    cdef int _bundle(self, Key* keys, Index n, Index* columns, Index most_codes) except -1:
+        """Given narrow columns by size, join the smallest to the largest that is left."""
+        cdef Index first = 0, last = n - 1
         cdef Byte[::1] codes
-        columns = <Index*> allocate(self.memory, self.n_narrow, sizeof(Index))
-        self.bundles = <Bundle*> allocate(self.memory, self.n_narrow, sizeof(Bundle))
         while first <= last:
             columns[0], bundle = index_of(keys[last]), &self.bundles[self.n_bundles]
             column = &self.columns[columns[0]]
-            bundle[0] = Bundle(&self.narrow[column.start], column.n_ranks, columns, 1)
+            bundle[0] = Bundle(&self.narrow[column.start], column.n_ranks, columns, 1, NULL, NULL)
             while first < last and bundle.n_codes * rank_of(keys[first]) <= most_codes:
                 if bundle.n_columns == 1:
                     codes = np.empty(self.n_rows, np.uint8)

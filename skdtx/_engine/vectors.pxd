@@ -63,6 +63,9 @@ cdef vectorized best_threshold(
 cdef vectorized subtract_cells(
     double* cells, const double* others, Index n, double shift
 ) noexcept nogil
+cdef vectorized remainder(
+    const double* total, const double* cells, Index n, double* rest
+) noexcept nogil
 cdef vectorized scan_pairs(Scan* scan, double* cells) noexcept nogil
 cdef vectorized scan_classes(
     Scan* scan, int32_t* cells, Index width, const double* shares, double* seen

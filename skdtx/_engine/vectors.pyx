@@ -99,6 +99,17 @@ cdef vectorized subtract_cells(
         cells[2 * i + 1] -= deviation + weight * shift
 
 
+cdef vectorized remainder(
+    const double* total, const double* cells, Index n, double* rest
+) noexcept nogil:
+    """Write what some cells lack of a total."""
+    cdef double first = 0, second = 0
+    for i in range(n):
+        first += cells[2 * i]
+        second += cells[2 * i + 1]
+    rest[0], rest[1] = total[0] - first, total[1] - second
+
+
 cdef vectorized scan_pairs(Scan* scan, double* cells) noexcept nogil:
     """Move the filled cells, a weight and a sum each, to one side in turn. Empty them."""
     cdef double left = 0, amount = 0, kept = not scan.apart

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from skdtx._engine import Growth, monotone_values
+from skdtx._fit.shrinkage import shrink, shrinkage_at
 from skdtx._tree.pruner import Pruner, PruningRows, selected_nodes, survival_levels
-from skdtx._tree.shrinkage import shrink, shrinkage_at
 from skdtx._tree.tree import Tree
 
 

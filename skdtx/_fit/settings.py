@@ -15,9 +15,9 @@ from skdtx._data.monotonic import read_directions
 from skdtx._data.sample import Sample
 from skdtx._data.schema import Schema
 from skdtx._engine import GrowthRules, Table, rank_table, resolve_criterion
+from skdtx._fit.shrinkage import shrinkage_at
 from skdtx._target import Target, target_of
 from skdtx._tree.pruner import beyond_best_splits
-from skdtx._tree.shrinkage import shrinkage_at
 from skdtx._tree.tree import Tree
 
 _SHARE = Interval(RealNotInt, 0.0, 1.0, closed="right")

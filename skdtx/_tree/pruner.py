@@ -194,17 +194,13 @@ def _as_pruner(pruner: Any) -> Pruner:
     return instance
 
 
-def deciding_pchance(tree: Tree, pchance: np.ndarray, direction: str) -> np.ndarray:
-    """Pick for each split the pchance, or its logarithm, that decides if it is kept."""
-    if direction == "top_down":
-        return tree.path_max(pchance)
-    bounds = np.column_stack([np.arange(tree.node_count), tree.subtree_end]).ravel()
-    return np.fmin.reduceat(np.append(pchance, np.nan), bounds)[::2]
-
-
 def survival_levels(tree: Tree, direction: str) -> np.ndarray:
     """Return the lowest ``maxpchance`` at which each split is kept; 0 for a leaf."""
-    levels = deciding_pchance(tree, tree.pchance, direction)
+    if direction == "top_down":
+        levels = tree.path_max(tree.pchance)
+    else:
+        bounds = np.column_stack([np.arange(tree.node_count), tree.subtree_end]).ravel()
+        levels = np.fmin.reduceat(np.append(tree.pchance, np.nan), bounds)[::2]
     # A pchance that underflows is still above 0.
     return np.where(tree.is_leaf, 0.0, np.maximum(levels, np.nextafter(0, 1)))
 

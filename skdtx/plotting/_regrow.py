@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import clone
 
 from skdtx._fit.regrowing import regrower_of
+from skdtx._fit.shrinkage import shrink, shrinkage_at
 from skdtx._model.fitted import FittedTree
-from skdtx._tree.shrinkage import shrink, shrinkage_at
 from skdtx._tree.tree import Tree
 
 

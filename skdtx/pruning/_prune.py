@@ -21,6 +21,7 @@ from skdtx._fit.full_tree import with_final_values
 from skdtx._fit.out_of_bag import OTHER_ROWS, fills_leaves, member_samples
 from skdtx._fit.regrowing import Regrower, regrower_of
 from skdtx._fit.settings import TreeSettings, constraints
+from skdtx._fit.shrinkage import shrink, shrinkage_at
 from skdtx._target import target_of
 from skdtx._target.counts import with_impurity_per_row
 from skdtx._tree.pruner import (
@@ -30,7 +31,6 @@ from skdtx._tree.pruner import (
     selected_nodes,
     survival_levels,
 )
-from skdtx._tree.shrinkage import shrink, shrinkage_at
 from skdtx._tree.sklearn_trees import from_sklearn_tree, to_sklearn_tree
 from skdtx._tree.tree import Tree, rows_by_node
 

@@ -20,12 +20,12 @@ from skdtx._fit.full_tree import FullTree
 from skdtx._fit.regrowing import NodeRegrower, regrower_of
 from skdtx._fit.rescoring import grow_by_node
 from skdtx._fit.settings import TreeSettings
+from skdtx._fit.shrinkage import shrink, shrinkage_at
 from skdtx._target import Target, target_of
 from skdtx._target.estimates import OutcomeTarget
 from skdtx._target.observations import MEAN_SCORES, Observations, observed
 from skdtx._target.outcome import Outcome, resolve_outcome
 from skdtx._target.reading import read_as_fitted, read_fit
-from skdtx._tree.shrinkage import shrink, shrinkage_at
 from skdtx._tree.tree import Tree
 from skdtx.tree import _docs
 from skdtx.tree._base import BaseTree

@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.tree import DecisionTreeClassifier
 
 from skdtx import PChanceTreeClassifier, PChanceTreeClassifierCV, PChanceTreeRegressor
-from skdtx._tree.shrinkage import shrink
+from skdtx._fit.shrinkage import shrink
 from skdtx.ensemble import PChanceForestClassifier
 from skdtx.export import from_json, to_json
 from skdtx.pruning import prune

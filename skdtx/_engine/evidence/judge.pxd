@@ -19,6 +19,7 @@ cdef class Judge:
     cdef Cut* winner
 
     cdef double choose(self, Node node) except? 1 nogil
+    cdef int _bound_rivals(self, Node node, double goal, Index n_tests) except -1 nogil
     cdef double _judge_alone(self, Node node, Cut* cut, Index n_tests) except? 1 nogil
     cdef double _rough_bound(self, Node node, Cut* cut, double highest) except? -1 nogil
     cdef double test(self, Node node, Cut* cut) except? -1 nogil

@@ -52,13 +52,16 @@ cdef class Judge:
             return self._judge_alone(node, by_gain, n_tests)
 
         for i in range(n_cuts):
-            cuts[i].log_bound = _least_bound(node, cuts + i)
+            cuts[i].log_bound = INFINITY
+        self.searcher.count_candidates(node, by_gain)
+        by_gain.log_bound, needed = _least_bound(node, by_gain), _needed_bound(node, n_tests)
+        self._bound_rivals(node, min(by_gain.log_bound, needed), n_tests)
         self.winner = marked = self._lowest_bound(by_gain)
-        needed = _needed_bound(node, n_tests)
         if node.limits.gain_is_statistic and self._joint_bound(n_tests) > needed + margin(needed):
             return 0.0
         self.searcher.reader.mark_sides(node, marked)
         lowest = self.test(node, marked)
+        self._bound_rivals(node, min(lowest, needed), n_tests)
         cdef Index n_tested = 1, n_allowed = 1
         while n_tested == n_allowed:  # each test raises a bound, after which fewer may matter
             n_allowed, n_tested = 2 * n_tested, 0
@@ -72,6 +75,26 @@ cdef class Judge:
         if self.winner != marked:
             self.searcher.reader.mark_sides(node, self.winner)
         return chance.log_pchance(self._joint_bound(n_tests), n_tests)
+
+    cdef int _bound_rivals(self, Node node, double goal, Index n_tests) except -1 nogil:
+        """Give their least bounds to the cuts that might beat a goal, or help to.
+
+        A threshold's bound is at least its plain tail, which falls as the statistic rises.
+        """
+        cdef double too_weak = -INFINITY, highest = _highest_helper(goal, n_tests)
+        for i in range(self.searcher.n_cuts):
+            cut = self.searcher.cuts + i
+            if cut.log_bound < INFINITY:
+                continue
+            if not (cut.nominal and cut.n_categories > MANY_CATEGORIES):
+                if cut.statistic <= too_weak:
+                    continue
+                if chance.log_chi2_tail(cut.statistic - node.null.shift, node.null.dof) > highest:
+                    too_weak = cut.statistic
+                    continue
+            self.searcher.count_candidates(node, cut)
+            cut.log_bound = _least_bound(node, cut)
+        return 0
 
     cdef double _judge_alone(self, Node node, Cut* cut, Index n_tests) except? 1 nogil:
         """Do the same for a cut that has won by its gain."""
@@ -162,8 +185,7 @@ cdef class Judge:
         for k in range(self._sort_supporters(lowest, n_tests)):
             if self._supporter(k) - log(k + 1.0) < goal + margin(goal):
                 n_helping = k + 1
-        highest = max(goal, min(goal + log(<double> n_helping), WEAKEST_SUPPORT))
-        return highest + margin(highest)
+        return _highest_helper(goal, n_helping)
 
     cdef Index _sort_supporters(self, double lowest, Index n_tests) noexcept nogil:
         """Put in order the cuts that could lower the lowest bound, and count them."""
@@ -181,6 +203,12 @@ cdef class Judge:
 
     cdef double _supporter(self, Index k) noexcept nogil:
         return self.searcher.cuts[index_of(self.keys[1, k])].log_bound
+
+
+cdef inline double _highest_helper(double goal, Index n_helping) noexcept nogil:
+    """Return the highest log bound that could reach a goal, as the last of so many."""
+    highest = max(goal, min(goal + log(<double> n_helping), WEAKEST_SUPPORT))
+    return highest + margin(highest)
 
 
 cdef inline bint _has_many_categories(const Cut* cut) noexcept nogil:

@@ -2,7 +2,7 @@ from skdtx._engine.common cimport Index, Key
 from skdtx._engine.entries cimport Entries
 from skdtx._engine.node cimport Group, Node
 from skdtx._engine.table cimport Bundle, Column, Table
-from skdtx._engine.vectors cimport SIDE_BY_SIDE
+from skdtx._engine.vectors cimport SIDE_BY_SIDE, Pairs
 
 cdef struct Origin:  # the node that some histograms were added up in
     double mean
@@ -37,6 +37,7 @@ cdef class Histograms:
     cdef double* _cells(self, Index slot, Index block) noexcept nogil
     cdef int _count(self, Index first, Index stop) except -1 nogil
     cdef void _count_some(self, const Bundle* bundles, Index n_bundles) noexcept nogil
+    cdef void _count_listed(self, const Bundle* bundle, Pairs pairs, double* cells) noexcept nogil
     cdef void _unbundle(self, const Bundle* bundle, double* joint, double* cells) noexcept nogil
     cdef void _subtract(self, const Column* column) noexcept nogil
 

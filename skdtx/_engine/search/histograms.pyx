@@ -10,12 +10,12 @@ cimport cython
 from libc.string cimport memset
 
 from skdtx._engine cimport vectors
-from skdtx._engine.common cimport Byte, Label, add_pair, allocate, make_key, rank_of
+from skdtx._engine.common cimport Byte, Label, add_pair, allocate, make_key, prefetch, rank_of
 from skdtx._engine.table cimport MAX_NARROW, NARROW
-from skdtx._engine.vectors cimport Pairs
 
 cdef Index MAX_FLOATS = 2**22  # in all slots
 cdef Index CELLS_A_CHECK = 20_000_000
+cdef Index ROWS_AHEAD = 8
 
 # Inherited histograms carry the rounding of the node that they were added up in. They
 # serve while a node keeps this share of that one's sum of squares.
@@ -98,15 +98,22 @@ cdef class Histograms:
     cdef Index _list_bundles(self) noexcept nogil:
         """Fill in `counted`. A bundle spares passes over rows, but takes some over codes."""
         cdef Index n = 0
+        cdef bint pays
         for b in range(self.table.n_bundles):
             bundle = &self.table.bundles[b]
-            if (bundle.n_columns - 1) * self.node.n_rows > 2 * bundle.n_codes * self.node.n_groups:
+            if bundle.codes == NULL:  # the commonest cells will come by subtraction
+                pays = self.entries.weights.subtracts and self.entries.squares == NULL
+            else:
+                spared = (bundle.n_columns - 1) * self.node.n_rows
+                pays = spared > 2 * bundle.n_codes * self.node.n_groups
+            if pays:
                 self.counted[n], n = bundle[0], n + 1
                 continue
             for c in range(bundle.n_columns):
                 column = &self.table.columns[bundle.columns[c]]
                 ranks = &self.table.narrow[column.start]
-                self.counted[n], n = Bundle(ranks, column.n_ranks, bundle.columns + c, 1), n + 1
+                self.counted[n] = Bundle(ranks, column.n_ranks, bundle.columns + c, 1, NULL, NULL)
+                n += 1
         return n
 
     cdef double* _cells(self, Index slot, Index block) noexcept nogil:
@@ -116,9 +123,9 @@ cdef class Histograms:
     cdef int _count(self, Index first, Index stop) except -1 nogil:
         """Count a stretch of the listed bundles, in passes of about equal width."""
         cdef Index n_unchecked = 0  # not on a clock, as any thread may run this
-        cdef Index n_passes = (stop - first + SIDE_BY_SIDE - 1) // SIDE_BY_SIDE
-        while n_passes:
-            bundles, n_bundles = self.counted + first, (stop - first) // n_passes
+        while first < stop:
+            bundles, n_passes = self.counted + first, (stop - first - 1) // SIDE_BY_SIDE + 1
+            n_bundles = 1 if bundles.codes == NULL else (stop - first) // n_passes
             for b in range(n_bundles):
                 for c in range(bundles[b].n_columns):
                     column = &self.table.columns[bundles[b].columns[c]]
@@ -129,8 +136,8 @@ cdef class Histograms:
             for b in range(n_bundles if self.held.subtracts else 0):
                 for c in range(bundles[b].n_columns):
                     self._subtract(&self.table.columns[bundles[b].columns[c]])
-            first, n_passes = first + n_bundles, n_passes - 1
-            n_unchecked += n_bundles * self.node.n_rows
+            first += n_bundles
+            n_unchecked += max(n_bundles, bundles.n_columns) * self.node.n_rows
             if n_unchecked > CELLS_A_CHECK:
                 n_unchecked = self.node.team.clock.check()
         return 0
@@ -143,6 +150,9 @@ cdef class Histograms:
             for g in range(self.node.n_groups):
                 group = &self.node.groups[g]
                 block = self._cells(self.held.slot, pair * self.node.limits.n_labels + group.label)
+                if bundles.codes == NULL:
+                    self._count_listed(bundles, _pairs(self.entries, group, pair), block)
+                    continue
                 for b in range(n_bundles):
                     codes[b] = bundles[b].codes
                     cells[b] = block + 2 * self.table.columns[bundles[b].columns[0]].first_rank
@@ -153,6 +163,22 @@ cdef class Histograms:
                 for b in range(n_bundles):
                     if bundles[b].n_columns > 1:
                         self._unbundle(bundles + b, cells[b], block)
+
+    cdef void _count_listed(self, const Bundle* bundle, Pairs pairs, double* cells) noexcept nogil:
+        """Count the cells that a bundle lists. What is left of the total is the commonest's."""
+        cdef double[2] total = [0.0, 0.0]
+        starts, places = bundle.row_start, bundle.places
+        origin = cells + 2 * self.table.columns[bundle.columns[0]].first_rank
+        for i in range(pairs.n):
+            prefetch(places + starts[pairs.rows[min(i + ROWS_AHEAD, pairs.n - 1)]])
+            row, first, second = pairs.rows[i], pairs.firsts[i], pairs.seconds[i]
+            for k in range(starts[row], starts[row + 1]):
+                add_pair(origin + 2 * <Index> places[k], first, second)
+            add_pair(total, first, second)
+        for c in range(bundle.n_columns):
+            column = &self.table.columns[bundle.columns[c]]
+            own = cells + 2 * column.first_rank
+            vectors.remainder(total, own, column.n_ranks, own + 2 * column.commonest)
 
     cdef void _unbundle(self, const Bundle* bundle, double* joint, double* cells) noexcept nogil:
         """Add a bundle's cells to its columns', folding one digit away after another."""

@@ -43,4 +43,5 @@ cdef class Searcher:
     cdef bint _mark_stored(self, Node node, bint mark) noexcept nogil
     cdef Seed _draw(self, Index first, Index stop, Seed seed) noexcept nogil
     cdef void _prefetch(self, Index first, Index stop) noexcept nogil
+    cdef void _prefetch_ranks(self, Node node, Index j) noexcept nogil
     cdef void _undo_draws(self, Index n_drawn) noexcept nogil

@@ -18,6 +18,9 @@ from skdtx._engine.vectors cimport SIDE_BY_SIDE
 cdef enum:
     DRAWS_AHEAD = 32  # so that what is known of the columns can be prefetched
     WIDE = 100  # columns, beyond which that leaves the cache
+    FETCH_AHEAD = 4  # columns
+    MANY_ROWS = 4096  # the processor sees for itself where a pass over more is going
+    CACHE_LINE = 64
     ROWS_FOR_BATCHES = 24  # in a node with fewer, few columns are counted
 
 
@@ -47,11 +50,13 @@ cdef class Searcher:
 
     cdef int search(self, Node node, Index first, Index stop) except -1 nogil:
         """Try a stretch of the columns, until `max_features` of them have varied."""
-        cdef Index n_drawn = 0, n_counted = 0, most = self.limits.max_features, j
+        cdef Index n_drawn = 0, n_counted = 0, n_fetched = first, most = self.limits.max_features, j
         cdef Seed seed = node.at.seed
         cdef bint listed = self.table.sparse and self._mark_stored(node, True)
         cdef bint screens = self.screen is not None and self.screen.start(node), varied
         cdef bint batches = node.n_rows >= ROWS_FOR_BATCHES and node.histograms == NULL
+        cdef bint fetches = self.table.n_narrow > WIDE and node.histograms == NULL
+        fetches &= node.n_rows < MANY_ROWS
         self.n_tried = self.n_cuts = self.reader.counter.n_in_batch = 0
         self.cutter.sweep.to_beat = -INFINITY
         if is_pair(node):  # its columns need not even be counted
@@ -62,6 +67,9 @@ cdef class Searcher:
                 seed = self._draw(i, n_drawn, seed)
                 if self.table.n_columns > WIDE and not listed:
                     self._prefetch(i, n_drawn)
+            while fetches and n_fetched < min(i + FETCH_AHEAD, n_drawn if self.shuffle else stop):
+                self._prefetch_ranks(node, self.draws[n_fetched])
+                n_fetched += 1
             j = self.draws[i]
             if (listed and not self.is_stored[j]) or self._is_constant(node, j):
                 continue
@@ -150,7 +158,7 @@ cdef class Searcher:
             self.cutter.sweep.to_beat = max(self.cutter.sweep.to_beat, cut.gain)
         if cut.gain > rival + node.tolerance:
             cut.n_cuts = -1  # a later column may beat it, and then they need no counting
-            if self.limits.by_pchance or not self.reader.is_quick(node, j):
+            if not self.reader.is_quick(node, j):
                 self.cutter.count_candidates(node, column, cut)
             if self.limits.by_pchance:
                 cut.statistic = self.statistic.quick(node, column, cut)
@@ -185,6 +193,18 @@ cdef class Searcher:
             prefetch(&self.constant_in[self.draws[i]])
             for cell in range(0, min(column.n_stored, 24) if self.table.sparse else 0, 8):
                 prefetch(&self.table.keys[column.start + cell])
+
+    cdef void _prefetch_ranks(self, Node node, Index j) noexcept nogil:
+        """Fetch a node's cells of a narrow column, while those before it are searched."""
+        if self.table.columns[j].storage != NARROW or self._is_constant(node, j):
+            return
+        ranks, rows = &self.table.narrow[self.table.columns[j].start], &node.entries.row[0]
+        if CACHE_LINE * node.n_rows > self.table.n_rows:
+            for line in range(self.table.n_rows // CACHE_LINE):
+                prefetch(ranks + line * CACHE_LINE)
+        else:
+            for i in range(node.at.start, node.at.stop):
+                prefetch(ranks + rows[i])
 
     cdef void _undo_draws(self, Index n_drawn) noexcept nogil:
         """Put the columns back in order, for the next node to draw from."""
