@@ -16,4 +16,5 @@ Forest  12         1          36     180
 Booster 9          9          44     180
 ======= ========== ========== ====== =====================
 
-An X that is not float64 takes 8 more for each cell. A node of the model takes 74, and 8 for each class.
+An X that is not float64 takes 8 more for each cell. A node of the model takes 74, and 8 for each class,
+or 16 if the tree is shrunken.
