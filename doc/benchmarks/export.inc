@@ -13,17 +13,14 @@ class's probability, or in a number relative to the largest prediction, is 2.4e-
 Large models in SQL
 -------------------
 
-``python benchmarks/export_size.py DATA`` (about 3 minutes) times one query of ``adult``, for a
-probability, under each database's default settings. For 100 rows, nearly all of that time goes
-into reading the expression. These times are from a busy machine.
+``python benchmarks/export_size.py DATA`` times one query of ``adult``, for a probability, under each
+database's default settings. For 100 rows, nearly all of that time goes into reading the expression.
+These times are from a busy machine.
 
 ======================================== ====== ======== ====== ========== ======
 Model                                    Rows   SQL      SQLite PostgreSQL DuckDB
 ======================================== ====== ======== ====== ========== ======
-Booster, 500 trees of depth 3            100    0.4 MB   0.3 s  0.2 s      6 s
-The same                                 12,000 0.4 MB   4 s    5 s
 Unpruned forest of 10, 23,000 leaves     100    2 MB     1.3 s  0.7 s      19 s
-Unpruned forest of 100, 232,000 leaves   100    20 MB    98 s
 ======================================== ====== ======== ====== ========== ======
 
 SHAP values
