@@ -42,10 +42,10 @@ bagging.fit(X_train, y_train)
 fig, ax = plt.subplots(figsize=(7, 4), layout="constrained")
 scores = [member.score(X_test, y_test) for member in bagging.estimators_]
 ax.hist(scores, bins=20, color="silver", label="each bagged tree")
+ax.axvline(bagging.score(X_test, y_test), label="their averaged predictions")
 ax.axvline(tree.score(X_test, y_test), color="C1", ls="--", label="the pruned tree")
-ax.axvline(bagging.score(X_test, y_test), label="their average")
 ax.set(xlabel="test R²", ylabel="trees", yticks=[0, 5, 10, 15])
-ax.legend(loc="upper left")
+fig.legend(loc="outside upper center", ncols=3, frameon=False)
 plt.show()
 
 # %%

@@ -35,11 +35,11 @@ plt.show()
 # %%
 # Rules
 # -----
-# Every possible row meets exactly one rule. The interval is for the probability of the
-# prediction, and allows for the search that chose the leaf.
+# Every possible row meets exactly one rule. The interval is for the observed share of
+# the predicted class, and allows for the search that chose the leaf.
 
 rules = export_rules(tree)
-columns = ["rule", "n_samples", "prediction", "probability", "ci_low", "ci_high"]
+columns = ["rule", "n_samples", "prediction", "observed", "ci_low", "ci_high"]
 rules[columns].style.format(precision=2).hide()
 
 # %%
