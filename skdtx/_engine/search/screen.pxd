@@ -28,8 +28,7 @@ cdef class Screen:
     cdef double[::1] pairs
     cdef int32_t[::1] classes
     cdef double[::1] seen
-    cdef Byte[::1] ranks
-    cdef Row[::1] chosen
+    cdef Row[::1] chosen  # positions, each followed by a byte of its rank
 
     cdef bint start(self, Node node) noexcept nogil
     cdef bint _start_classes(self, Node node) noexcept nogil

@@ -51,7 +51,7 @@ cdef class Screen:
         self.most_rows = min(8 * limits.max_features**2, MAX_ROWS, self.table.n_rows)
         self.amounts, self.pairs = np.empty(self.most_rows), np.zeros(2 * MAX_NARROW)
         self.chosen, self.counts = np.empty((2, self.most_rows), np.int32)
-        self.places, self.ranks = np.empty((2, self.most_rows), np.uint8)
+        self.places = np.empty(self.most_rows, np.uint8)
         if limits.n_classes > 2:
             self.classes = np.zeros(MAX_NARROW * (LANES + limits.n_classes), np.int32)
             self.shares, self.seen = np.zeros((2, LANES + limits.n_classes))
@@ -179,19 +179,18 @@ cdef class Screen:
     cdef inline void _count(self, Node node, const Column* column, bint skips) noexcept nogil:
         cdef Index n = node.n_rows, top = column.n_ranks - 1, width = self.width, i, cell
         narrow, rows = &self.table.narrow[column.start], &self.entries.row[node.at.start]
-        ranks, chosen, filled = &self.ranks[0], &self.chosen[0], &self.scan.filled[0]
+        chosen, filled = &self.chosen[0], &self.scan.filled[0]
         if skips:
-            for i in range(n):
-                ranks[i] = narrow[rows[i]]
             n = 0
             for i in range(node.n_rows):
-                chosen[n] = <Row> i
-                n += ranks[i] != 0
+                rank = narrow[rows[i]]
+                chosen[n] = <Row> (i << 8 | rank)
+                n += rank != 0
         if width:
             classes, places, counts = &self.classes[0], &self.places[0], &self.counts[0]
             for k in range(n):
-                i = chosen[k] if skips else k
-                cell = top - (ranks[i] if skips else narrow[rows[i]])
+                i = chosen[k] >> 8 if skips else k
+                cell = top - (chosen[k] & 255 if skips else narrow[rows[i]])
                 own, place, count = classes + cell * width, places[i], counts[i]
                 filled[cell >> 6] |= <uint64_t> 1 << (cell & 63)
                 own[0] += count
@@ -200,7 +199,7 @@ cdef class Screen:
         pairs, amounts = &self.pairs[0], &self.amounts[0]
         weights = self.entries.weight + node.at.start
         for k in range(n):
-            i = chosen[k] if skips else k
-            cell = top - (ranks[i] if skips else narrow[rows[i]])
+            i = chosen[k] >> 8 if skips else k
+            cell = top - (chosen[k] & 255 if skips else narrow[rows[i]])
             filled[cell >> 6] |= <uint64_t> 1 << (cell & 63)
             add_pair(pairs + 2 * cell, weights[i], amounts[i])
