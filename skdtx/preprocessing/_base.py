@@ -25,20 +25,20 @@ from skdtx._data.sample import Sample, read_target, read_weights
 from skdtx._data.schema import Schema, encode_columns
 from skdtx._engine import GrowthRules, resolve_criterion
 from skdtx._fit.dask.partitions import is_dask_dataframe
+from skdtx._model.bins import Binning, Source, binnings_of
 from skdtx._target import Numbers
 from skdtx._target.bins import FEWEST_FOR_EVIDENCE, BinMeans
 from skdtx._target.reading import read_fit, read_rows
-from skdtx.preprocessing import _output, _summary
-from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Tally
-from skdtx.preprocessing._columns import each_column
-from skdtx.preprocessing._holm import holm_level
-from skdtx.preprocessing._parameters import BinnerParameters
-from skdtx.preprocessing._partitions import (
+from skdtx.preprocessing import _output
+from skdtx.preprocessing._bins import MISSING, MISSING_LABEL, Bins, Intervals, Tally
+from skdtx.preprocessing._columns import (
     Columns,
+    each_column,
     read_partitions,
     with_lazy_transforms,
 )
-from skdtx.preprocessing._search import parting, with_bins_apart
+from skdtx.preprocessing._parameters import BinnerParameters
+from skdtx.preprocessing._search import Job, holm_level, parting, with_bins_apart
 from skdtx.preprocessing._settings import as_stored, by_position, read_specials
 from skdtx.preprocessing._target_type import (
     declared_kind,
@@ -107,27 +107,19 @@ class BaseBinner(
         """
         self.__dict__.pop("_bins", None)  # a failed fit must not leave old bins behind
         if is_dask_dataframe(X):
-            schema, rules, columns = read_partitions(
-                self, X, y, sample_weight, clusters
-            )
+            jobs, columns = read_partitions(self, X, y, sample_weight, clusters)
         else:
-            schema, rules, columns = self._read_columns(X, y, sample_weight, clusters)
-        schema, specials, given = self._read_settings(schema)
+            jobs, columns = self._read_columns(X, y, sample_weight, clusters)
 
         def fit_columns(positions: list[int], level: float) -> dict[int, _Fitted]:
-            def fit_column(item: tuple[np.ndarray, Sample, int]) -> _Fitted:
-                cells, sample, j = item
-                apart = specials.get(j, np.empty(0))
-                return self._fit_column(
-                    cells, schema[j], sample, rules, given.get(j), apart, level
-                )
-
             items = (
-                (*own, j) for own, j in zip(columns(positions), positions, strict=True)
+                (*rows, replace(jobs[j], maxpchance=level))
+                for rows, j in zip(columns(positions), positions, strict=True)
             )
-            fitted = in_threads(fit_column, items, self.n_jobs)
+            fitted = in_threads(lambda own: self._fit_column(*own), items, self.n_jobs)
             return dict(zip(positions, fitted, strict=True))
 
+        schema = [job.column for job in jobs]
         chosen = [j for j, column in enumerate(schema) if self._takes(column)]
         found = fit_columns(chosen, self.maxpchance)
         level = self._corrected_level(list(found.values()), len(schema))
@@ -193,6 +185,7 @@ class BaseBinner(
             [(str(name), end) for j, name in enumerate(inputs) for end in self._ends(j)]
         )
 
+    @documented(ROWS)
     def summary(
         self,
         X: Any = None,
@@ -208,8 +201,6 @@ class BaseBinner(
             Rows to count in the fitted bins, in place of the training rows.
         y : array-like of shape (n_samples,), default=None
             Their target. Without it, the columns that describe the target are left out.
-        sample_weight : array-like of shape (n_samples,), default=None
-            Their weights.
 
         Returns
         -------
@@ -257,8 +248,8 @@ class BaseBinner(
             if target:
                 figures |= rates.figures(tally, bins.neutral)
             if later:
-                figures |= _summary.stability_figures(self._tallies[j], tally)
-            parts.append(_summary.summarise(bins, tally.counts, figures, every_bin))
+                figures |= self._tallies[j].stability_figures(tally)
+            parts.append(bins.summarise(tally.counts, figures, every_bin))
         if not parts:
             shared = ["feature", "bin", "label", "count", "gain", "pchance"]
             return pd.DataFrame(columns=shared)
@@ -266,7 +257,7 @@ class BaseBinner(
 
     def _read_columns(
         self, X: Any, y: Any, sample_weight: Any, clusters: Any
-    ) -> tuple[Schema, GrowthRules, Columns]:
+    ) -> tuple[list[Job], Columns]:
         """Note the columns and the target. Return the rows of the columns to bin."""
         n_rows, dtype = num_samples(X), getattr(y, "dtype", None)
         seen = read_target(y, n_rows)[read_weights(sample_weight, n_rows) > 0]
@@ -279,7 +270,7 @@ class BaseBinner(
         if not (present := sample.weight > 0).all():
             values, sample = values[present], sample.take(present)
 
-        return schema, self._rules(sample.size), partial(each_column, values, sample)
+        return self._jobs(schema, sample.size), partial(each_column, values, sample)
 
     def _read_rows(self, X: Any) -> tuple[np.ndarray, list[Cells]]:
         """Return X encoded, and the cells of each column as they came."""
@@ -312,24 +303,21 @@ class BaseBinner(
         """How the bins are measured: ``BinMeans``, or a subclass."""
         return target_named(self.target_type_).in_bins(self.classes_, self._event)
 
-    def _read_settings(
-        self, schema: Schema
-    ) -> tuple[Schema, dict[int, np.ndarray], dict[int, Any]]:
-        """Return the schema with any categories that they add, and what they ask."""
-        columns, specials = list(schema), {}
-        asked = by_position("special_values", self.special_values, schema)
-        for j, own in asked.items():
-            if self._takes(schema[j]):
-                columns[j], specials[j] = read_specials(schema[j], own)
-        schema, given = self._given(tuple(columns), specials)
-        return schema, specials, given
-
-    def _rules(self, size: float) -> GrowthRules:
+    def _jobs(self, schema: Schema, size: float) -> list[Job]:
+        """Return what the parameters ask of each column, in a table of some size."""
         target = target_named(self.target_type_)
         named = target.usual_criterion if self.criterion is None else self.criterion
         criterion = resolve_criterion(named, target.task)
         fewest = count_rows(self.min_samples_bin, size)
-        return GrowthRules(criterion, min_samples_leaf=fewest)
+        rules, rates = GrowthRules(criterion, min_samples_leaf=fewest), self._rates
+        levels = self.maxpchance, getattr(self, "refine_pchance", None)
+        jobs = [Job(column, rules, rates, *levels) for column in schema]
+        asked = by_position("special_values", self.special_values, schema)
+        for j, own in asked.items():
+            if self._takes(schema[j]):
+                jobs[j].column, jobs[j].specials = read_specials(schema[j], own)
+        self._complete(jobs, schema)
+        return jobs
 
     def _takes(self, column: Column) -> bool:
         return (column.kind == "nominal") == self._bins_categories
@@ -346,38 +334,28 @@ class BaseBinner(
         pchances = [own.pchance for own in found]
         return holm_level(pchances, n_columns, self.maxpchance, leaves_tests)
 
-    def _fit_column(
-        self,
-        values: np.ndarray,
-        column: Column,
-        sample: Sample,
-        rules: GrowthRules,
-        given: Any,
-        specials: np.ndarray,
-        level: float,
-    ) -> _Fitted:
-        ordinary, rates = values, self._rates
+    def _fit_column(self, values: np.ndarray, sample: Sample, job: Job) -> _Fitted:
+        ordinary, rates, specials = values, job.rates, job.specials
         if len(specials):
             specials = as_stored(specials, values)
             ordinary = np.where(np.isin(values, specials), np.nan, values)
-        found, weakest = self._find_bins(ordinary, column, sample, rules, given, level)
+        found, weakest = self._find_bins(ordinary, sample, job)
         bins = self._with_bins_apart(found, specials)
         apart = {MISSING: np.isnan(values)}
         apart |= {k: values == own for k, own in enumerate(specials, len(found.labels))}
         apart = {k: rows for k, rows in apart.items() if rows.any()}
-        tested = sample, rules.criterion, rates
         gain, pchance = with_bins_apart(
-            found.gain, found.pchance, [*apart.values()], *tested
+            found.gain, found.pchance, [*apart.values()], sample, job
         )
         tally = Tally.of(bins.assign(values), len(bins.labels), sample, rates)
 
         def differ(rows: np.ndarray) -> bool:
-            return parting(rows, *tested).pchance <= self.maxpchance
+            return parting(rows, sample, job).pchance <= self.maxpchance
 
         judged = apart if self.maxpchance < 1.0 else {}
         neutral = [k for k in judged if rates.is_neutral(apart[k], sample, differ)]
         # No test has passed bins that were given, and 0 could break a given shape.
-        if weakest is None and given.trend in (None, "auto") and self.maxpchance < 1.0:
+        if weakest is None and job.trend in (None, "auto") and self.maxpchance < 1.0:
             tiny = tally.counts[: len(found.labels)] < FEWEST_FOR_EVIDENCE
             neutral += np.flatnonzero(tiny).tolist()
         bins = replace(
@@ -400,22 +378,14 @@ class BaseBinner(
         return replace(bins, unseen_as=own if self.encode == "woe" else MISSING)
 
     @abstractmethod
-    def _given(
-        self, schema: Schema, specials: dict[int, np.ndarray]
-    ) -> tuple[Schema, dict[int, Any]]:
-        """Return the schema, and what the user asks of columns, for ``_find_bins``."""
+    def _complete(self, jobs: list[Job], schema: Schema) -> None:
+        """Add to the columns' jobs what a subclass's own parameters ask."""
 
     @abstractmethod
     def _find_bins(
-        self,
-        values: np.ndarray,
-        column: Column,
-        sample: Sample,
-        rules: GrowthRules,
-        given: Any,
-        level: float,
+        self, values: np.ndarray, sample: Sample, job: Job
     ) -> tuple[Bins, float | None]:
-        """Bin one column at a ``maxpchance`` of ``level``. Missing cells have no say.
+        """Bin one column as its job asks. Missing cells have no say.
 
         Also return the highest pchance that passed; None if the bins were given.
         """
@@ -456,3 +426,28 @@ class BaseBinner(
     def _hot_codes(self, j: int) -> list[int]:
         missing = [MISSING] if self._tallies[j].saw_missing else []
         return [*range(self._bins[j].n_shown), *missing]
+
+
+@binnings_of.register
+def _binner(step: BaseBinner) -> dict[int, Binning]:
+    """Tell exports and plots what a transformer's outputs stand for."""
+    return {j: _describe(step, j) for j in step._bins}
+
+
+def _describe(step: BaseBinner, j: int) -> Binning:
+    bins = step._bins[j]
+    codes = np.append(np.arange(len(bins.labels)), MISSING)
+    if isinstance(bins, Intervals):
+        source = Source(bins.column, bins.thresholds, (), j, bins.specials)
+        unseen = [bins.of_unseen] * bins.column.has_categories
+        bin_of = np.array([*range(source.n_known), *unseen, MISSING])
+    else:
+        source = Source(bins.column, np.empty(0), (), j)
+        bin_of = bins.assign(np.append(np.arange(len(bins.group_of)), np.nan))
+    return Binning(
+        replace(source, saw_missing=step._tallies[j].saw_missing),
+        bin_of % len(codes),
+        [*bins.labels, MISSING_LABEL],
+        bins.ordinals,
+        [cells.tolist() for cells in step._encoded(j, codes)],
+    )

@@ -5,11 +5,12 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from skdtx._base.state import VersionedRecord
 from skdtx._data.column import Column
 from skdtx._data.sample import Sample
-from skdtx._target.bins import BinMeans
+from skdtx._target.bins import BinMeans, whole
 
 MISSING = -1  # the code of a missing cell, which so finds the last entry of an array
 MISSING_LABEL, UNSEEN_LABEL = "missing", "unseen"
@@ -65,6 +66,25 @@ class Bins(VersionedRecord, ABC):
         for code, special in enumerate(self.specials, n_ordinary):
             codes = np.where(values == special, np.intp(code), codes)
         return codes
+
+    def summarise(
+        self, counts: np.ndarray, figures: dict[str, Any], every_bin: bool
+    ) -> pd.DataFrame:
+        """Return a row for each bin; for unseen and missing cells, if they occur."""
+        rows = pd.DataFrame(
+            {
+                "feature": self.column.name,
+                "bin": self.ordinals,
+                "label": [*self.labels, MISSING_LABEL],
+                **self.contents(),
+                "count": whole(counts),
+                **figures,
+                "gain": self.gain,
+                "pchance": self.pchance,
+            }
+        )
+        used = (counts > 0) | (figures.get("fit_count", counts) > 0)
+        return rows if every_bin else rows[used | (rows.index < self.n_shown)]
 
     @abstractmethod
     def _assign_ordinary(self, values: np.ndarray) -> np.ndarray:
@@ -162,3 +182,15 @@ class Tally(VersionedRecord):
     @property
     def saw_missing(self) -> bool:
         return bool(self.counts[MISSING] > 0)
+
+    def stability_figures(self, later: "Tally") -> dict[str, Any]:
+        """Return each bin's term of the population stability index."""
+        before, after = self._shares(), later._shares()
+        used = (self.counts > 0) | (later.counts > 0)
+        psi = np.where(used, (after - before) * np.log(after / before), 0.0)
+        return {"fit_count": whole(self.counts), "psi": psi}
+
+    def _shares(self) -> np.ndarray:
+        """Return each bin's share of the weight. An empty one is given half a row."""
+        shares = self.weights / self.weights.sum()
+        return np.where(self.counts > 0, shares, 0.5 / self.counts.sum())

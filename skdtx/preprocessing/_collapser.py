@@ -1,27 +1,26 @@
 """A transformer that merges the categories that the target cannot tell apart."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from skdtx._base.declared import declared, parameter
 from skdtx._base.parameters import count_rows
-from skdtx._data.column import Column
 from skdtx._data.sample import Sample
 from skdtx._data.schema import Schema
-from skdtx._engine import GrowthRules, route
+from skdtx._engine import route
 from skdtx._fit.settings import at_least
 from skdtx._tree.tree import Tree
 from skdtx.preprocessing._base import BaseBinner
 from skdtx.preprocessing._bins import Groups
 from skdtx.preprocessing._parameters import FITTED, ROWS
 from skdtx.preprocessing._search import (
+    Job,
     SortedColumn,
     category_table,
     drop_missing,
     score_fixed,
-    supported_tree,
     total_gain,
     weakest_split,
 )
@@ -30,14 +29,6 @@ from skdtx.preprocessing._wording import word_groups
 
 # Each level's group, the gain, the pchance, and that of the weakest split if searched.
 _Grouping = tuple[np.ndarray, float, float, float | None]
-
-
-class _Given(NamedTuple):
-    """What the user asks of one column."""
-
-    groups: list[np.ndarray]  # the codes of their levels
-    thresholds: None = None
-    trend: None = None
 
 
 @declared(without=("fixed_thresholds",))
@@ -92,37 +83,26 @@ class CategoryCollapser(BaseBinner):
     fixed_groups: dict[Any, Any] | None = parameter(dict, None, default=None)
     encode: str = parameter(default="label")
 
-    def _given(
-        self, schema: Schema, specials: dict[int, np.ndarray]
-    ) -> tuple[Schema, dict[int, _Given]]:
-        columns, given = list(schema), {}
+    def _complete(self, jobs: list[Job], schema: Schema) -> None:
         for j, own in by_position("fixed_groups", self.fixed_groups, schema).items():
-            apart = specials.get(j, np.empty(0))
-            columns[j], groups = read_groups(schema[j], own, apart)
-            require_room(schema[j], len(groups), self.max_groups, "fixed_groups")
-            given[j] = _Given(groups)
-        return tuple(columns), given
+            job = jobs[j]
+            job.column, job.groups = read_groups(job.column, own, job.specials)
+            require_room(job.column, len(job.groups), self.max_groups, "fixed_groups")
 
     def _find_bins(
-        self,
-        values: np.ndarray,
-        column: Column,
-        sample: Sample,
-        rules: GrowthRules,
-        given: _Given | None,
-        level: float,
+        self, values: np.ndarray, sample: Sample, job: Job
     ) -> tuple[Groups, float | None]:
-        fewest = count_rows(self.min_frequency, sample.size)
+        column, fewest = job.column, count_rows(self.min_frequency, sample.size)
         values, sample = drop_missing(values, sample)
         levels = values.astype(np.intp)
         # The code after the last level is that of any unseen one.
         sizes = np.bincount(levels, sample.repeats, len(column.levels) + 1)
         known, rare = sizes > 0, (sizes == 0) | (sizes < (fewest if fewest > 1 else 0))
-        if given is None:
-            found = self._search(levels, rare, sample, rules, level)
+        if job.groups is None:
+            found = self._search(levels, rare, sample, job)
         else:
-            found = _as_given(given.groups, levels, len(sizes), sample, rules)
-            known[np.concatenate(given.groups)] = True
+            found = _as_given(job.groups, levels, sample, job)
+            known[np.concatenate(job.groups)] = True
         group_of, gain, pchance, weakest = found
         members: list[list[Any]] = [[] for _ in range(group_of.max() + 1)]
         require_room(column, len(members), self.max_groups, "fixed_groups")
@@ -134,26 +114,20 @@ class CategoryCollapser(BaseBinner):
         return bins, weakest
 
     def _search(
-        self,
-        levels: np.ndarray,
-        rare: np.ndarray,
-        sample: Sample,
-        rules: GrowthRules,
-        level: float,
+        self, levels: np.ndarray, rare: np.ndarray, sample: Sample, job: Job
     ) -> _Grouping:
         n_codes = len(rare)
         if not len(levels):
             return np.zeros(n_codes, dtype=np.intp), 0.0, np.nan, 0.0
         # Pooled without a look at the target, rare levels cost the test one level only.
         pooled = np.where(rare, n_codes - 1, np.arange(n_codes))
-        codes, sample = self._rates.counted(pooled[levels], n_codes, sample)
-        cells = SortedColumn(category_table(codes, n_codes), sample)
-        limits = level, self.refine_pchance, self.max_groups
-        tree, pchance = supported_tree(cells, rules, *limits)
+        codes, sample = job.rates.counted(pooled[levels], n_codes, sample)
+        cells = SortedColumn(category_table(codes, n_codes), sample, job)
+        tree, pchance = cells.supported_tree(self.max_groups)
         leaves = route(tree, pooled[:, np.newaxis].astype(np.float64))
         if n_codes - 1 not in codes:
             leaves[rare] = _heaviest_leaf(tree)
-        group_of = _leaf_ranks(tree, self._rates.levels(tree))[leaves]
+        group_of = _leaf_ranks(tree, job.rates.levels(tree))[leaves]
         return group_of, total_gain(tree), pchance, weakest_split(tree)
 
     def _with_bins_apart(self, bins: Any, specials: np.ndarray) -> Groups:
@@ -174,14 +148,10 @@ class CategoryCollapser(BaseBinner):
 
 
 def _as_given(
-    groups: list[np.ndarray],
-    levels: np.ndarray,
-    n_codes: int,
-    sample: Sample,
-    rules: GrowthRules,
+    groups: list[np.ndarray], levels: np.ndarray, sample: Sample, job: Job
 ) -> _Grouping:
     """Add a group for the other levels or, if no row has one, use the heaviest."""
-    group_of = np.full(n_codes, len(groups))
+    group_of = np.full(len(job.column.levels) + 1, len(groups))
     for number, codes in enumerate(groups):
         group_of[codes] = number
     weights = np.bincount(group_of[levels], sample.weight, len(groups) + 1)
@@ -189,7 +159,7 @@ def _as_given(
         group_of[group_of == len(groups)] = weights.argmax()
     if not len(levels):
         return group_of, 0.0, np.nan, None
-    return group_of, *score_fixed(group_of[levels], sample, rules.criterion), None
+    return group_of, *score_fixed(group_of[levels], sample, job), None
 
 
 def _heaviest_leaf(tree: Tree) -> int:

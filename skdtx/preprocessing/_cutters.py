@@ -2,18 +2,16 @@
 
 from abc import abstractmethod
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from skdtx._base.declared import declared, parameter
 from skdtx._base.sklearn_private import Interval
-from skdtx._data.column import Column
 from skdtx._data.sample import Sample
 from skdtx._data.schema import Schema
-from skdtx._engine import GrowthRules
 from skdtx._fit.settings import at_least, one_of
-from skdtx._fit.stumps import column_table
+from skdtx._fit.stumps import best_cut, column_table
 from skdtx.preprocessing._base import BaseBinner
 from skdtx.preprocessing._bins import Intervals
 from skdtx.preprocessing._monotone import TRENDS, follows, monotone_cuts
@@ -21,11 +19,10 @@ from skdtx.preprocessing._pairs import MAX_EXACT_CUTS, two_cuts
 from skdtx.preprocessing._parameters import FITTED, THRESHOLDS
 from skdtx.preprocessing._search import (
     Cuts,
+    Job,
     SortedColumn,
     drop_missing,
-    one_cut,
     score_fixed,
-    supported_tree,
 )
 from skdtx.preprocessing._settings import (
     by_position,
@@ -36,13 +33,6 @@ from skdtx.preprocessing._settings import (
 from skdtx.preprocessing._wording import word_intervals
 
 
-class _Given(NamedTuple):
-    """What the user asks of one column."""
-
-    thresholds: np.ndarray | None = None
-    trend: str | None = None  # of the mean, or of the event's rate
-
-
 class _Cutter(BaseBinner):
     """Bins the columns that have an order."""
 
@@ -51,56 +41,40 @@ class _Cutter(BaseBinner):
     _most_cuts: float = np.inf
 
     @abstractmethod
-    def _search(
-        self, column: SortedColumn, rules: GrowthRules, given: _Given, level: float
-    ) -> Cuts:
-        """Return a column's best cuts, where ``level`` stands for ``maxpchance``."""
+    def _search(self, column: SortedColumn) -> Cuts:
+        """Return a column's best cuts."""
 
-    def _given(
-        self, schema: Schema, specials: dict[int, np.ndarray]
-    ) -> tuple[Schema, dict[int, _Given]]:
+    def _complete(self, jobs: list[Job], schema: Schema) -> None:
         fixed = by_position("fixed_thresholds", self.fixed_thresholds, schema)
-        return schema, {
-            j: _Given(read_cuts(schema[j], cuts, self._most_cuts))
-            for j, cuts in fixed.items()
-        }
+        for j, cuts in fixed.items():
+            jobs[j].thresholds = read_cuts(schema[j], cuts, self._most_cuts)
 
     def _find_bins(
-        self,
-        values: np.ndarray,
-        column: Column,
-        sample: Sample,
-        rules: GrowthRules,
-        given: _Given | None,
-        level: float,
+        self, values: np.ndarray, sample: Sample, job: Job
     ) -> tuple[Intervals, float | None]:
         values, sample = drop_missing(values, sample)
-        given = given or _Given()
-        cuts = Cuts() if given.thresholds is None else Cuts(given.thresholds)
+        cuts = Cuts() if job.thresholds is None else Cuts(job.thresholds)
         order = np.empty(0, dtype=np.int64)
         if len(values):
-            ordered = SortedColumn(column_table(values, column), sample)
-            if given.thresholds is not None:
-                codes = given.thresholds.searchsorted(values)
-                self._check_trend(column, given.trend, codes, sample)
-                scores = score_fixed(codes, sample, rules.criterion)
-                cuts = Cuts(given.thresholds, *scores)
-            elif (cuts := self._search(ordered, rules, given, level)).pchance > level:
+            ordered = SortedColumn(column_table(values, job.column), sample, job)
+            if job.thresholds is not None:
+                codes = job.thresholds.searchsorted(values)
+                self._check_trend(codes, sample, job)
+                cuts = Cuts(job.thresholds, *score_fixed(codes, sample, job))
+            elif (cuts := self._search(ordered)).pchance > job.maxpchance:
                 cuts = Cuts(pchance=cuts.pchance)
             order = ordered.order
-        words = word_intervals(column, cuts.thresholds, values, order)
-        bins = Intervals(column, *words, cuts.gain, cuts.pchance, cuts.thresholds)
-        return bins, cuts.weakest if given.thresholds is None else None
+        words = word_intervals(job.column, cuts.thresholds, values, order)
+        bins = Intervals(job.column, *words, cuts.gain, cuts.pchance, cuts.thresholds)
+        return bins, cuts.weakest if job.thresholds is None else None
 
-    def _check_trend(
-        self, column: Column, trend: str | None, codes: np.ndarray, sample: Sample
-    ) -> None:
-        if trend is None or follows(trend, codes, sample, self._rates):
+    def _check_trend(self, codes: np.ndarray, sample: Sample, job: Job) -> None:
+        if job.trend is None or follows(job.trend, codes, sample, job.rates):
             return
         values, _ = sample.values_by(codes, codes.max() + 1)
-        means = values[:, self._rates.event]
+        means = values[:, job.rates.event]
         raise ValueError(
-            f"monotonic is {trend!r} for column {column.name!r}, but its "
+            f"monotonic is {job.trend!r} for column {job.column.name!r}, but its "
             f"fixed_thresholds make bins whose rates or means are "
             f"{', '.join(f'{mean:.4g}' for mean in means)}. Change one of the two."
         )
@@ -146,10 +120,11 @@ class SupervisedBinarizer(_Cutter):
         Interval(Integral, 1, 10_000_000, closed="both"), None, default=None
     )
 
-    def _search(
-        self, column: SortedColumn, rules: GrowthRules, given: _Given, level: float
-    ) -> Cuts:
-        return one_cut(column, rules, self.n_thresholds)
+    def _search(self, column: SortedColumn) -> Cuts:
+        cut = best_cut(column.table, column.sample, column.job.rules, self.n_thresholds)
+        if np.isnan(cut.threshold):
+            return Cuts()
+        return Cuts(np.array([cut.threshold]), cut.gain, cut.pchance, cut.pchance)
 
 
 @declared(without=("refine_pchance",))
@@ -186,10 +161,8 @@ class SupervisedTrinarizer(_Cutter):
 
     _most_cuts = 2
 
-    def _search(
-        self, column: SortedColumn, rules: GrowthRules, given: _Given, level: float
-    ) -> Cuts:
-        return two_cuts(column, rules, level)
+    def _search(self, column: SortedColumn) -> Cuts:
+        return two_cuts(column)
 
 
 @declared()
@@ -234,26 +207,21 @@ class PChanceDiscretizer(_Cutter):
         one_of(*TRENDS), dict, None, default=None
     )
 
-    def _search(
-        self, column: SortedColumn, rules: GrowthRules, given: _Given, level: float
-    ) -> Cuts:
-        limits = level, self.refine_pchance, self.max_bins
-        if given.trend is None:
-            return Cuts.of(*supported_tree(column, rules, *limits))
-        return monotone_cuts(column, rules, *limits, given.trend, self._rates)
+    def _search(self, column: SortedColumn) -> Cuts:
+        if column.job.trend is None:
+            return Cuts.of(*column.supported_tree(self.max_bins))
+        return monotone_cuts(column, column.job.trend, self.max_bins)
 
-    def _given(
-        self, schema: Schema, specials: dict[int, np.ndarray]
-    ) -> tuple[Schema, dict[int, _Given]]:
+    def _complete(self, jobs: list[Job], schema: Schema) -> None:
         trends = read_trends(self.monotonic, schema)
         if any(trends.values()):
             self._rates.check_trend()
-        _, given = super()._given(schema, specials)
-        for j, own in given.items():
-            n_bins = np.size(np.asarray(own.thresholds)) + 1
-            require_room(schema[j], n_bins, self.max_bins, "fixed_thresholds")
+        super()._complete(jobs, schema)
+        for job in jobs:
+            if job.thresholds is not None:
+                n_bins = len(job.thresholds) + 1
+                require_room(job.column, n_bins, self.max_bins, "fixed_thresholds")
         for j, trend in trends.items():
             if trend in ("peak", "valley"):
                 require_room(schema[j], 3, self.max_bins, f"monotonic={trend!r}")
-            given[j] = given.get(j, _Given())._replace(trend=trend)
-        return schema, given
+            jobs[j].trend = trend

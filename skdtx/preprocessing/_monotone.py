@@ -7,10 +7,9 @@ from scipy.optimize import isotonic_regression
 
 from skdtx._data.column import Column
 from skdtx._data.sample import Sample
-from skdtx._engine import GrowthRules
 from skdtx._fit.stumps import column_table
 from skdtx._target.bins import BinMeans
-from skdtx.preprocessing._search import Cuts, SortedColumn, supported_tree
+from skdtx.preprocessing._search import Cuts, SortedColumn
 
 Shape = tuple[int, ...]  # the direction of each stretch: 1 is up, and -1 is down
 
@@ -31,22 +30,15 @@ _TURNS_TRIED = 10.0
 _TURN_LEVEL = 0.05  # however high maxpchance is, or "auto" would always turn
 
 
-def monotone_cuts(
-    column: SortedColumn,
-    rules: GrowthRules,
-    maxpchance: float,
-    refine_pchance: float | None,
-    max_bins: int | None,
-    trend: str,
-    rates: BinMeans,
-) -> Cuts:
+def monotone_cuts(column: SortedColumn, trend: str, max_bins: int | None) -> Cuts:
     """Return those of the supported cuts that leave the bins' means in shape.
 
     The ``trend`` is of the event's rate, or of the mean. Merging only removes cuts, so
     noise is cut no more often than without it, and no bin gets smaller.
     """
+    maxpchance, rates = column.job.maxpchance, column.job.rates
     most = None if max_bins is None else max(max_bins, _MOST_MERGED)
-    tree, pchance = supported_tree(column, rules, maxpchance, refine_pchance, most)
+    tree, pchance = column.supported_tree(most)
     cuts = Cuts.of(tree, pchance)
     if tree.node_count == 1:
         return cuts
@@ -57,7 +49,7 @@ def monotone_cuts(
     if trend == "auto" and len(edges) < all_edges:
         turned = bins.best([_PEAK, _VALLEY], max_bins)
         if bins.total(turned) > bins.total(edges):
-            chance = _turn_pchance(column, rules, cuts.thresholds, turned, bins)
+            chance = _turn_pchance(column, cuts.thresholds, turned, bins)
             if chance <= min(maxpchance, _TURN_LEVEL):
                 edges, weakest = turned, max(weakest, chance)
     if len(edges) == 2:
@@ -66,8 +58,8 @@ def monotone_cuts(
         return cuts._replace(weakest=weakest)
     # A cut that parted two small bins may say nothing of the merged ones around it.
     merged = edges[1:].searchsorted(codes, "right").astype(np.float64)
-    retested = SortedColumn(column_table(merged, Column("bin")), sample)
-    kept = Cuts.of(*supported_tree(retested, rules, maxpchance, refine_pchance, None))
+    retested = SortedColumn(column_table(merged, Column("bin")), sample, column.job)
+    kept = Cuts.of(*retested.supported_tree(None))
     places = edges[kept.thresholds.astype(np.intp) + 1] - 1
     return Cuts(cuts.thresholds[places], kept.gain, pchance, max(weakest, kept.weakest))
 
@@ -82,11 +74,7 @@ def follows(trend: str, codes: np.ndarray, sample: Sample, rates: BinMeans) -> b
 
 
 def _turn_pchance(
-    column: SortedColumn,
-    rules: GrowthRules,
-    thresholds: np.ndarray,
-    edges: np.ndarray,
-    bins: "_Neighbours",
+    column: SortedColumn, thresholds: np.ndarray, edges: np.ndarray, bins: "_Neighbours"
 ) -> float:
     """Return the pchance of the weaker arm of a peak or valley. Each has the turn."""
     high, low, _ = np.add.reduceat(bins.sums, edges[:-1], axis=1)
@@ -95,7 +83,7 @@ def _turn_pchance(
         return 1.0
     turn = (rises != rises[0]).argmax()
     start, stop = thresholds[edges[[turn, turn + 1]] - 1]
-    return _TURNS_TRIED * column.weaker_side(start, stop, rules)
+    return _TURNS_TRIED * column.weaker_side(start, stop)
 
 
 class _Neighbours:

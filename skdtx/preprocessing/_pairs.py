@@ -18,8 +18,9 @@ MAX_EXACT_CUTS = 4096  # candidate cuts, up to which every pair is considered
 _GRID = 256  # past that, about this many are taken from each stretch that is searched
 
 
-def two_cuts(column: SortedColumn, rules: GrowthRules, maxpchance: float) -> Cuts:
+def two_cuts(column: SortedColumn) -> Cuts:
     """Return the best pair of cuts; or the best one, if there is no call for two."""
+    rules, maxpchance = column.job.rules, column.job.maxpchance
     greedy = grow_tree(column.table, column.sample, replace(rules, max_depth=2)).tree
     one_by_one = Cuts.of(greedy, greedy.pchance[0])
     single = Cuts.of(greedy.collapse(greedy.depth > 0), one_by_one.pchance)
@@ -39,7 +40,7 @@ def two_cuts(column: SortedColumn, rules: GrowthRules, maxpchance: float) -> Cut
         return Cuts(thresholds, gain, pchance, pchance)
     # One cut is significant alone. A second could have come on either side of it.
     low, high = thresholds
-    if (second := 2.0 * column.weaker_side(low, high, rules)) <= maxpchance:
+    if (second := 2.0 * column.weaker_side(low, high)) <= maxpchance:
         return Cuts(thresholds, gain, pchance, max(pchance, second))
     return single._replace(pchance=pchance, weakest=max(pchance, single.pchance))
 

@@ -1,6 +1,6 @@
-"""Searches of one column, all by the engine: for one split, or for as many as hold."""
+"""Searches of one column, all by the engine, and the level that they are held to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,11 +9,13 @@ from scipy.special import gammaincc
 
 from skdtx._data.column import Column
 from skdtx._data.sample import Sample
-from skdtx._engine import Criterion, GrowthRules, Table, grow_tree
+from skdtx._engine import GrowthRules, Table, grow_tree
 from skdtx._fit.stumps import BestCut, best_cut, column_table
 from skdtx._target.bins import BinMeans
 from skdtx._tree.pruner import beyond_best_splits
 from skdtx._tree.tree import Tree
+
+_FIRST_CUT_SHARE = 0.2  # which leaves room for a chain of several transformers
 
 
 class Cuts(NamedTuple):
@@ -35,12 +37,28 @@ class Cuts(NamedTuple):
         return cls(thresholds, total_gain(tree), pchance, weakest_split(tree))
 
 
+@dataclass
+class Job:
+    """What a transformer's parameters ask of one column."""
+
+    column: Column  # with any categories that they add
+    rules: GrowthRules
+    rates: BinMeans
+    maxpchance: float  # or the lower level that a correction leaves
+    refine_pchance: float | None
+    specials: np.ndarray = field(default_factory=lambda: np.empty(0))
+    thresholds: np.ndarray | None = None
+    groups: list[np.ndarray] | None = None  # the codes of their levels
+    trend: str | None = None  # of the mean, or of the event's rate
+
+
 @dataclass(frozen=True)
 class SortedColumn:
     """A table of one column without missing cells, and the sample of its rows."""
 
     table: Table
     sample: Sample
+    job: Job
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -60,7 +78,7 @@ class SortedColumn:
             return sample.take(self.order)
         return replace(sample, y=sample.y.take(self.order))
 
-    def weaker_side(self, low: float, high: float, rules: GrowthRules) -> float:
+    def weaker_side(self, low: float, high: float) -> float:
         """Return the higher pchance of the best cuts up to ``high`` and above ``low``.
 
         So each end of the bin between them is tested as if the other were known.
@@ -69,8 +87,22 @@ class SortedColumn:
         sample, pchances = self.sample_in_order(), []
         for rows in slice(stop), slice(start, None):
             table = column_table(self.values[rows], Column("side"))
-            pchances.append(best_cut(table, sample.take(rows), rules).pchance)
+            pchances.append(best_cut(table, sample.take(rows), self.job.rules).pchance)
         return float(np.nan_to_num(pchances, nan=1.0).max())
+
+    def supported_tree(self, max_leaves: int | None) -> tuple[Tree, float]:
+        """Split while the evidence lasts. Return that, and the root's pchance."""
+        rules, maxpchance = self.job.rules, self.job.maxpchance
+        further = max(maxpchance, self.job.refine_pchance or 0.0)
+        max_depth = None if max_leaves is None else max_leaves - 1
+        limits = replace(rules, stop_above=further, max_depth=max_depth)
+        tree = grow_tree(self.table, self.sample, limits).tree
+        tree = tree.collapse(tree.pchance > np.where(tree.depth, further, maxpchance))
+        if tree.node_count == 1:
+            return tree, best_cut(self.table, self.sample, rules).pchance
+        if max_leaves is not None and tree.n_leaves > max_leaves:
+            tree = tree.collapse(beyond_best_splits(tree, max_leaves))
+        return tree, float(tree.pchance[0])
 
 
 def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample]:
@@ -82,12 +114,7 @@ def drop_missing(values: np.ndarray, sample: Sample) -> tuple[np.ndarray, Sample
 
 
 def with_bins_apart(
-    gain: float,
-    pchance: float,
-    apart: list[np.ndarray],
-    sample: Sample,
-    criterion: Criterion,
-    rates: BinMeans,
+    gain: float, pchance: float, apart: list[np.ndarray], sample: Sample, job: Job
 ) -> tuple[float, float]:
     """Return the gain and pchance of a whole column, given those of its ordinary cells.
 
@@ -100,7 +127,7 @@ def with_bins_apart(
         return gain, pchance
     rest, gains, pchances = np.ones(len(sample.y), dtype=bool), 0.0, [pchance]
     for mask in apart:
-        split = parting(mask[rest], sample.take(rest), criterion, rates)
+        split = parting(mask[rest], sample.take(rest), job)
         if not np.isnan(split.pchance):
             gains += split.gain * sample.weight[rest].sum()
             pchances.append(split.pchance)
@@ -112,27 +139,16 @@ def with_bins_apart(
         return gain, float(gammaincc(len(tested), -np.log(tested).sum()))
 
 
-def parting(
-    mask: np.ndarray, sample: Sample, criterion: Criterion, rates: BinMeans
-) -> BestCut:
+def parting(mask: np.ndarray, sample: Sample, job: Job) -> BestCut:
     """Score the split of some rows from all the others."""
-    sides, rows = rates.counted(mask, 2, sample)
-    return best_cut(category_table(sides, 2), rows, GrowthRules(criterion))
+    sides, rows = job.rates.counted(mask, 2, sample)
+    return best_cut(category_table(sides, 2), rows, GrowthRules(job.rules.criterion))
 
 
-def one_cut(column: SortedColumn, rules: GrowthRules, n_thresholds: int | None) -> Cuts:
-    """Return the best single cut, if there is any."""
-    cut = best_cut(column.table, column.sample, rules, n_thresholds)
-    if np.isnan(cut.threshold):
-        return Cuts()
-    return Cuts(np.array([cut.threshold]), cut.gain, cut.pchance, cut.pchance)
-
-
-def score_fixed(
-    codes: np.ndarray, sample: Sample, criterion: Criterion
-) -> tuple[float, float]:
+def score_fixed(codes: np.ndarray, sample: Sample, job: Job) -> tuple[float, float]:
     """Return the gain and pchance of bins that were not searched for."""
-    rules, n_bins, codes = GrowthRules(criterion), codes.max() + 1, codes.astype(float)
+    rules = GrowthRules(job.rules.criterion)
+    n_bins, codes = codes.max() + 1, codes.astype(float)
     pchance = best_cut(category_table(codes, n_bins), sample, rules).pchance
     tree = grow_tree(column_table(codes, Column("bin")), sample, rules).tree
     return total_gain(tree), pchance
@@ -144,27 +160,6 @@ def category_table(codes: np.ndarray, n_codes: int) -> Table:
     return column_table(codes, column)
 
 
-def supported_tree(
-    column: SortedColumn,
-    rules: GrowthRules,
-    maxpchance: float,
-    refine_pchance: float | None,
-    max_leaves: int | None,
-) -> tuple[Tree, float]:
-    """Split a column while the evidence lasts. Return that, and the root's pchance."""
-    table, sample = column.table, column.sample
-    further = max(maxpchance, refine_pchance or 0.0)
-    max_depth = None if max_leaves is None else max_leaves - 1
-    limits = replace(rules, stop_above=further, max_depth=max_depth)
-    tree = grow_tree(table, sample, limits).tree
-    tree = tree.collapse(tree.pchance > np.where(tree.depth, further, maxpchance))
-    if tree.node_count == 1:
-        return tree, best_cut(table, sample, rules).pchance
-    if max_leaves is not None and tree.n_leaves > max_leaves:
-        tree = tree.collapse(beyond_best_splits(tree, max_leaves))
-    return tree, float(tree.pchance[0])
-
-
 def total_gain(tree: Tree) -> float:
     """Return the gain of all a tree's splits, per unit of its weight."""
     weight = tree.weighted_n_node_samples
@@ -174,3 +169,20 @@ def total_gain(tree: Tree) -> float:
 def weakest_split(tree: Tree) -> float:
     """Return the highest pchance of a tree's splits; 0 if it has none."""
     return float(tree.pchance[~tree.is_leaf].max(initial=0.0))
+
+
+def holm_level(
+    pchances: list[float], n_columns: int, maxpchance: float, leaves_tests: bool
+) -> float:
+    """Return the highest pchance that Holm's procedure lets pass.
+
+    A column that was not tested has the pchance NaN or none, and still counts.
+    ``leaves_tests`` says that a tree would have something to split on even if nothing
+    were cut. It would spend a whole ``maxpchance`` on that, so we take only a part.
+    """
+    ordered = np.sort(pchances)
+    first = maxpchance / n_columns * (_FIRST_CUT_SHARE if leaves_tests else 1.0)
+    if not (ordered[:1] <= first).any():
+        return first
+    levels = maxpchance / (n_columns - np.arange(len(ordered)))
+    return float(levels[np.logical_and.accumulate(ordered <= levels)][-1])

@@ -14,7 +14,7 @@ from skdtx import (
     SupervisedBinarizer,
     SupervisedTrinarizer,
 )
-from skdtx.preprocessing._holm import holm_level
+from skdtx.preprocessing._search import holm_level
 
 
 def holm_rejects(pchances):

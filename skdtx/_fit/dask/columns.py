@@ -1,7 +1,5 @@
 """Each column of a Dask DataFrame by itself, as a few heavy rows."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from skdtx._data.sample import Sample
@@ -17,21 +15,20 @@ def summed_columns(
     survey: Survey,
     summing: Summing,
     wanted: dict[int, tuple[np.ndarray, np.ndarray]],
-) -> Iterator[tuple[int, np.ndarray, Sample]]:
-    """Yield the position, values and sample of some columns, from one pass.
+) -> dict[int, tuple[np.ndarray, Sample]]:
+    """Return the values and sample of some columns, by position, from one pass.
 
     A cell counts as the nearest value of its column's sketch. For each column,
     ``wanted`` has the thresholds that it must not cross, and values that stay apart.
     """
     if not wanted:
-        return
+        return {}
     scales = [_scale(survey, j, *kept) for j, kept in wanted.items()]
     coding = Coding.of(survey, scales, summing)
     ranked = rank_partitions(partitions, coding, survey)
     points = Levels(ranked, coding, survey).root()
-    for i, scale in enumerate(scales):
-        ranks, sample = points.of_column(i)
-        yield scale.position, scale.values[ranks], sample
+    found = zip(scales, map(points.of_column, range(len(scales))), strict=True)
+    return {s.position: (s.values[ranks], sample) for s, (ranks, sample) in found}
 
 
 def _scale(survey: Survey, j: int, thresholds: np.ndarray, apart: np.ndarray) -> Scale:
