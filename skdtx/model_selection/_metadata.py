@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -15,6 +15,7 @@ from skdtx._base.declared import declared, parameter
 from skdtx._base.docs import FEATURES, ROWS, documented
 from skdtx._base.sklearn_private import (
     BaseSearchCV,
+    callback_arguments,
     parameter_constraints,
     takes_weights,
 )
@@ -134,6 +135,28 @@ class _InUnit(RegressorMixin, BaseEstimator):
         return Deviances.of(y, self.predict(X), sample_weight).explained()
 
 
+@dataclass
+class Problem:
+    """What every fit needs, and all that a worker is sent.
+
+    joblib's Dask backend scatters each large argument to one worker, and cannot go on
+    if that worker is lost. It does not look inside this object, so the data travels
+    with each task and the scheduler can run the task again elsewhere.
+    """
+
+    estimator: Any
+    X: Any
+    y: Any
+    scorer: Any
+    fit_params: dict[str, Any]
+    score_params: dict[str, Any]
+    callback_arguments: dict[str, Any]
+    return_train_score: bool
+    raise_errors: bool
+    verbose: int
+    seed: int | None = None  # for each part of a candidate that has none of its own
+
+
 @declared()
 class BaseSearch(VersionedEstimator, BaseSearchCV):
     """What the two searches share."""
@@ -186,11 +209,23 @@ class BaseSearch(VersionedEstimator, BaseSearchCV):
         routing = get_routing_for_object(self._get_scorers()[0])
         return bool(routing.consumes("score", ["exposure"]))
 
-    def _route(self, params: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
-        """Return the metadata by where it goes, and the scorer with its own."""
+    def _pose(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Problem, Any]:
+        """Return what each fit needs, and the metadata by where it goes."""
         routed = self._get_routed_params_for_fit(addressed(self.estimator, params))
         scorer, asked = self._get_scorers()[0], dict(routed.scorer.score)
         exposure = find("exposure", self.estimator, params)
-        if exposure is None or self._scorer_asks_for_exposure():
-            return routed, scorer, asked
-        return routed, RateScorer(scorer), asked | {"exposure": exposure}
+        if exposure is not None and not self._scorer_asks_for_exposure():
+            scorer, asked["exposure"] = RateScorer(scorer), exposure
+        problem = Problem(
+            clone(self.estimator),
+            X,
+            y,
+            scorer,
+            fit_params=dict(routed.estimator.fit),
+            score_params=asked,
+            callback_arguments=callback_arguments(routed),
+            return_train_score=self.return_train_score,
+            raise_errors=self.error_score == "raise",
+            verbose=self.verbose,
+        )
+        return problem, routed

@@ -6,19 +6,18 @@ from numbers import Integral, Number
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import ParameterGrid
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from skdtx._base.declared import declared, parameter
+from skdtx._base.docs import documented_fit
 from skdtx._base.progress import reporting
 from skdtx._base.sklearn_private import fit_context, public_scorer
 from skdtx.model_selection._interrupts import end_with_parent, watching_for_interrupts
 from skdtx.model_selection._metadata import FITTED, BaseSearch
-from skdtx.model_selection._oob_folds import folds_if_needed
-from skdtx.model_selection._oob_trial import Candidates, Outcome, Trial
+from skdtx.model_selection._oob_trial import Candidates, Outcome, Trial, folds_if_needed
 
 
 @declared()
@@ -93,6 +92,7 @@ class OOBGridSearch(BaseSearch):
         return tags
 
     @fit_context(prefer_skip_nested_validation=False)
+    @documented_fit("search")
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Fit and score the candidates, and keep the best.
 
@@ -100,35 +100,17 @@ class OOBGridSearch(BaseSearch):
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             The training rows.
-        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
-            Their target.
         **params : dict
             Passed to the estimator's ``fit``. ``sample_weight`` also weights the
             scores. ``clusters`` and ``exposure`` go to each step that takes them, and
             the scores allow for them.
-
-        Returns
-        -------
-        self
-            The fitted search.
         """
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        routed, scorer, score_params = self._route(params)
-        X, y = indexable(X, y)
-        candidates = list(ParameterGrid(self.param_grid))
-        fit_params = routed.estimator.fit
-        trial = Trial(
-            clone(self.estimator),
-            X,
-            y,
-            fit_params,
-            scorer,
-            score_params,
-            self.return_train_score,
-            self.error_score == "raise",
-            folds_if_needed(self.estimator, candidates, X, y, params, fit_params),
-        )
+        problem, _ = self._pose(*indexable(X, y), params)
+        X, y, candidates = problem.X, problem.y, list(ParameterGrid(self.param_grid))
+        folds = folds_if_needed(problem, candidates, params)
+        trial = Trial(**vars(problem), folds=folds)
         families = _families(candidates, trial.size_parameter)
         outcomes: dict[int, Outcome] = {}
 

@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 
 import skdtx
 from skdtx.model_selection import HyperoptSearchCV, OOBGridSearch, boosting_cv
-from skdtx.model_selection._oob_folds import folds_if_needed
+from skdtx.model_selection._oob_trial import folds_if_needed
 
 random = np.random.default_rng(0)
 SUBJECT = random.permutation(400) % 80
@@ -35,6 +35,11 @@ COUNTS = random.poisson(YEARS * np.where(X[:, 0] > 0, 3, 1))
 
 def piped(model, step=None):
     return Pipeline([("first", step or StandardScaler()), ("model", model)])
+
+
+def folds_of(model, candidate):
+    problem, _ = OOBGridSearch(model, {})._pose(X, Y, {})
+    return folds_if_needed(problem, [candidate], {})
 
 
 def search_of(kind, model, **options):
@@ -111,7 +116,7 @@ def test_real_folds_give_what_cross_val_predict_does(classify):
     model = piped(forest, SelectKBest(f_regression, k=2))
     search = OOBGridSearch(model, {"model__n_estimators": [3, 6]}).fit(X, Y)
     fold = np.zeros(400)
-    for k, (_, test) in enumerate(folds_if_needed(model, [{}], X, Y, {}, {})):
+    for k, (_, test) in enumerate(folds_of(model, {})):
         fold[test] = k
     best, method = search.best_estimator_, "predict_proba" if classify else "predict"
     expected = cross_val_predict(best, X, Y, cv=PredefinedSplit(fold), method=method)
@@ -120,7 +125,7 @@ def test_real_folds_give_what_cross_val_predict_does(classify):
 
 
 def test_an_unsupervised_step_needs_no_folds():
-    assert not folds_if_needed(piped(FOREST), [{"model": FOREST}], X, Y, {}, {})
+    assert not folds_of(piped(FOREST), {"model": FOREST})
 
 
 POISSON = skdtx.PChanceForestRegressor(

@@ -26,7 +26,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import skdtx
 from skdtx.model_selection import HyperoptSearchCV
-from skdtx.model_selection._search.defaults import FIRST_DEFAULTS
+from skdtx.model_selection._search.describe import FIRST_DEFAULTS
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:One or more of the t", "ignore::sklearn.exceptions.FitFailedWarning"

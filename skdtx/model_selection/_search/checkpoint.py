@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skdtx._base.validation import require
-from skdtx.model_selection._search.defaults import FIRST_DEFAULTS, REDEFINED
+from skdtx.model_selection._metadata import Problem
 from skdtx.model_selection._search.describe import (
+    FIRST_DEFAULTS,
+    REDEFINED,
     describe,
     digest,
     has_own_code,
     without_bytecode,
 )
-from skdtx.model_selection._search.folds import Fold, Problem, as_scores
+from skdtx.model_selection._search.folds import Fold, as_scores
 from skdtx.model_selection._search.trial import Candidate, Draw, FoldResult, Trial
 
 if TYPE_CHECKING:
@@ -62,7 +64,10 @@ class Checkpoint:
 
         ``rebuild`` gives a trial's candidate from its number and its draw.
         """
-        if self._header and (changes := _changes(*self._comparable(search))):
+        stored, own = self._header["search"] if self._header else search, search
+        if not self.seeds_fits:  # leave out what the formats differ in
+            stored, own = without_bytecode(stored), _as_stored(search, stored)
+        if changes := _changes(stored, own):
             raise self._refusal(f"is from a search with different {changes}")
         metrics: set[frozenset[str]] = set()
         for line, trial in self._unchecked.items():
@@ -85,14 +90,6 @@ class Checkpoint:
             header["search"] = search
             self._write(header)
             self._header = header
-
-    def _comparable(self, search: Record) -> tuple[Record, Record]:
-        """Return the stored search and this one, less what their formats differ in."""
-        assert self._header is not None
-        stored = self._header["search"]
-        if self._header["version"] >= 3:
-            return stored, search
-        return without_bytecode(stored), _as_stored(search, stored)
 
     def _witnesses(
         self, search: Record, rebuild: Callable[[int, Draw], Candidate]
@@ -143,11 +140,10 @@ class Checkpoint:
         lines = content.splitlines(keepends=True)
         if lines and _is_torn(lines[-1], is_header=len(lines) == 1):
             lines.pop()
-        for number, line in enumerate(lines, start=1):
-            if number == 1:
-                self._read_header(line)
-            else:
-                self._read_trial(line, number)
+        if lines:
+            self._read_header(lines[0])
+        for number, line in enumerate(lines[1:], start=2):
+            self._read_trial(line, number)
         self._whole_bytes = sum(map(len, lines))
 
     def _read_header(self, line: bytes) -> None:

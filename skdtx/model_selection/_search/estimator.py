@@ -16,9 +16,9 @@ from sklearn.utils import Tags, check_random_state, get_tags, indexable
 from sklearn.utils.parallel import Parallel
 
 from skdtx._base.declared import declared, parameter
+from skdtx._base.docs import documented_fit
 from skdtx._base.sklearn_private import (
     Interval,
-    callback_arguments,
     check_method_params,
     fit_context,
     public_scorer,
@@ -27,20 +27,25 @@ from skdtx._base.sklearn_private import (
 from skdtx._fit.settings import at_least
 from skdtx._target import target_of
 from skdtx.model_selection._interrupts import end_with_parent, watching_for_interrupts
-from skdtx.model_selection._metadata import ACCEPTS, FITTED, BaseSearch, find
-from skdtx.model_selection._search import results
+from skdtx.model_selection._metadata import ACCEPTS, FITTED, BaseSearch, Problem, find
 from skdtx.model_selection._search.checkpoint import Checkpoint, identify
 from skdtx.model_selection._search.folds import (
     Fold,
-    Problem,
     callback_hooks,
     draw_folds,
     run_trials,
     scores_alike,
 )
-from skdtx.model_selection._search.loop import Loop
-from skdtx.model_selection._search.progress import progress_bar
-from skdtx.model_selection._search.trial import Candidate, History, Scores, Trial
+from skdtx.model_selection._search.loop import Loop, progress_bar
+from skdtx.model_selection._search.trial import (
+    Candidate,
+    Scores,
+    Trial,
+    first_scores,
+    fit_records,
+    rank_failures_last,
+    report_failures,
+)
 
 
 @declared()
@@ -148,6 +153,7 @@ class HyperoptSearchCV(BaseSearch):
 
     # BaseSearchCV.fit cannot take stored trials, and gives up on a batch that fails.
     @fit_context(prefer_skip_nested_validation=False)
+    @documented_fit("search")
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Run the search, or resume it from its checkpoint.
 
@@ -161,11 +167,6 @@ class HyperoptSearchCV(BaseSearch):
             Metadata for the estimator, the scorer and the splitter, such as
             ``sample_weight`` and ``groups``. ``clusters`` and ``exposure`` go to each
             step that takes them, and the folds and the scores allow for them.
-
-        Returns
-        -------
-        self : HyperoptSearchCV
-            The fitted search.
         """
         from skdtx.model_selection._search.proposer import Proposer
         from skdtx.model_selection._search.space import Space
@@ -187,7 +188,7 @@ class HyperoptSearchCV(BaseSearch):
         refit_metric = self.refit if isinstance(self.refit, str) else None
         loop = Loop(
             proposer,
-            History(self.objective or refit_metric),
+            self.objective or refit_metric,
             checkpoint,
             n_iter=self.n_iter,
             batch_size=self.batch_size,
@@ -198,14 +199,13 @@ class HyperoptSearchCV(BaseSearch):
         context = self._init_callback_context(max_subtasks=1 + bool(self.refit))
         with self._task(context, problem, routed):
             stop_reason = self._search(loop, problem, folds, context)
-            self._tabulate(loop.history, len(folds))
+            self._tabulate(loop, len(folds))
             self.stop_reason_ = stop_reason
             if self.refit:
                 self._refit(problem, routed, context)
         return self
 
     def _pose(self, X: Any, y: Any, params: dict[str, Any]) -> tuple[Problem, Any]:
-        """Return what each fit needs, and the metadata by where it goes."""
         if y is None and get_tags(self.estimator).target_tags.required:
             raise ValueError(
                 f"{type(self.estimator).__name__} requires y to be passed, but the "
@@ -214,20 +214,7 @@ class HyperoptSearchCV(BaseSearch):
         X, y = indexable(X, y)
         if y is not None and self.scoring is None:
             target_of(self.estimator).check_scorable(y)
-        routed, scorer, score_params = self._route(check_method_params(X, params))
-        problem = Problem(
-            clone(self.estimator),
-            X,
-            y,
-            scorer,
-            fit_params=dict(routed.estimator.fit),
-            score_params=score_params,
-            callback_arguments=callback_arguments(routed),
-            return_train_score=self.return_train_score,
-            raise_errors=self.error_score == "raise",
-            verbose=self.verbose,
-        )
-        return problem, routed
+        return super()._pose(X, y, check_method_params(X, params))
 
     def _seed(self, checkpoint: Checkpoint | None) -> int:
         if isinstance(self.random_state, Integral):
@@ -278,8 +265,8 @@ class HyperoptSearchCV(BaseSearch):
             return run_trials(trials, problem, folds, parallel, hooks, check_interrupt)
 
         def report(trial: Trial) -> None:
-            self._check_metrics(results.first_scores([trial]))
-            advance(trial.score(loop.history.objective))
+            self._check_metrics(first_scores([trial]))
+            advance(trial.score(loop.objective))
 
         with (
             watching_for_interrupts() as check_interrupt,
@@ -300,19 +287,19 @@ class HyperoptSearchCV(BaseSearch):
                     f"{list(scores)}."
                 )
 
-    def _tabulate(self, history: History, n_folds: int) -> None:
+    def _tabulate(self, loop: Loop, n_folds: int) -> None:
         """Set ``cv_results_`` and what follows from it."""
-        trials = history.trials
+        trials = loop.trials
         fill = np.nan if self.error_score == "raise" else float(self.error_score)
-        results.report_failures(trials, history.objective, fill)
+        report_failures(trials, loop.objective, fill)
         candidates = [trial.candidate for trial in trials]
-        records = results.fit_records(trials, fill)
+        records = fit_records(trials, fill)
         table = self._format_results(candidates, n_folds, records)
-        results.rank_failures_last(table, trials)
+        rank_failures_last(table, trials)
 
         self.cv_results_, self.n_splits_ = table, n_folds
         self.scorer_ = public_scorer(self._get_scorers()[0])
-        self.multimetric_ = isinstance(results.first_scores(trials), dict)
+        self.multimetric_ = isinstance(first_scores(trials), dict)
         self._choose_best(candidates)
 
     def _refit(self, problem: Problem, routed: Any, root: Any) -> None:

@@ -4,7 +4,7 @@ import copy
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from numbers import Integral
 from typing import Any
@@ -16,7 +16,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from skdtx._base.sklearn_private import fit_and_score, has_callbacks, num_samples
 from skdtx._data.folds import Fold, cluster_folds
 from skdtx._target import target_of
-from skdtx.model_selection._metadata import parts_of
+from skdtx.model_selection._metadata import Problem, parts_of
 from skdtx.model_selection._search.trial import Candidate, FoldResult, Scores, Trial
 
 # The arguments for scikit-learn's callbacks, by trial number and fold.
@@ -24,7 +24,7 @@ Hooks = dict[tuple[int, int], dict[str, Any]]
 
 
 def draw_folds(
-    cv: Any, problem: "Problem", params: dict[str, Any], clusters: Any, seed: int
+    cv: Any, problem: Problem, params: dict[str, Any], clusters: Any, seed: int
 ) -> list[Fold]:
     """Split once for all trials, in a way that a resumed search can repeat."""
     if not isinstance(getattr(cv, "random_state", 0), Integral):
@@ -41,28 +41,6 @@ def draw_folds(
     if not folds:
         raise ValueError("cv gave no folds. Is it an iterator that has been used up?")
     return folds
-
-
-@dataclass
-class Problem:
-    """What every fit needs, and all that a worker is sent.
-
-    joblib's Dask backend scatters each large argument to one worker, and cannot go on
-    if that worker is lost. It does not look inside this object, so the data travels
-    with each task and the scheduler can run the task again elsewhere.
-    """
-
-    estimator: Any
-    X: Any
-    y: Any
-    scorer: Any
-    fit_params: dict[str, Any]
-    score_params: dict[str, Any]
-    callback_arguments: dict[str, Any]
-    return_train_score: bool
-    raise_errors: bool
-    verbose: int
-    seed: int | None = None  # for each part of a candidate that has none of its own
 
 
 def run_trials(

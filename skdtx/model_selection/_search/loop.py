@@ -1,12 +1,16 @@
-"""The loop that proposes, fits and records trials until something stops it."""
+"""The loop that proposes, fits and records trials, and its progress bar."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from rich import progress
+
 from skdtx.model_selection._search.checkpoint import Checkpoint
-from skdtx.model_selection._search.trial import History, Trial
+from skdtx.model_selection._search.trial import Trial
 
 if TYPE_CHECKING:
     from skdtx.model_selection._search.proposer import Proposer
@@ -21,21 +25,23 @@ class Loop:
     """
 
     proposer: "Proposer"
-    history: History
+    objective: str | None
     checkpoint: Checkpoint | None
     n_iter: int
     batch_size: int
     patience: int
     deadline: float
+    trials: list[Trial] = field(default_factory=list)  # finished, and in order
 
     def run(
         self,
         fit: Callable[[list[Trial], Iterable[Trial]], Iterator[Trial]],
         report: Callable[[Trial], None],
     ) -> str:
-        """Fill the history, and return the reason for stopping."""
-        while (n_left := self.n_iter - len(self.history.trials)) > 0:
-            if (patience_left := self.patience - self.history.n_since_best) <= 0:
+        """Run the trials, and return the reason for stopping."""
+        best, n_since_best = -math.inf, 0
+        while (n_left := self.n_iter - len(self.trials)) > 0:
+            if (patience_left := self.patience - n_since_best) <= 0:
                 return "n_iter_no_change"
             # A batch ends where the search might, so that no fit is thrown away.
             batch = self._propose(min(self.batch_size, n_left, patience_left))
@@ -52,13 +58,17 @@ class Loop:
             for trial in batch:
                 if not trial.folds:
                     return "timeout"
-                self.history.append(trial)
-                self.proposer.tell(trial.number, trial.score(self.history.objective))
+                self.trials.append(trial)
+                self.proposer.tell(trial.number, score := trial.score(self.objective))
+                if score > best:
+                    best, n_since_best = score, 0
+                elif best > -math.inf:  # until a trial works, nothing has stalled
+                    n_since_best += 1
         return "n_iter"
 
     def _propose(self, size: int) -> list[Trial]:
         batch = []
-        first = len(self.history.trials)
+        first = len(self.trials)
         for number in range(first, first + size):
             stored = self.checkpoint.trials.get(number) if self.checkpoint else None
             trial = self.proposer.ask(number, stored.draw if stored else None)
@@ -74,3 +84,29 @@ class Loop:
             if trial.number > 0 and time.monotonic() >= self.deadline:
                 return
             yield trial
+
+
+@contextmanager
+def progress_bar(n_trials: int, show: bool) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the score of each finished trial."""
+    if not show:
+        yield lambda score: None
+        return
+    best = -math.inf
+    with progress.Progress(
+        "Trials",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        "{task.description}",
+    ) as bar:
+        task = bar.add_task("no score yet", total=n_trials)
+
+        def advance(score: float) -> None:
+            nonlocal best
+            if score > best:
+                best = score
+                bar.update(task, description=f"best score {best:.4f}")
+            bar.advance(task)
+
+        yield advance
