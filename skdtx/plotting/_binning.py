@@ -16,6 +16,7 @@ from skdtx.plotting._axes import (
     MAX_CURVES,
     key,
     label,
+    literal,
     name_ticks,
     panels,
     share_x,
@@ -23,7 +24,6 @@ from skdtx.plotting._axes import (
     whole_ticks,
 )
 from skdtx.plotting._display import PANELS, display
-from skdtx.plotting._text import literal
 
 _RATE = "target_rate"
 _LETTERS_ACROSS = 80

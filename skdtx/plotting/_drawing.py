@@ -1,7 +1,7 @@
 """Draw a tree's cards. Lengths are points at natural size, and y runs downwards."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib import pyplot as plt
@@ -11,14 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyBboxPatch, Patch, PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.text import Text
+from scipy import ndimage
 
 from skdtx._base.palette import GREY, INK, MIST, PALE, SOFT_INK
 from skdtx._data.warnings import warn
 from skdtx._target.looks import Curve, Entry
 from skdtx._tree.tree import Tree
+from skdtx.plotting._axes import literal
 from skdtx.plotting._cards import Card
-from skdtx.plotting._layout import spread, tallest
-from skdtx.plotting._text import literal
 
 _SMALLEST = 8.5
 _TITLE = {"fontsize": 10.5, "fontweight": "bold"}
@@ -38,15 +38,6 @@ _SLACK = 1.04  # hinting makes text a little wider at some resolutions
 _KEY_SLACK = 1.06  # and the key's long lines have no padding to take that up
 
 
-class Drawn(NamedTuple):
-    """The artists of a tree: the lists hold one for each node, or each but the root."""
-
-    ax: Axes
-    boxes: list[Patch]
-    edges: list[Patch]
-    labels: list[Text]
-
-
 class _Zoom(Artist):
     """Keep text and lines in proportion to the axes, however those are resized."""
 
@@ -59,13 +50,9 @@ class _Zoom(Artist):
 
     def draw(self, renderer: Any) -> None:
         ax: Any = self.axes
-        self._frame(ax)
         scale = ax.bbox.width / abs(ax.viewLim.width) / ax.figure.dpi * 72
         for resize, natural in self.sizes:
             resize(natural * scale)
-
-    def _frame(self, ax: Axes) -> None:
-        """Leave the view as it is: the tree fills the axes."""
 
 
 class _FixedZoom(_Zoom):
@@ -75,7 +62,8 @@ class _FixedZoom(_Zoom):
         super().__init__()
         self.size, self.fontsize = size, fontsize
 
-    def _frame(self, ax: Axes) -> None:
+    def draw(self, renderer: Any) -> None:
+        ax: Any = self.axes
         room = np.array(ax.bbox.size) / ax.figure.dpi * 72
         scale = self.fontsize / _SMALLEST
         needed = self.size * scale + 2  # for the outermost lines
@@ -89,6 +77,7 @@ class _FixedZoom(_Zoom):
             scale *= shrink
         low, high = (self.size - room / scale) / 2, (self.size + room / scale) / 2
         ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]))
+        super().draw(renderer)
 
 
 class _Pen:
@@ -136,7 +125,7 @@ class _Plan:
         heights = parts[..., 1].sum(axis=0) + 2 * _PAD + 6
         self.boxes = np.column_stack([np.maximum(inside, _MIN_WIDTH), heights])
         widths = np.maximum(self.boxes[:, 0], self.labels[:, 0] + _PAD)
-        x = spread(tree, widths, np.clip(_AIR / tree.n_leaves, *_GAPS))
+        x = _spread(tree, widths, np.clip(_AIR / tree.n_leaves, *_GAPS))
         self._stack(x)
         tree_width = (x + widths / 2).max()
         self._flow(key, max(tree_width, _MIN_PICTURE))
@@ -145,10 +134,12 @@ class _Plan:
     def _stack(self, x: np.ndarray) -> None:
         """Give each depth three bands: where edges bend, for labels, and for cards."""
         tree = self.tree
-        bends = np.clip(0.14 * tallest(tree, abs(x - x[tree.parent])), 24, 60)
-        labels = 1.06 * tallest(tree, self.labels[:, 1]) + _STEM + 4
+        reach, labels, boxes = (
+            ndimage.maximum(sizes, tree.depth, np.arange(tree.max_depth + 1))
+            for sizes in (abs(x - x[tree.parent]), self.labels[:, 1], self.boxes[:, 1])
+        )
+        bends, labels = np.clip(0.14 * reach, 24, 60), 1.06 * labels + _STEM + 4
         bends[0] = labels[0] = 0
-        boxes = tallest(tree, self.boxes[:, 1])
         bottoms = np.cumsum(bends + labels + boxes)
         self.y = (bottoms - boxes)[tree.depth]
         self.bend_stop = self.y - labels[tree.depth]
@@ -177,8 +168,11 @@ class _Plan:
 
 def draw_tree(
     tree: Tree, cards: list[Card], key: list[Entry], ax: Any, fontsize: float | None
-) -> Drawn:
-    """Draw a card for each node. With no axes, a figure is made to fit."""
+) -> tuple[Axes, list[Patch], list[Patch], list[Text]]:
+    """Draw a tree; return the axes, and its boxes, edges and edges' labels.
+
+    With no axes, a figure is made to fit.
+    """
     plan = _Plan(tree, cards, key)
     pen, nodes = _prepare(ax, plan, fontsize), range(tree.node_count)
     ax = pen.ax
@@ -186,7 +180,7 @@ def draw_tree(
     pen.add(Rectangle((0, 0), 1, 1, transform=ax.transAxes, fc="white", lw=0, zorder=0))
     for entry in plan.entries:
         _draw_entry(pen, *entry)
-    return Drawn(
+    return (
         ax,
         [_draw_card(pen, plan, node) for node in nodes],
         [_draw_edge(pen, plan, node) for node in nodes[1:]],
@@ -288,3 +282,29 @@ def _draw_entry(pen: _Pen, x: float, y: float, entry: Entry) -> None:
         pen.box(x + 5, y - 8.2, (10, 10), 2, fc=MIST, ec=GREY, lw=0.9, ls="--")
     x += _SYMBOL * bool(entry.symbol)
     pen.write(x, y, entry.text, ha="left", va="baseline", color=SOFT_INK, **_KEY)
+
+
+def _spread(tree: Tree, widths: np.ndarray, gap: float) -> np.ndarray:
+    """Return the centre of each node, the leftmost edge being 0.
+
+    Two subtrees are pushed together until their outlines are ``gap`` apart at some
+    depth, so a shallow branch can sit above a deep neighbour. A parent is midway.
+    """
+    offset = np.zeros(tree.node_count)  # from the parent
+    # A subtree's left and right edge at each depth, measured from its root.
+    outlines: dict[int, np.ndarray] = {}
+    for node in reversed(range(tree.node_count)):
+        outline = np.array([[-0.5, 0.5]]) * widths[node]
+        if not tree.is_leaf[node]:
+            children = [node + 1, tree.children_right[node]]
+            left, right = (outlines.pop(child) for child in children)
+            shared = min(len(left), len(right))
+            half = ((left[:shared, 1] - right[:shared, 0]).max() + gap) / 2
+            offset[children] = -half, half
+            left, right = left - half, right + half
+            both = np.column_stack([left[:shared, 0], right[:shared, 1]])
+            outline = np.vstack([outline, both, left[shared:], right[shared:]])
+        outlines[node] = outline
+    for node in range(1, tree.node_count):
+        offset[node] += offset[tree.parent[node]]
+    return offset - outlines[0].min()

@@ -13,9 +13,8 @@ from skdtx._base.palette import BLUE, GREY, PALE, SLATE
 from skdtx._base.words import format_number
 from skdtx._model.fitted import find_tree
 from skdtx.inspection import node_table, qini_curve
-from skdtx.plotting._axes import key, label, mark, panels
+from skdtx.plotting._axes import key, label, literal, mark, panels
 from skdtx.plotting._display import AXES, display
-from skdtx.plotting._text import literal
 
 
 @display(AXES)

@@ -18,11 +18,15 @@ from skdtx._engine import GrowthRules, resolve_criterion
 from skdtx._fit.stumps import best_cut, column_table
 from skdtx._target import BY_TASK, Classes, Numbers, Target
 from skdtx.plotting._axes import key, label, mark, panels, share_x
-from skdtx.plotting._column import plot_classes, plot_numbers
-from skdtx.plotting._cuts import fitted_cuts, pick, unordered
+from skdtx.plotting._column import ColumnScale, plot_classes, plot_numbers
+from skdtx.plotting._cuts import (
+    candidate_cuts,
+    fitted_cuts,
+    gain_curve,
+    pick,
+    unordered,
+)
 from skdtx.plotting._display import display
-from skdtx.plotting._gain import candidate_cuts, gain_curve
-from skdtx.plotting._scale import ColumnScale
 
 _CUTS_NAMED = 4
 

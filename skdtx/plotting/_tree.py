@@ -1,4 +1,4 @@
-"""The picture of a tree."""
+"""The picture of a tree, with the branches that pruning removed if they are wanted."""
 
 from collections.abc import Sequence
 from dataclasses import field, replace
@@ -8,15 +8,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.utils import check_scalar
 
 from skdtx._base.words import format_pchance, wrap
+from skdtx._fit.regrowing import regrower_of
 from skdtx._model.bins import CodedColumn
-from skdtx._model.fitted import cut_at_depth, find_tree
+from skdtx._model.fitted import FittedTree, cut_at_depth, find_tree
 from skdtx._target import Answers, target_of, target_of_tree
 from skdtx._target.base import is_shrunken, is_weighted
 from skdtx._target.looks import Entry, Look
 from skdtx._tree.decisions import DecidedTree, threshold_note
+from skdtx._tree.shrinkage import shrink, shrinkage_at
 from skdtx._tree.tree import Tree
 from skdtx.plotting._cards import (
     Card,
@@ -28,7 +31,6 @@ from skdtx.plotting._cards import (
     with_line,
 )
 from skdtx.plotting._display import display
-from skdtx.plotting._regrow import regrow
 
 _LEAVES_BY_DEFAULT = 32
 _LEAVES_AT_MOST = 128  # a figure that fits more takes gigabytes to save
@@ -137,7 +139,7 @@ class TreeDisplay:
             if X is None or y is None:
                 raise ValueError("To show the pruned branches, pass both X and y.")
             rows = X, y, sample_weight, clusters, exposure
-            tree, pruned, estimates = regrow(fitted, *rows, pruned_depth)
+            tree, pruned, estimates = _regrow(fitted, pruned_depth, *rows)
             if isinstance(decided := fitted.tree, DecidedTree):
                 tree = DecidedTree.of(tree, decided.calibration, decided.rule)
         names = answers.classes if class_names is None else class_names
@@ -196,9 +198,9 @@ class TreeDisplay:
 
         answers = self._answers()
         look = answers.look(drawn)
-        cards = self._cards(look, pruned, ends, node_ids, missing_rings)
-        notes = self._notes(answers, look, kept, depth, pruned, missing_rings)
-        key = [*look.key, *notes]
+        cards = self._cards(look, pruned, depth, node_ids, missing_rings)
+        key = look.key + [Entry("dashes", "pruned")] * bool(pruned[drawn].any())
+        key += self._notes(answers, look, kept, depth, missing_rings)
         self.ax_, self.boxes_, self.edges_, self.edge_labels_ = draw_tree(
             tree.collapse(ends), cards, key, ax, fontsize
         )
@@ -222,12 +224,7 @@ class TreeDisplay:
         return most if max_depth is None else min(max_depth, most)
 
     def _cards(
-        self,
-        look: Look,
-        pruned: np.ndarray,
-        ends: np.ndarray,
-        node_ids: bool,
-        rings: bool,
+        self, look: Look, pruned: np.ndarray, depth: int, node_ids: bool, rings: bool
     ) -> list[Card]:
         tree, cards = self.tree, []
         answers = tree.is_leaf | (np.append(pruned[1:], False) & ~pruned)
@@ -241,7 +238,7 @@ class TreeDisplay:
                 column = wrap(f"pruned: {split_name(tree, node)}", 22)
                 pchance = format_pchance(tree.log_pchance[node])
                 card = with_line(card, f"{column}\npchance {pchance}")
-            elif ends[node] and leaves_below[node] > 1:
+            elif tree.depth[node] == depth and leaves_below[node] > 1:
                 card = with_line(card, f"{leaves_below[node]:,} leaves below")
                 card = replace(card, continues=True)
             card = with_branch(card, tree, node, ring=rings) if node else card
@@ -249,17 +246,9 @@ class TreeDisplay:
         return cards
 
     def _notes(
-        self,
-        answers: Answers,
-        look: Look,
-        kept: Tree,
-        depth: int,
-        pruned: np.ndarray,
-        rings: bool,
+        self, answers: Answers, look: Look, kept: Tree, depth: int, rings: bool
     ) -> list[Entry]:
         notes = []
-        if pruned[self.nodes_].any():
-            notes.append(Entry("dashes", "pruned"))
         if rings and len(self.nodes_) > 1:
             # A collapser sends unseen categories to a group, which the edges tell of.
             binned = any(isinstance(column, CodedColumn) for column in kept.schema)
@@ -280,3 +269,57 @@ class TreeDisplay:
         elif depth < self.tree.max_depth:
             notes.append(Entry(None, f"Cut at depth {depth}: pruned branches go on."))
         return notes
+
+
+def _regrow(
+    fitted: FittedTree, depth: int, X: Any, *by_row: Any
+) -> tuple[Tree, np.ndarray, Any]:
+    """Return a tree ``depth`` levels past each leaf, its added nodes, its estimates."""
+    estimator, X = fitted.estimator, fitted.transform(X)
+    fitted.encode(X)  # to check
+    model = clone(estimator)
+    model.max_depth = min(model.max_depth or np.inf, fitted.tree.max_depth + depth)
+    regrower = regrower_of(model)
+    grown = regrower.unpruned(X, *by_row)
+    twins = _twins(fitted.tree, grown)
+    pruned = np.ones(grown.node_count, dtype=bool)
+    pruned[twins] = False
+    leaf_depth = grown.path_max(np.where(pruned, 0, grown.depth))
+    last = grown.depth >= leaf_depth + depth
+    survivors = np.diff(grown.renumbered(last), prepend=-1) > 0
+    maxpchance = getattr(estimator, "maxpchance_", getattr(model, "maxpchance", 1.0))
+    shrinkage = shrinkage_at(model.shrinkage, maxpchance)
+    shown = shrink(regrower.collapse(grown, last), shrinkage, model.prune_direction)
+    estimates = getattr(model, "estimates_", None)
+    return replace(shown, schema=fitted.tree.schema), pruned[survivors], estimates
+
+
+def _twins(tree: Tree, grown: Tree) -> np.ndarray:
+    """Return the regrown tree's node for each node of the fitted one."""
+    twins = np.zeros(tree.node_count, dtype=np.intp)
+    for node in range(tree.node_count):
+        twin = twins[node]
+        if not _same(tree, node, grown, twin):
+            raise ValueError(
+                "The pruned branches cannot be shown, as X and y do not grow this tree "
+                "again. Pass the rows, sample_weight, clusters and exposure that it "
+                "was fitted on, and fit it with an integer random_state if it uses one."
+            )
+        if not tree.is_leaf[node]:
+            twins[node + 1] = twin + 1
+            twins[tree.children_right[node]] = grown.children_right[twin]
+    return twins
+
+
+def _same(tree: Tree, node: int, grown: Tree, twin: int) -> bool:
+    ours, theirs = tree.observed_value, grown.observed_value
+    if (
+        tree.n_node_samples[node] != grown.n_node_samples[twin]
+        or ours.shape[1:] != theirs.shape[1:]
+        or not np.allclose(ours[node], theirs[twin], atol=1e-9 * np.abs(ours[0]).max())
+    ):
+        return False
+    return bool(tree.is_leaf[node]) or (
+        tree.feature[node] == grown.feature[twin]
+        and np.array_equal(tree.threshold[node], grown.threshold[twin], equal_nan=True)
+    )
