@@ -4,17 +4,20 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn import linear_model, svm
 
 from skdtx._base.as_fitted import as_fitted
+from skdtx._base.sklearn_private import has_log_link
 from skdtx._base.state import VersionedEstimator
 from skdtx._base.wrappers import look_inside
 from skdtx._data.column import Column
-from skdtx._model.bins import Coded, Steps, binnings_of, outputs_of
-from skdtx._model.card import column_points
+from skdtx._data.schema import Schema
+from skdtx._model.bins import Coded, CodedColumn, Source, Steps, binnings_of, outputs_of
+from skdtx._model.card import card_binnings, column_points
 from skdtx._model.fitted import refuse_unfitted
 from skdtx._model.inputs import in_raw_columns, raw_names, trace
-from skdtx._model.linear import is_linear, linear_sum
-from skdtx._model.model import Model, TreeTerm
+from skdtx._model.model import AnyTerm, BinTerm, Link, Model, SlopeTerm, TreeTerm
 from skdtx._target import target_of
 from skdtx._tree.tree import Tree
 
@@ -33,13 +36,13 @@ def find_model(model: Any, inside: tuple[Any, Steps] | None = None) -> Model:
     origins, coded = trace(named, len(names))
     read = [names[j] for j in origins]
     numbers = tuple(map(Column, read))
-    if steps and is_linear(estimator):
-        found = linear_sum(estimator, in_raw_columns(numbers, coded, read))
+    if steps and _is_linear(estimator):
+        found = _linear_sum(estimator, in_raw_columns(numbers, coded, read))
     elif _is_scorecard(estimator):
         evidence = _weights_of_evidence(estimator, steps, coded)
         woes = in_raw_columns(numbers, evidence, read)
         found = replace(
-            linear_sum(estimator.logistic_regression_, woes),
+            _linear_sum(estimator.logistic_regression_, woes),
             estimator=estimator,
             classes=estimator.classes_,
             points=column_points(estimator, steps, coded, read),
@@ -49,7 +52,12 @@ def find_model(model: Any, inside: tuple[Any, Steps] | None = None) -> Model:
         if steps:
             schema = in_raw_columns(trees[0].schema, coded, read)
             trees = [replace(tree, schema=schema) for tree in trees]
-        found = _of_trees(estimator, trees)
+        if hasattr(estimator, "learning_rates_"):
+            found = _residual_sum(estimator, trees)
+        elif hasattr(estimator, "estimator_weights_"):
+            found = _vote(estimator, trees)
+        else:
+            found = _average(estimator, trees)
     return replace(found, steps=steps, names=names, origins=tuple(origins))
 
 
@@ -60,8 +68,7 @@ def _is_scorecard(estimator: Any) -> bool:
 def _own_names(estimator: Any) -> tuple[str, ...]:
     if not _is_scorecard(estimator):
         return tuple(column.name for column in trees_of(estimator)[0].schema)
-    coded = _weights_of_evidence(estimator, (), {})
-    return tuple(coded[j].source.column.name for j in range(len(coded)))
+    return tuple(binning.source.column.name for binning in card_binnings(estimator))
 
 
 def _step_name(model: Any, step: Any) -> str:
@@ -89,14 +96,6 @@ def trees_of(estimator: Any) -> list[Tree]:
         "Expected a fitted skdtx tree, forest, native booster or scorecard, or a "
         f"search or pipeline that ends in one; got {type(estimator).__name__}."
     )
-
-
-def _of_trees(estimator: Any, trees: list[Tree]) -> Model:
-    if hasattr(estimator, "learning_rates_"):
-        return _residual_sum(estimator, trees)
-    if hasattr(estimator, "estimator_weights_"):
-        return _vote(estimator, trees)
-    return _average(estimator, trees)
 
 
 def _members(ensemble: Any) -> list[Tree]:
@@ -165,3 +164,42 @@ def _vote(booster: Any, trees: list[Tree]) -> Model:
         temperature=n_others,
         rounds_ties=True,
     )
+
+
+def _is_linear(estimator: Any) -> bool:
+    """Say whether an estimator is one of scikit-learn's own linear models."""
+    kind = type(estimator)
+    known = kind.__module__.startswith("sklearn.linear_model.")
+    return (known or kind in (svm.LinearSVC, svm.LinearSVR)) and all(
+        hasattr(estimator, name) for name in ("coef_", "intercept_")
+    )
+
+
+def _linear_sum(estimator: Any, schema: Schema) -> Model:
+    """Return a term for each binned column, however many outputs it has, or number."""
+    slopes = estimator.coef_
+    slopes = np.atleast_2d(slopes.toarray() if sparse.issparse(slopes) else slopes)
+    by_source: dict[Source, Any] = {}
+    terms: list[AnyTerm] = []
+    for column, slope in zip(schema, slopes.T.astype(np.float64), strict=True):
+        if isinstance(column, CodedColumn):
+            source, values = column.codes.source, np.outer(column.encoded_codes, slope)
+            by_source[source] = by_source.get(source, 0.0) + values
+        else:
+            terms.append(SlopeTerm(slope[np.newaxis], 0, column))
+    terms += [BinTerm(values, 0, source) for source, values in by_source.items()]
+    baseline = np.zeros(len(slopes)) + estimator.intercept_
+    classes = getattr(estimator, "classes_", None)
+    return Model(estimator, schema, tuple(terms), baseline, link_of(estimator), classes)
+
+
+def link_of(estimator: Any) -> Link:
+    """Return the link of a fitted linear model."""
+    match estimator:
+        case linear_model.LogisticRegression():
+            return "logit" if len(estimator.classes_) == 2 else "softmax"
+        case linear_model.SGDClassifier(loss="log_loss"):
+            return "logit" if len(estimator.classes_) == 2 else "margin"
+    if has_log_link(estimator):
+        return "log"
+    return "margin" if hasattr(estimator, "classes_") else "identity"

@@ -61,7 +61,12 @@ def find_tree(model: Any) -> FittedTree:
         model, later, _ = look_past_threshold(member.estimator)
         calibration, steps = (member, *calibration), steps + later
     if not isinstance(tree := getattr(model, "tree_", None), Tree):
-        raise _no_tree(model)
+        refuse_unfitted(model)
+        hint = " Pass one of its estimators_." if hasattr(model, "estimators_") else ""
+        raise TypeError(
+            "Expected a fitted skdtx tree, or a search or pipeline that ends in one; "
+            f"got {type(model).__name__}.{hint}"
+        )
     if steps and not hasattr(model, "feature_names_in_"):
         names = output_names(steps)
         if names is not None:
@@ -94,12 +99,3 @@ def refuse_unfitted(model: Any) -> None:
         check_is_fitted(model)
     if getattr(model, "refit", None) is False:
         raise ValueError("This search kept no model, as it was run with refit=False.")
-
-
-def _no_tree(model: Any) -> Exception:
-    refuse_unfitted(model)
-    hint = " Pass one of its estimators_." if hasattr(model, "estimators_") else ""
-    return TypeError(
-        "Expected a fitted skdtx tree, or a search or pipeline that ends in one; got "
-        f"{type(model).__name__}.{hint}"
-    )

@@ -1,13 +1,10 @@
 """Trees as text, pictures and rules; any model as SQL, ONNX or JSON."""
 
-from skdtx.export._explain import explain
-from skdtx.export._graphviz import export_graphviz
 from skdtx.export._json import from_json, to_json
 from skdtx.export._onnx import to_onnx
-from skdtx.export._rules import export_rules
 from skdtx.export._sklearn import to_sklearn
 from skdtx.export._sql import export_sql
-from skdtx.export._text import export_text
+from skdtx.export._views import explain, export_graphviz, export_rules, export_text
 
 __all__ = [
     "explain",

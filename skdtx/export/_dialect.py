@@ -37,6 +37,9 @@ class Dialect:
     has_time_zones = True
     has_typed_columns = True
     casts_dates = True  # or else text compares as it is
+    quotes = '""'  # around a name
+    double = "DOUBLE PRECISION"
+    timestamps = "TIMESTAMP", "TIMESTAMPTZ"  # without a time zone, and with one
     greatest, least, ln = "GREATEST", "LEAST", "LN"
     lateral = ",\n"  # joins a row that may use those before it
     longest_plain = math.inf  # characters; a longer expression reads each cell once
@@ -129,7 +132,8 @@ class Dialect:
         return f"{sign} {self.literal(threshold)}"
 
     def name(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
+        opening, closing = self.quotes[0], self.quotes[1]
+        return opening + name.replace(closing, 2 * closing) + closing
 
     def text(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"
@@ -143,12 +147,12 @@ class Dialect:
         return text if "e" in text else f"{text}e0"
 
     def infinity(self, number: float) -> str:
-        return f"CAST('{number}' AS DOUBLE PRECISION)"
+        return f"CAST('{number}' AS {self.double})"
 
     def instant(self, instant: pd.Timestamp) -> str:
         if instant.tz is None:
-            return f"TIMESTAMP '{instant}'"
-        return f"TIMESTAMPTZ '{instant.tz_convert('UTC')}'"
+            return f"{self.timestamps[0]} '{instant}'"
+        return f"{self.timestamps[1]} '{instant.tz_convert('UTC')}'"
 
     def duration(self, length: pd.Timedelta) -> str:
         return f"INTERVAL '{length // pd.Timedelta(1, 'us')} microseconds'"

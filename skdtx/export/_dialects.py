@@ -105,6 +105,7 @@ class DuckDB(Dialect):
 class SQLite(Dialect):
     has_booleans = has_durations = has_typed_columns = casts_dates = False
     greatest, least = "max", "min"
+    quotes = "``"  # in double quotes, a column that the table lacks would be text
 
     def let(self, stages: Stages, body: str) -> str:
         # OFFSET keeps SQLite from copying a value into each of its uses.
@@ -117,10 +118,6 @@ class SQLite(Dialect):
 
     def reference(self, stage: int, name: str) -> str:
         return name
-
-    def name(self, name: str) -> str:
-        # In double quotes, a column that the table lacks would be taken as text.
-        return _backquoted(name)
 
     def boolean(self, value: bool) -> str:
         return str(int(value))
@@ -165,6 +162,7 @@ class SQLite(Dialect):
 class MySQL(Dialect):
     has_booleans = has_durations = has_time_zones = casts_dates = False
     max_bytes = 16e6  # within MariaDB's default max_allowed_packet
+    quotes = "``"
 
     def row(self, values: dict[str, str]) -> str:
         # In MariaDB, no other table in a FROM may use the outer query's columns.
@@ -173,9 +171,6 @@ class MySQL(Dialect):
             f"{name} DOUBLE PATH '$[{k}]'" for k, name in enumerate(values)
         )
         return f"JSON_TABLE(JSON_ARRAY({cells}), '$' COLUMNS ({columns}))"
-
-    def name(self, name: str) -> str:
-        return _backquoted(name)
 
     def text(self, text: str) -> str:
         # Hexadecimal depends on neither sql_mode nor the connection's character set.
@@ -197,6 +192,9 @@ class MySQL(Dialect):
 
 
 class Spark(Dialect):
+    quotes, double = "``", "DOUBLE"
+    timestamps = "TIMESTAMP_NTZ", "TIMESTAMP_LTZ"
+
     def let(self, stages: Stages, body: str) -> str:
         for k, stage in reversed(list(enumerate(stages))):
             row = f"array(struct({named(stage)}))"
@@ -209,21 +207,13 @@ class Spark(Dialect):
                 f"Spark would read a variable in the name of column {name!r}. Rename "
                 "it, and fit again."
             )
-        return _backquoted(name)
+        return super().name(name)
 
     def text(self, text: str) -> str:
         # Settings decide what a backslash means, and ${x} is replaced by a variable.
         if re.search(r"['\\]|\$\{", text):
             return f"CAST(X'{text.encode().hex()}' AS STRING)"
         return super().text(text)
-
-    def infinity(self, number: float) -> str:
-        return f"CAST('{number}' AS DOUBLE)"
-
-    def instant(self, instant: pd.Timestamp) -> str:
-        if instant.tz is None:
-            return f"TIMESTAMP_NTZ '{instant}'"
-        return f"TIMESTAMP_LTZ '{instant.tz_convert('UTC')}'"
 
     def cast_to(self, x: str, value: pd.Timestamp | pd.Timedelta) -> str:
         if isinstance(value, pd.Timedelta):
@@ -240,6 +230,7 @@ class Spark(Dialect):
 class BigQuery(Dialect):
     has_durations = False
     max_bytes = 1_024_000
+    double, timestamps = "FLOAT64", ("DATETIME", "TIMESTAMP")
 
     def row(self, values: dict[str, str]) -> str:
         return f"UNNEST([STRUCT({named(values)})])"
@@ -255,14 +246,6 @@ class BigQuery(Dialect):
     def text(self, text: str) -> str:
         escapes = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"}
         return f"'{text.translate(str.maketrans(escapes))}'"
-
-    def infinity(self, number: float) -> str:
-        return f"CAST('{number}' AS FLOAT64)"
-
-    def instant(self, instant: pd.Timestamp) -> str:
-        if instant.tz is None:
-            return f"DATETIME '{instant}'"
-        return f"TIMESTAMP '{instant.tz_convert('UTC')}'"
 
     def read_number(self, x: str, constants: Sequence[float]) -> str:
         if set(constants) == {0.5}:  # it may be a BOOL, which has no cast to FLOAT64
@@ -280,12 +263,10 @@ class SQLServer(Dialect):
     has_durations = False
     ln, lateral = "LOG", "\nCROSS APPLY "
     max_bytes = 65_536 * 4096  # packets of the default size
+    quotes = "[]"
 
     def rounded(self, x: str) -> str:
         return f"ROUND({x}, 0)"
-
-    def name(self, name: str) -> str:
-        return "[" + name.replace("]", "]]") + "]"
 
     def text(self, text: str) -> str:
         # A backslash at the end of a line would be dropped, with the line break.
@@ -327,10 +308,6 @@ DIALECTS: dict[str, type[Dialect]] = {
     "bigquery": BigQuery,
     "tsql": SQLServer,
 }
-
-
-def _backquoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
 
 
 def _came_from_float32(number: float) -> bool:

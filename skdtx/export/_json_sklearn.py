@@ -28,7 +28,7 @@ from skdtx._base.sklearn_private import (
 )
 from skdtx._base.state import name_in_package
 from skdtx._base.validation import require
-from skdtx._model.linear import link_of
+from skdtx._model.estimators import link_of
 
 
 class KeptColumns(SelectorMixin, BaseEstimator):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,14 +26,6 @@ from skdtx._tree.tree import Tree
 from skdtx.ensemble import PChanceForestClassifier, PChanceForestRegressor
 
 _N_GROUPS = 128  # an error for each row and column could take too much memory
-
-
-class _Shuffled(NamedTuple):
-    """What shuffling each of a tree's columns adds to its mean loss."""
-
-    columns: np.ndarray
-    added: np.ndarray
-    errors: np.ndarray  # (n_columns, n_groups): each group's part in the error of that
 
 
 @checked(random_state=["random_state"], n_jobs=[Integral, None])
@@ -97,19 +89,22 @@ def oob_importance(
     given = y, sample_weight, clusters, exposure
     sample = read_as_fitted(forest, values, *given)
     target, random = target_of(forest), check_random_state(random_state)
-    seeds, groups = random.randint(MAX_SEED, size=len(trees)), _groups(sample, random)
+    seeds = random.randint(MAX_SEED, size=len(trees))
+    # The rows, or whole clusters, are dealt into groups that are independent.
+    groups = random.permutation(sample.units.max() + 1)[sample.units] % _N_GROUPS
 
-    def shuffled(job: tuple[Tree, np.ndarray, int]) -> _Shuffled:
+    def shuffled(job: tuple[Tree, np.ndarray, int]) -> tuple[np.ndarray, ...]:
         tree, rows, seed = job
         return _shuffle_columns(
             target, tree, values[rows], sample.take(rows), groups[rows], seed
         )
 
-    jobs = zip(trees, _unseen_rows(forest, X, sample), seeds, strict=True)
+    unseen = zip(trees, _unseen_rows(forest, X, sample), seeds, strict=True)
+    jobs = (job for job in unseen if len(job[1]))
     falls, errors = [], np.zeros((values.shape[1], _N_GROUPS))
-    for one in in_threads(shuffled, (job for job in jobs if len(job[1])), n_jobs):
-        falls.append(np.bincount(one.columns, one.added, values.shape[1]))
-        errors[one.columns] += one.errors
+    for used, added, own_errors in in_threads(shuffled, jobs, n_jobs):
+        falls.append(np.bincount(used, added, values.shape[1]))
+        errors[used] += own_errors
     if not falls:
         unit = "row" if clusters is None else "whole cluster"
         remedy = "bootstrap=True" + " and these clusters" * (clusters is not None)
@@ -148,11 +143,6 @@ def _unseen_rows(forest: Any, X: Any, sample: Sample) -> Iterator[np.ndarray]:
         yield rows[sample.weight[rows] > 0]
 
 
-def _groups(sample: Sample, random: np.random.RandomState) -> np.ndarray:
-    """Deal the rows, or whole clusters, into groups that are independent."""
-    return random.permutation(sample.units.max() + 1)[sample.units] % _N_GROUPS
-
-
 def _standard_error(importances: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """Allow for the chance in the trees' draws, and for that in the rows themselves.
 
@@ -171,11 +161,15 @@ def _shuffle_columns(
     sample: Sample,
     groups: np.ndarray,
     seed: int,
-) -> _Shuffled:
+) -> tuple[np.ndarray, ...]:
+    """Return a tree's columns, and what shuffling each adds to its mean loss.
+
+    Also return each group's part in the error of that, as (n_columns, n_groups).
+    """
     used = np.unique(tree.feature[~tree.is_leaf])
-    result = _Shuffled(used, np.zeros(len(used)), np.zeros((len(used), _N_GROUPS)))
+    means, errors = np.zeros(len(used)), np.zeros((len(used), _N_GROUPS))
     if not len(used):
-        return result
+        return used, means, errors
     # With just the columns that the tree reads, sparse rows can be made dense.
     values, schema = values[:, used], tuple(tree.schema[j] for j in used)
     values = values.toarray() if sparse.issparse(values) else values
@@ -196,6 +190,6 @@ def _shuffle_columns(
             random.permutation(own) if even else random.choice(own, len(own), p=share)
         )
         added, cells[:] = losses() - before, own
-        result.added[j] = mean = share @ added
-        result.errors[j] = np.bincount(groups, share * (added - mean), _N_GROUPS)
-    return result
+        means[j] = share @ added
+        errors[j] = np.bincount(groups, share * (added - means[j]), _N_GROUPS)
+    return used, means, errors

@@ -12,7 +12,7 @@ from skdtx._base.sklearn_private import Interval
 from skdtx._engine import route
 from skdtx._model.conditions import describe_path, merged_paths, missing_note
 from skdtx._model.fitted import FittedTree, find_tree
-from skdtx._model.notes import with_notes
+from skdtx._model.outline import with_notes
 from skdtx._target import target_of
 from skdtx._target.base import OneOutput, blank_sample
 from skdtx._target.reading import read_as_fitted
@@ -103,10 +103,10 @@ def node_table(
     [0.11, 0.08, 0.17]
     """
     fitted = find_tree(model).with_event(probability_of)
-    tree = fitted.tree
+    tree, by_row = fitted.tree, (sample_weight, clusters, exposure)
     if X is not None:
-        columns = _of_rows(fitted, X, y, sample_weight, clusters, exposure, confidence)
-    elif all(given is None for given in (y, sample_weight, clusters, exposure)):
+        columns = _of_rows(fitted, X, y, by_row, confidence)
+    elif all(given is None for given in (y, *by_row)):
         columns = _of_training(fitted, confidence)
     else:
         raise ValueError(
@@ -129,15 +129,9 @@ def _of_training(fitted: FittedTree, confidence: float) -> Columns:
 
 
 def _of_rows(
-    fitted: FittedTree,
-    X: Any,
-    y: Any,
-    weight: Any,
-    clusters: Any,
-    exposure: Any,
-    confidence: float,
+    fitted: FittedTree, X: Any, y: Any, by_row: tuple[Any, ...], confidence: float
 ) -> Columns:
-    tree = fitted.tree
+    tree, (weight, _, exposure) = fitted.tree, by_row
     leaves = route(tree, values := fitted.encode(fitted.transform(X)))
     blank = blank_sample(weight, len(leaves))
     weights = target_of(fitted.estimator).per_exposure(blank, exposure).weight
@@ -153,7 +147,7 @@ def _of_rows(
     def figures(one: OneOutput, rows: Any) -> Columns:
         return one.figures_of(list(map(rows.take, stretches)), confidence)
 
-    whole = read_as_fitted(fitted.estimator, values, y, weight, clusters, exposure)
+    whole = read_as_fitted(fitted.estimator, values, y, *by_row)
     return fitted.answers.by_output(figures, whole.take(order).by_output()) | columns
 
 

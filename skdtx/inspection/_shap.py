@@ -64,7 +64,11 @@ def shap_values(model: Any, X: Any) -> Bunch:
     estimator, received = found.estimator, pass_through(found.steps, X)
     schema = trees_of(estimator)[0].schema  # under the names that the estimator knows
     cells = encode_columns(estimator, received, schema, keep_sparse=True)
-    values = _shapley_values(found, cells)
+    terms = [(term.tree, term.values, term.first) for term in found.trees]
+    shape = len(found.names), found.n_scores
+    n_jobs = getattr(estimator, "n_jobs", None)
+    values = shapley_values(terms, found.origins, shape, cells, n_jobs)
+    values /= found.divisor
     base_values = np.tile(_expected_scores(found), (len(values), 1))
     return _Result(
         values=values[..., found.raw_output],
@@ -88,15 +92,6 @@ def _expected_scores(model: Model) -> np.ndarray:
         leaves, weight = term.tree.is_leaf, term.tree.weighted_n_node_samples
         scores[term.scores] += weight[leaves] / weight[0] @ term.values[leaves]
     return scores / model.divisor
-
-
-def _shapley_values(model: Model, cells: Any) -> np.ndarray:
-    terms = [(term.tree, term.values, term.first) for term in model.trees]
-    shape = len(model.names), model.n_scores
-    n_jobs = getattr(model.estimator, "n_jobs", None)
-    values = shapley_values(terms, model.origins, shape, cells, n_jobs)
-    values /= model.divisor
-    return values
 
 
 def _as_shown(X: Any) -> np.ndarray:

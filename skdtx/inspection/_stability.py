@@ -28,7 +28,7 @@ from skdtx._fit.settings import at_least
 from skdtx._model.conditions import BinCondition, shown_branch
 from skdtx._model.fitted import find_tree
 from skdtx._model.model import raw_column
-from skdtx._model.notes import with_notes
+from skdtx._model.outline import with_notes
 from skdtx._target import target_of
 from skdtx._target.reading import read_rows
 from skdtx._tree.tree import Tree
@@ -128,7 +128,7 @@ def stability(
     target.per_exposure(sample, exposure)  # for its errors
     # A subset of a table of counts may not look like one.
     kind = "frequency" if sample.repeats.max() > 1 else "importance"
-    *steps, estimator = (_reading_as(kind, step) for step in [*steps, estimator])
+    steps = [_reading_as(kind, step) for step in [*steps, estimator]]
     (X, y), random = indexable(X, y), check_random_state(random_state)
 
     def refit(weight: np.ndarray) -> Tree:
@@ -138,8 +138,12 @@ def stability(
             given["clusters"] = sample.clusters[rows]
         if exposure is not None:
             given["exposure"] = np.asarray(exposure)[rows]
-        taken = safe_indexing(X, rows), safe_indexing(y, rows)
-        return _refit(steps, estimator, *taken, given)
+        cells, labels = safe_indexing(X, rows), safe_indexing(y, rows)
+        *earlier, last = clone(steps)
+        for step in earlier:
+            own = {name: given[name] for name in given if has_fit_parameter(step, name)}
+            cells = step.fit_transform(cells, labels, **own)
+        return find_tree(make_pipeline(*earlier, last.fit(cells, labels, **given))).tree
 
     draws = (_draw(sample, max_samples, random) for _ in range(n_resamples))
     cuts: dict[str, list[_Cut]] = {}
@@ -171,16 +175,6 @@ def _draw(sample: Sample, share: float, random: np.random.RandomState) -> np.nda
     present = np.unique(sample.units[sample.weight > 0])
     drawn = random.permutation(present)[: max(round(share * len(present)), 1)]
     return sample.weight * np.isin(sample.units, drawn)
-
-
-def _refit(
-    steps: list[Any], estimator: Any, X: Any, y: Any, given: dict[str, Any]
-) -> Tree:
-    steps = [clone(step) for step in steps]
-    for step in steps:
-        own = {name: given[name] for name in given if has_fit_parameter(step, name)}
-        X = step.fit_transform(X, y, **own)
-    return find_tree(make_pipeline(*steps, clone(estimator).fit(X, y, **given))).tree
 
 
 def _highest_cuts(tree: Tree) -> dict[str, _Cut]:
