@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from skdtx._base.docs import documented
 from skdtx._base.registry import Registry
 from skdtx._base.sklearn_private import num_samples
 from skdtx._base.state import VersionedEstimator
@@ -19,6 +20,12 @@ from skdtx._target import likelihood
 Estimate = dict[str, Any]  # numbers and arrays, by name
 
 _OUTCOMES = Registry("outcome", "skdtx.outcomes")
+_GIVEN = """y : ndarray
+    The target of the node's rows.
+weight : ndarray of shape (n_rows,)
+    Their weights, all positive.
+estimate : dict
+    The node's estimate."""
 
 
 class Outcome(VersionedEstimator, metaclass=ABCMeta):
@@ -82,6 +89,7 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         return read_sample(flat, None, len(flat), classify=False).y
 
     @abstractmethod
+    @documented(_GIVEN)
     def scores(self, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
         """Give each row its scores. Splits separate groups of unequal mean score.
 
@@ -89,8 +97,6 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         ----------
         y : ndarray
             The target of the rows of the node that is to be split.
-        weight : ndarray of shape (n_rows,)
-            Their weights, all positive.
 
         Returns
         -------
@@ -99,6 +105,7 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
             the root, NaN says that the rows allow no scores, and leaves a leaf.
         """
 
+    @documented(_GIVEN)
     def variances(
         self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray
     ) -> np.ndarray | None:
@@ -109,10 +116,6 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
 
         Parameters
         ----------
-        y : ndarray
-            The target of the node's rows.
-        weight : ndarray of shape (n_rows,)
-            Their weights, all positive.
         scores : ndarray of shape (n_rows,)
             What :meth:`scores` returned.
 
@@ -124,6 +127,7 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         return None
 
     @abstractmethod
+    @documented(_GIVEN)
     def estimate(
         self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray
     ) -> Estimate:
@@ -133,8 +137,6 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         ----------
         y : ndarray
             The target of the node's rows, of which there is at least one.
-        weight : ndarray of shape (n_rows,)
-            Their weights, all positive.
         scores : ndarray of shape (n_rows,) or (n_rows, n_scores)
             Their part of what :meth:`scores` returned for the root's rows.
 
@@ -145,13 +147,9 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
             number is a column of its rules and of its table of nodes.
         """
 
+    @documented(_GIVEN)
     def predict(self, estimate: Estimate) -> float:
         """Return the number that a node predicts.
-
-        Parameters
-        ----------
-        estimate : dict
-            The node's estimate.
 
         Returns
         -------
@@ -161,13 +159,9 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         """
         return next(iter(estimate.values()))
 
+    @documented(_GIVEN)
     def describe(self, estimate: Estimate) -> dict[str, float | str]:
         """Return what text and pictures say of a node.
-
-        Parameters
-        ----------
-        estimate : dict
-            The node's estimate.
 
         Returns
         -------
@@ -177,13 +171,9 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         """
         return {k.replace("_", " "): v for k, v in numbers_of(estimate).items()}
 
+    @documented(_GIVEN)
     def curve(self, estimate: Estimate) -> tuple[ArrayLike, ArrayLike]:
         """Return the line that the tree's picture draws in a node.
-
-        Parameters
-        ----------
-        estimate : dict
-            The node's estimate.
 
         Returns
         -------
@@ -192,6 +182,7 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         """
         return [], []
 
+    @documented(_GIVEN)
     def evaluate(
         self, y: np.ndarray, weight: np.ndarray, predictions: np.ndarray
     ) -> float | None:
@@ -201,8 +192,6 @@ class Outcome(VersionedEstimator, metaclass=ABCMeta):
         ----------
         y : ndarray
             The target of the rows.
-        weight : ndarray of shape (n_rows,)
-            Their weights, all positive.
         predictions : ndarray of shape (n_rows,)
             What the tree predicts for them.
 

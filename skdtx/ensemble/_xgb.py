@@ -15,9 +15,8 @@ from skdtx._fit.settings import one_of
 from skdtx._target.classes import class_attributes
 from skdtx.ensemble._boosting import StagedClassifier, StagedRegressor
 from skdtx.ensemble._xgb_base import BaseXGB, Parts, check_sum, lift, reweighted
-from skdtx.ensemble._xgb_constraints import as_text, directions_in
 from skdtx.ensemble._xgb_metrics import favours_a_class
-from skdtx.ensemble._xgb_parameters import FITTED
+from skdtx.ensemble._xgb_parameters import FITTED, as_text, directions_in
 
 _FOR_MULTICLASS = {"error": "merror", "logloss": "mlogloss"}
 _FOR_BINARY = {many: two for two, many in _FOR_MULTICLASS.items()}

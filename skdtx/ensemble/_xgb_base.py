@@ -22,18 +22,23 @@ from skdtx._data.schema import encode_columns
 from skdtx._target import target_of
 from skdtx._target.reading import read_fit
 from skdtx.ensemble._schedule import rate_in_round
-from skdtx.ensemble._xgb_constraints import by_position, columns_as_numbers
-from skdtx.ensemble._xgb_importances import gains_above, gains_by_chance
 from skdtx.ensemble._xgb_metrics import BestRound
 from skdtx.ensemble._xgb_native import (
     Recoding,
     drops_trees,
     explaining_refusals,
+    gains_above,
+    gains_by_chance,
     import_xgboost,
     load_booster,
     train,
 )
-from skdtx.ensemble._xgb_parameters import PASSED_ON, XGBParameters
+from skdtx.ensemble._xgb_parameters import (
+    PASSED_ON,
+    XGBParameters,
+    by_position,
+    columns_as_numbers,
+)
 
 _MAX_SUM = 1e19  # xgboost squares sums of gradients in float32
 

@@ -19,6 +19,10 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)
 _MANY_CATEGORIES = 32
 _N_KNOTS = 1024  # four for each of the 256 bins that xgboost makes by default
 _DROPOUT_KEY = b"weight_drop["  # in a stored model, where no column's name holds "["
+# A tree of shuffled residuals has up to 15 tries at a high gain, for each score.
+_SHUFFLED = {"max_depth": 4, "max_leaves": 0, "gamma": 0.0, "learning_rate": 1.0}
+_MARGIN = 1.5  # over that gain, as a model has many more splits than 15
+_MOST_ROWS = 5000  # what chance gains hardly depends on the number of rows
 
 
 def import_xgboost() -> ModuleType:
@@ -168,17 +172,25 @@ def train(
     It learns from ``matrices["train"]``. Given ``best``, it stops early by
     ``matrices["validation"]``.
     """
-    xgboost = import_xgboost()
+    xgboost, dropout = import_xgboost(), drops_trees(params)
 
-    # xgboost's own scheduler sets a rate after each round, so it misses round 0.
     class Steering(xgboost.callback.TrainingCallback):  # type: ignore[name-defined]
         def before_training(self, model: Any) -> Any:
             _check_used(must_use, model)
             return model
 
+        # xgboost's own scheduler sets a rate after each round, so it misses round 0.
         def before_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
             model.set_param("learning_rate", rate_of(epoch))
             return False
+
+        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+            if best is None:
+                return False
+            best.update(evals_log.get("validation", {}))
+            if dropout and best.number == epoch:
+                self.stored = model.save_raw("ubj")
+            return best.is_out_of_patience()
 
     metrics = prepare_metrics(params["eval_metric"], list(matrices.values()))
     history: dict[str, dict[str, list[float]]] = {}
@@ -189,32 +201,16 @@ def train(
         evals=[(matrix, name) for name, matrix in matrices.items()],
         evals_result=history,
         verbose_eval=verbose,
-        callbacks=[Steering(), *([_stopping(best, params)] if best else [])],
+        callbacks=[(steering := Steering())],
     )
+    if best is not None:
+        best.check_found()
+        if dropout:
+            booster.load_model(steering.stored)
+        else:
+            booster = booster[: best.number + 1]
+        booster.best_iteration, booster.best_score = best.number, best.score
     return booster, {name: dict(metrics) for name, metrics in history.items()}
-
-
-def _stopping(best: BestRound, params: dict[str, Any]) -> Any:
-    """Return a callback that stops early, and goes back to the best round's model."""
-    xgboost, dropout = import_xgboost(), drops_trees(params)
-
-    class Stopping(xgboost.callback.TrainingCallback):  # type: ignore[name-defined]
-        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-            best.update(evals_log.get("validation", {}))
-            if dropout and best.number == epoch:
-                self.stored = model.save_raw("ubj")
-            return best.is_out_of_patience()
-
-        def after_training(self, model: Any) -> Any:
-            best.check_found()
-            if dropout:
-                model.load_model(self.stored)
-            else:
-                model = model[: best.number + 1]
-            model.best_iteration, model.best_score = best.number, best.score
-            return model
-
-    return Stopping()
 
 
 def _check_used(names: set[str], booster: Any) -> None:
@@ -234,3 +230,49 @@ def _keys(config: Any) -> Iterator[str]:
     if isinstance(config, list):
         for part in config:
             yield from _keys(part)
+
+
+def gains_by_chance(booster: Any, params: dict[str, Any], matrix: Any) -> np.ndarray:
+    """Return, for each round, a gain that splits of noise seldom pass.
+
+    It is measured in rounds 0, 7, 63 and so on, and in the last, by a tree of that
+    round's residuals in shuffled order.
+    """
+    n_rounds, random = booster.num_boosted_rounds(), np.random.RandomState(0)
+    rounds = np.unique(np.minimum(8 ** np.arange(10) - 1, n_rounds - 1))
+    matrix = matrix.slice(random.permutation(matrix.num_row())[:_MOST_ROWS])
+    order = random.permutation(matrix.num_row())
+    margins = [
+        booster.predict(matrix, output_margin=True, iteration_range=(0, stop))[order]
+        for stop in rounds[1:].tolist()
+    ]
+    rows = {"label": matrix.get_label(), "weight": matrix.get_weight()}
+    matrix.set_info(**{name: own[order] for name, own in rows.items() if len(own)})
+    highest = []
+    for margin in [None, *margins]:
+        matrix.set_info(base_margin=margin)
+        shuffled = import_xgboost().train(params | _SHUFFLED, matrix, 1)
+        highest.append(_splits(shuffled)[2].max(initial=0.0))
+    falling = np.maximum.accumulate(highest[::-1])[::-1]  # as the residuals are
+    return _MARGIN * np.interp(np.arange(n_rounds), rounds, falling)
+
+
+def gains_above(by_chance: np.ndarray, booster: Any) -> np.ndarray:
+    """Return each column's total gain, less what chance gains in each split."""
+    rounds, columns, gains = _splits(booster)
+    excess = np.maximum(gains - by_chance[rounds], 0.0)
+    return np.bincount(columns, excess, booster.num_features()) * 1.0
+
+
+def _splits(booster: Any) -> tuple[np.ndarray, ...]:
+    """Return the round, the column and the gain of each split."""
+    model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
+    model = model.get("gbtree", model)["model"]
+    trees, n_trees = model["trees"], np.diff(model["iteration_indptr"])
+    left, columns, gains = (
+        np.concatenate([tree[key] for tree in trees])
+        for key in ("left_children", "split_indices", "loss_changes")
+    )
+    n_nodes = [len(tree["left_children"]) for tree in trees]
+    rounds = np.arange(len(n_trees)).repeat(n_trees).repeat(n_nodes)
+    return rounds[left >= 0], columns[left >= 0], gains[left >= 0]

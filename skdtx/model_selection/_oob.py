@@ -107,8 +107,9 @@ class OOBGridSearch(BaseSearch):
         """
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        problem, _ = self._pose(*indexable(X, y), params)
-        X, y, candidates = problem.X, problem.y, list(ParameterGrid(self.param_grid))
+        X, y = indexable(X, y)
+        problem, _ = self._pose(X, y, params)
+        candidates = list(ParameterGrid(self.param_grid))
         folds = folds_if_needed(problem, candidates, params)
         trial = Trial(**vars(problem), folds=folds)
         families = _families(candidates, trial.size_parameter)

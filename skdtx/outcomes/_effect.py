@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import special
 from sklearn.exceptions import UndefinedMetricWarning
 
+from skdtx._base.declared import declared, parameter
 from skdtx._base.words import format_number
 from skdtx._data.limits import MAX_TARGET
 from skdtx._data.sample import Sample
@@ -21,9 +23,9 @@ from skdtx._target.outcome import (
 )
 from skdtx.outcomes._cross_fitting import CrossFitter
 from skdtx.outcomes._overlap import could_be_either, in_mixed_regions, report
-from skdtx.outcomes._saddlepoint import log_tail
 
 
+@declared()
 class Effect(Outcome):
     """How much a treatment raises the mean response.
 
@@ -40,7 +42,7 @@ class Effect(Outcome):
 
     Parameters
     ----------
-    min_samples_arm : int, default=10
+    min_samples_arm : int
         The fewest such rows that each side of a split must have in each arm.
 
     Examples
@@ -55,10 +57,7 @@ class Effect(Outcome):
     """
 
     columns = "treated", "response"
-    _parameter_constraints = {"min_samples_arm": [at_least(1)]}
-
-    def __init__(self, min_samples_arm: int = 10):
-        self.min_samples_arm = min_samples_arm
+    min_samples_arm: int = parameter(at_least(1), default=10, kw_only=False)
 
     def read(self, y: Any) -> np.ndarray:
         """Return the checked columns. An unknown ``propensity`` is NaN."""
@@ -266,3 +265,35 @@ def _less_common_effect(y: np.ndarray, weight: np.ndarray) -> tuple[float, np.nd
 def _jackknife(errors: np.ndarray, leverage: np.ndarray, repeats: np.ndarray) -> float:
     left_out = errors / np.maximum(1 - leverage / repeats, 0.01)
     return float((left_out**2 / repeats).sum())
+
+
+def log_tail(
+    loads: np.ndarray, treated: np.ndarray, propensity: np.ndarray, repeats: np.ndarray
+) -> float:
+    """Return the log of a two-sided p-value of ``sum(loads * (treated - propensity))``.
+
+    It is the saddlepoint approximation of Barndorff-Nielsen, and never above Chernoff's
+    bound. A row stands for ``repeats`` draws, each of which has its load. The
+    treatments are independent, but not normal.
+    """
+    if not (largest := abs(loads).max()):
+        return 0.0
+    loads = loads / largest
+    loads = loads * np.sign((repeats * loads) @ (treated - propensity))
+    observed, odds = (repeats * loads) @ treated, special.logit(propensity)
+    tilt, low, high = 0.0, 0.0, np.inf
+    for _ in range(50):  # Newton's steps, within a bracket
+        tilted = special.expit(odds + tilt * loads)
+        gap = observed - (repeats * loads) @ tilted
+        variance = (repeats * loads**2) @ (tilted * (1 - tilted))
+        if gap**2 <= 1e-14 * variance or variance < 1e-200:
+            break
+        low, high = (tilt, high) if gap > 0 else (low, tilt)
+        tilt = min(tilt + gap / variance, 4 * tilt + 10)
+        tilt = tilt if low < tilt < high else (low + high) / 2
+    cumulant = repeats @ (np.logaddexp(0, odds + tilt * loads) - np.logaddexp(0, odds))
+    if (rate := tilt * observed - cumulant) < 0.01:
+        return 0.0
+    root = np.sqrt(2 * rate)
+    z = root + np.log(max(tilt * np.sqrt(variance), 1e-300) / root) / root
+    return min(np.log(2) + min(special.log_ndtr(-z), -rate), 0.0)

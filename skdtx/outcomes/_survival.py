@@ -1,11 +1,12 @@
-"""Times to an event, with censoring and late entry."""
+"""Times to an event, with censoring and late entry, and Harrell's C."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import UndefinedMetricWarning
 
 from skdtx._target.outcome import Estimate, Outcome, read_columns, require_binary
-from skdtx.outcomes._concordance import concordance
 
 _ROUNDING = 1.5e-8  # the square root of the precision, within which R too merges times
 
@@ -124,7 +125,7 @@ class Survival(Outcome):
         self, y: np.ndarray, weight: np.ndarray, predictions: np.ndarray
     ) -> float:
         """Return Harrell's C."""
-        return concordance(y, predictions, weight)
+        return _concordance(y, predictions, weight)
 
 
 def _with_our_names(y: Any) -> Any:
@@ -166,3 +167,44 @@ def _hazards(y: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
     events = np.bincount(last, weight * y["event"])
     hazard = np.divide(events, at_risk.clip(events), out=0 * events, where=events > 0)
     return time, hazard, first, last
+
+
+def _concordance(y: np.ndarray, risk: np.ndarray, weight: np.ndarray) -> float:
+    """Return the share of pairs in which the row that fails first has the higher risk.
+
+    A pair is an event and a row that was at risk then and outlasted it, as one censored
+    at the same time did. It weighs the product of their weights. Tied risks count half.
+    The pairs are never listed.
+    """
+    # A row that enters late is taken out of the earlier pairs by a negative twin, which
+    # is censored at its entry.
+    late = y["entry"] > 0
+    time, risk = np.append(y["time"], y["entry"][late]), np.append(risk, risk[late])
+    event = np.append(y["event"] == 1, np.zeros(late.sum(), bool))
+    weight = np.append(weight, -weight[late])
+    turn = 2 * np.unique(time, return_inverse=True)[1] + ~event
+    rank = np.unique(risk, return_inverse=True)[1]
+    weight, span = weight / weight.max(), turn.max() + 1
+
+    def pairs(groups: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:
+        """Weigh the pairs within groups, each role by its own weights."""
+        order = np.argsort(key := groups * span + turn)
+        key, before = key[order], np.append(0.0, second[order].cumsum())
+        start = key.searchsorted(key, side="right")
+        stop = key.searchsorted((groups[order] + 1) * span)
+        return (first * event)[order] @ (before[stop] - before[start])
+
+    total = pairs(np.zeros_like(rank), weight, weight)
+    if total <= 1e-12 * (weight @ event) * -weight[weight < 0].sum():  # but rounding
+        warnings.warn(
+            "Harrell's C is undefined, as y has no event that another row outlives.",
+            UndefinedMetricWarning,
+            stacklevel=2,
+        )
+        return np.nan
+    agreeing = pairs(rank, weight, weight) / 2
+    # Two unequal ranks agree down to some bit, at which the higher one has a 1.
+    for bit in range(int(rank.max()).bit_length()):
+        higher = (rank >> bit) & 1
+        agreeing += pairs(rank >> (bit + 1), weight * higher, weight * (1 - higher))
+    return float(agreeing / total)

@@ -12,7 +12,7 @@ from scipy import sparse
 from skdtx._data.sample import Sample
 from skdtx._data.sparse import dense_columns
 from skdtx._engine import Criterion, resolve_criterion, usual_name
-from skdtx._fit.dask.columns import summed_columns
+from skdtx._fit.dask.levels import summed_columns
 from skdtx._fit.dask.partitions import (
     Partitions,
     example_rows,

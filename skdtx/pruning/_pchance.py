@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from skdtx._fit.settings import constraints
+from skdtx._base.declared import declared
+from skdtx._fit.settings import as_in_trees
 from skdtx._tree.pruner import Pruner, PruningRows, survival_levels
 from skdtx._tree.tree import Tree
 
@@ -40,16 +41,13 @@ def pchance(table: ArrayLike) -> float:
     return float(stats.chi2_contingency(counts, correction=False).pvalue)
 
 
+@declared()
 class PChancePruner(Pruner):
     """Delete the splits whose pchance is too high. Its name is ``"pchance"``.
 
     Parameters
     ----------
-    maxpchance : float, default=0.05
-        The significance level. Splits with a higher pchance are removed.
-    prune_direction : {"top_down", "bottom_up"}, default="top_down"
-        ``"top_down"`` removes an insignificant split with its whole subtree.
-        ``"bottom_up"`` removes it only if both its children are leaves.
+    ...
 
     Examples
     --------
@@ -61,11 +59,8 @@ class PChancePruner(Pruner):
     3
     """
 
-    _parameter_constraints = constraints("maxpchance", "prune_direction")
-
-    def __init__(self, maxpchance: float = 0.05, prune_direction: str = "top_down"):
-        self.maxpchance = maxpchance
-        self.prune_direction = prune_direction
+    maxpchance: float = as_in_trees("maxpchance")._replace(kw_only=False)
+    prune_direction: str = as_in_trees("prune_direction")._replace(kw_only=False)
 
     def select(self, tree: Tree, rows: PruningRows) -> np.ndarray:
         return survival_levels(tree, self.prune_direction) > self.maxpchance

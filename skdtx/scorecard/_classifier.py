@@ -14,7 +14,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from skdtx._base.as_fitted import remember_parameters
+from skdtx._base.as_fitted import defaults_of, remember_parameters
 from skdtx._base.declared import declared, parameter, parameters_of
 from skdtx._base.docs import (
     FEATURES,
@@ -34,21 +34,9 @@ from skdtx._model.card import card_binnings, reason_ranks
 from skdtx._target.reading import read_fit, read_rows
 from skdtx.preprocessing import CategoryCollapser, PChanceDiscretizer
 from skdtx.scorecard import _report
-from skdtx.scorecard._regression import regress
-from skdtx.scorecard._rows import CardBins, distinct_rows, with_text_coded
+from skdtx.scorecard._rows import CardBins, distinct_rows, regress, with_text_coded
 
 _POSITIVE = Interval(Real, 0, None, closed="neither")
-_FOR_BOTH = (
-    "pos_label",
-    "special_values",
-    "maxpchance",
-    "refine_pchance",
-    "min_samples_bin",
-    "categorical_features",
-    "weight_kind",
-    "n_jobs",
-)
-_FOR_CUTS = "monotonic", "fixed_thresholds", "max_bins"
 _NO_EVIDENCE, _WRONG_SIGN = "no significant bins", "wrong sign"
 _DECIMALS = 9  # of scores that are taken to be equal
 # By the discretizer of each fit. They are quick to make again, so they are not stored.
@@ -393,19 +381,20 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         )
 
     def _fit_binners(self, X: Any, y: Any, sample_weight: Any, clusters: Any) -> None:
-        shared = {name: getattr(self, name) for name in _FOR_BOTH}
-        shared |= {"encode": "woe", "target_type": "binary"}
-        shared["pos_label"] = self.pos_label_
-        shared["weight_kind"] = self.weight_kind_ or self.weight_kind
+        """Fit both binners, each with those of the card's parameters that it takes."""
+        own = {name: getattr(self, name) for name in defaults_of(ScorecardClassifier)}
+        own |= {"encode": "woe", "target_type": "binary", "max_groups": self.max_bins}
+        own["pos_label"] = self.pos_label_
+        own["weight_kind"] = self.weight_kind_ or self.weight_kind
         # No tree follows, and many weak columns add up to a better score.
-        shared["correction"] = None
-        cuts = {name: getattr(self, name) for name in _FOR_CUTS}
-        self.discretizer_ = PChanceDiscretizer(**shared, **cuts)
-        self.collapser_ = CategoryCollapser(
-            **shared, max_groups=self.max_bins, fixed_groups=self.fixed_groups
-        )
-        for binner in self.discretizer_, self.collapser_:
-            binner.fit(X, y, sample_weight, clusters=clusters)
+        own["correction"] = None
+
+        def fitted(kind: Any) -> Any:
+            taken = {name: own[name] for name in own.keys() & defaults_of(kind)}
+            return kind(**taken).fit(X, y, sample_weight, clusters=clusters)
+
+        self.discretizer_ = fitted(PChanceDiscretizer)
+        self.collapser_ = fitted(CategoryCollapser)
 
     def _fit_points(
         self, binned: np.ndarray, y: np.ndarray, weight: np.ndarray

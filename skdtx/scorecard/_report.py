@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.metrics import auc, roc_curve
 from sklearn.utils import Bunch
 
-from skdtx._base.palette import PALETTE
+from skdtx._base.palette import BLUE, ORANGE
 from skdtx._base.words import format_name
 from skdtx._data.sample import Sample
 from skdtx._target.bins import whole
@@ -17,7 +17,7 @@ N_BANDS = 10
 _HEADLINES = {"auc": "AUC", "gini": "Gini", "ks": "KS", "psi": "PSI"}
 _PSI_LIMITS = 0.1, 0.25  # the usual rule of thumb: stable below, shifted above
 _MOST_COLUMNS_DRAWN = 15
-_BLUE, _ORANGE, _GREY = PALETTE[0], PALETTE[1], "#8a8f98"
+_GREY = "#8a8f98"
 
 
 class Report(Bunch):
@@ -76,14 +76,14 @@ class Report(Bunch):
 
     def _plot_rates(self, ax: Any) -> None:
         bands = self.bands
-        ax.bar(bands.index, bands["event_rate"], color=_ORANGE, label="observed")
+        ax.bar(bands.index, bands["event_rate"], color=ORANGE, label="observed")
         ax.plot(bands["expected_rate"], "ko-", ms=4, lw=1, label="expected")
         ax.set_title(f"Rate of {format_name(self.event_class)}", parse_math=False)
 
     def _plot_classes(self, ax: Any) -> None:
         bands = self.bands
-        ax.plot(bands["cum_events"], "o-", ms=4, color=_ORANGE, label="events")
-        ax.plot(bands["cum_non_events"], "s-", ms=4, color=_BLUE, label="non-events")
+        ax.plot(bands["cum_events"], "o-", ms=4, color=ORANGE, label="events")
+        ax.plot(bands["cum_non_events"], "s-", ms=4, color=BLUE, label="non-events")
         ax.set_title("Share of each class up to a band")
 
     def _plot_shares(self, ax: Any) -> None:
@@ -91,14 +91,14 @@ class Report(Bunch):
         ax.bar(
             bands.index - 0.2, bands["fit_share"], 0.4, color=_GREY, label="training"
         )
-        ax.bar(bands.index + 0.2, bands["share"], 0.4, color=_BLUE, label="these rows")
+        ax.bar(bands.index + 0.2, bands["share"], 0.4, color=BLUE, label="these rows")
         ax.margins(y=0.3)
         ax.set_title("Share of the rows")
 
     def _plot_columns(self, ax: Any) -> None:
         rows = self.columns.nlargest(_MOST_COLUMNS_DRAWN, "psi")[::-1]
         names = [format_name(name)[:32] for name in rows["feature"]]
-        colours = np.where(rows["dropped"].isna(), _BLUE, _GREY)
+        colours = np.where(rows["dropped"].isna(), BLUE, _GREY)
         ax.barh(range(len(rows)), rows["psi"], color=colours)
         ax.set_yticks(range(len(rows)), names, parse_math=False)
         for limit in _PSI_LIMITS:

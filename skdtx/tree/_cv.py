@@ -143,9 +143,13 @@ class _SearchedTree(BaseTree):
         return self.scoring is None or takes_weights(check_scoring(self, self.scoring))
 
     def _splits(self, table: Table, sample: Sample, groups: Any) -> Iterable[Any]:
+        seed = 0 if self.random_state is None else self.random_state
         if sample.clusters is not None:
-            return cluster_folds(self.cv, table.values, sample, groups, self._seed())
-        splitter = self._splitter(sample)
+            return cluster_folds(self.cv, table.values, sample, groups, seed)
+        splitter = target_of(self).splitter(self.cv, sample.y)
+        # Tables often come sorted, and folds in that order favour too small a tree.
+        if self.cv is None:
+            splitter = type(splitter)(shuffle=True, random_state=seed)
         if not isinstance(self.cv, Integral | None):
             return splitter.split(table.values, sample.codes, groups)
         rows = np.flatnonzero(sample.weight)  # absent rows must not shift the folds
@@ -154,16 +158,6 @@ class _SearchedTree(BaseTree):
             warnings.filterwarnings("ignore", "The least populated class")
             splits = list(splitter.split(rows, sample.y[rows], groups))
         return ((rows[train], rows[test]) for train, test in splits)
-
-    def _splitter(self, sample: Sample) -> Any:
-        splitter = target_of(self).splitter(self.cv, sample.y)
-        # Tables often come sorted, and folds in that order favour too small a tree.
-        if self.cv is None:
-            return type(splitter)(shuffle=True, random_state=self._seed())
-        return splitter
-
-    def _seed(self) -> Any:
-        return 0 if self.random_state is None else self.random_state
 
     def _score_fold(
         self,

@@ -18,7 +18,7 @@ from skdtx import PChanceEffectTree, PChanceOutcomeTree, PChanceSurvivalTree
 from skdtx.export import export_rules, export_text, from_json, to_json, to_onnx
 from skdtx.inspection import competing_splits, node_table, qini_curve
 from skdtx.outcomes import Effect
-from skdtx.outcomes._saddlepoint import log_tail
+from skdtx.outcomes._effect import log_tail
 from skdtx.plotting import EffectDisplay, QiniDisplay
 from skdtx.pruning import prune
 

@@ -7,7 +7,6 @@ Sums only approximate the test of a numeric target, and a small node's rows take
 room than its sums. So the rows of such a node are *listed* instead.
 """
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,33 +16,6 @@ from skdtx._engine import PartitionCounter
 from skdtx._fit.dask.ranked import Coding, Ranked
 
 MAX_LISTED_ROWS = 8192  # of a node; it bounds the client's work on each
-
-
-def statistics_of(coding: Coding) -> list[str]:
-    """Name what is added up. ``noise`` is the sum of observations' squared weights."""
-    names = ["rows", "weight", "repeats", "noise"] if coding.weighted else ["rows"]
-    return names + coding.summing.statistics(coding.weighted, coding.pairs_uneven_rows)
-
-
-def node_shape(coding: Coding, n_columns: int) -> tuple[int, int, int]:
-    """Return the shape of one node's sums of the first so many columns."""
-    n_ranks = int(coding.first_ranks[n_columns])
-    return coding.summing.n_labels, n_ranks, len(statistics_of(coding))
-
-
-def only_counts(coding: Coding) -> bool:
-    """Say whether sums are whole numbers, which can be subtracted without error."""
-    return len(statistics_of(coding)) == 1
-
-
-def node_bytes(coding: Coding, n_columns: int) -> int:
-    """Return the size of one node's sums of the first so many columns."""
-    return (4 if only_counts(coding) else 8) * math.prod(node_shape(coding, n_columns))
-
-
-def listed_bytes(coding: Coding, n_rows: int) -> int:
-    """Return the most that the listed rows of one node take."""
-    return n_rows * (4 * len(coding.scales) + 28)
 
 
 class Splits(NamedTuple):
@@ -119,7 +91,7 @@ class Sums:
 def count(part: Ranked, plan: Plan) -> Sums:
     """Add up one partition."""
     coding, splits = plan.coding, plan.splits
-    n_labels, n_ranks, width = shape = node_shape(coding, plan.n_columns)
+    n_labels, n_ranks, width = shape = coding.node_shape(plan.n_columns)
     scale = coding.summing.scale(plan.centres, plan.spreads)
     counter = PartitionCounter(
         part.narrow, part.wide, part.y, len(plan.centres), n_labels, *scale
@@ -127,7 +99,7 @@ def count(part: Ranked, plan: Plan) -> Sums:
     counter.group(plan.slots, coding.starts[splits.column], *splits[1:])
     narrow = coding.starts[: plan.n_columns] >= 0
     firsts = coding.first_ranks[: plan.n_columns]
-    if only_counts(coding):
+    if coding.only_counts:
         cells = np.zeros((plan.n_summed, *shape), np.int32)
         counter.count(firsts[narrow], firsts[~narrow], cells.reshape(-1, n_ranks))
     else:

@@ -1,4 +1,4 @@
-"""Grow a tree level by level, with one pass over the partitions for each."""
+"""Grow a tree level by level, a pass for each; or add up each column by itself."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skdtx._data.sample import Sample
 from skdtx._engine import GrowthRules, PointGrower
 from skdtx._fit.dask.counting import (
     MAX_LISTED_ROWS,
@@ -14,17 +15,14 @@ from skdtx._fit.dask.counting import (
     Splits,
     Sums,
     count,
-    listed_bytes,
-    node_bytes,
-    node_shape,
-    only_counts,
 )
 from skdtx._fit.dask.partitions import Partitions
 from skdtx._fit.dask.points import Points, points_of
-from skdtx._fit.dask.ranked import Coding, Ranked
+from skdtx._fit.dask.ranked import Coding, Ranked, Scale, rank_partitions
 from skdtx._fit.dask.sketches import mean_and_spread
 from skdtx._fit.dask.survey import Survey
 from skdtx._target import Target
+from skdtx._target.sums import Summing
 from skdtx._tree.tree import Tree
 
 MAX_PASS_BYTES = 100_000_000  # of sums; a level that has more takes several passes
@@ -50,7 +48,7 @@ class Levels:
 
     def __init__(self, ranked: Partitions, coding: Coding, survey: Survey) -> None:
         self._ranked, self._coding, self._depth = ranked, coding, 0
-        self._nodes = [_Node(survey.n_rows, *survey.numbers.mean_and_spread())]
+        self._nodes = [_Node(survey.n_rows, *mean_and_spread(*survey.numbers[:2]))]
         (self._root,) = self._count(0, len(coding.scales))
 
     def root(self, factors: Any = 1.0) -> Points:
@@ -66,7 +64,7 @@ class Levels:
         level, spreads = iter([self._root]), []
         uneven = coding.uneven_weights or np.ptp(factors) > 0
         while n_grown < len(nodes):
-            room = MAX_PASS_BYTES if only_counts(coding) else 0
+            room = MAX_PASS_BYTES if coding.only_counts else 0
             for sums in level:
                 node, n_grown = nodes[n_grown], n_grown + 1
                 points = points_of(sums, coding, factors)
@@ -100,7 +98,7 @@ class Levels:
     ) -> PointGrower:
         coding = self._coding
         bins = [(s.values, s._replace(lowest=s.highest).values) for s in coding.scales]
-        n_cells = node_shape(coding, 0)[0] * max(s.n_ranks for s in coding.scales)
+        n_cells = coding.node_shape(0)[0] * max(s.n_ranks for s in coding.scales)
         n_points = max(_POINTS_A_CELL * n_cells, MAX_LISTED_ROWS) + 1
         uneven = coding.summing.uneven_exposure
         sample = root.of_column(0)[1].but(uneven_exposure=uneven)
@@ -128,7 +126,7 @@ class Levels:
 
     def _count(self, first: int, n_columns: int) -> Iterator[NodeSums | Ranked]:
         """Yield the sums of each node that now exists, from the first."""
-        size = node_bytes(self._coding, n_columns)
+        size = self._coding.node_bytes(n_columns)
         if size > _MAX_NODE_BYTES:
             raise ValueError(
                 f"The sums of one node would take {size / 1e9:.1f} GB. Drop columns "
@@ -141,7 +139,7 @@ class Levels:
                 batch, total = [], 0
             batch.append(i)
             listed, n_rows = self._is_listed(i, n_columns), self._nodes[i].n_rows
-            total += listed_bytes(self._coding, n_rows) if listed else size
+            total += self._coding.listed_bytes(n_rows) if listed else size
         if batch:
             yield from self._pass(batch, splits, n_columns)
 
@@ -185,3 +183,35 @@ class Levels:
             np.concatenate([stay, *sides]),
             self._depth,
         )
+
+
+def summed_columns(
+    partitions: Partitions,
+    survey: Survey,
+    summing: Summing,
+    wanted: dict[int, tuple[np.ndarray, np.ndarray]],
+) -> dict[int, tuple[np.ndarray, Sample]]:
+    """Return the values and sample of some columns, by position, from one pass.
+
+    A cell counts as the nearest value of its column's sketch. For each column,
+    ``wanted`` has the thresholds that it must not cross, and values that stay apart.
+    """
+    if not wanted:
+        return {}
+    scales = [_scale(survey, j, *kept) for j, kept in wanted.items()]
+    coding = Coding.of(survey, scales, summing)
+    ranked = rank_partitions(partitions, coding, survey)
+    points = Levels(ranked, coding, survey).root()
+    found = zip(scales, map(points.of_column, range(len(scales))), strict=True)
+    return {s.position: (s.values[ranks], sample) for s, (ranks, sample) in found}
+
+
+def _scale(survey: Survey, j: int, thresholds: np.ndarray, apart: np.ndarray) -> Scale:
+    scale = Scale.of(j, survey.schema[j], survey.sized_sketches[j], None)
+    if survey.schema[j].kind == "nominal":
+        return scale
+    with np.errstate(over="ignore"):  # the column may be of single precision
+        apart = np.union1d(apart, apart.astype(np.float32))
+    beside = np.append(thresholds, np.nextafter(thresholds, np.inf))
+    values = np.setdiff1d(np.append(scale.lowest, beside), apart)
+    return scale._replace(lowest=values, highest=values, apart=apart)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skdtx._data.sample import Sample
-from skdtx._fit.dask.counting import NodeSums, statistics_of
+from skdtx._fit.dask.counting import NodeSums
 from skdtx._fit.dask.ranked import Coding, Ranked
 from skdtx._target.sums import ROUNDING
 
@@ -42,7 +42,7 @@ def points_of(sums: NodeSums | Ranked, coding: Coding, factors: Any = 1.0) -> Po
     order = columns.argsort(kind="stable")
     columns, labels, ranks = columns[order], labels[order], ranks[order]
     filled = cells[labels, ranks].T.astype(np.float64, order="C")
-    found = dict(zip(statistics_of(coding), filled, strict=True))
+    found = dict(zip(coding.statistics, filled, strict=True))
     found = dict.fromkeys(["weight", "repeats", "noise"], found["rows"]) | found
 
     # From here on, arrays have a row for each cell, and a column for each point of it.

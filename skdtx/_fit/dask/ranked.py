@@ -107,6 +107,30 @@ class Coding:
         narrow = np.diff(self.first_ranks) <= 256  # which fit in a byte
         return np.where(narrow, narrow.cumsum() - 1, -(~narrow).cumsum())
 
+    @cached_property
+    def statistics(self) -> list[str]:
+        """What is added up. ``noise`` is the sum of observations' squared weights."""
+        names = ["rows", "weight", "repeats", "noise"] if self.weighted else ["rows"]
+        return names + self.summing.statistics(self.weighted, self.pairs_uneven_rows)
+
+    def node_shape(self, n_columns: int) -> tuple[int, int, int]:
+        """Return the shape of one node's sums of the first so many columns."""
+        n_ranks = int(self.first_ranks[n_columns])
+        return self.summing.n_labels, n_ranks, len(self.statistics)
+
+    @property
+    def only_counts(self) -> bool:
+        """Whether sums are whole numbers, which can be subtracted without error."""
+        return len(self.statistics) == 1
+
+    def node_bytes(self, n_columns: int) -> int:
+        """Return the size of one node's sums of the first so many columns."""
+        return (4 if self.only_counts else 8) * math.prod(self.node_shape(n_columns))
+
+    def listed_bytes(self, n_rows: int) -> int:
+        """Return the most that the listed rows of one node take."""
+        return n_rows * (4 * len(self.scales) + 28)
+
 
 @dataclass(frozen=True)
 class Ranked:

@@ -47,10 +47,6 @@ class Sketch(NamedTuple):
         sizes = np.add.reduceat(self.sizes, starts)
         return Sketch(self.values[kept], sizes, self.has_missing)
 
-    def mean_and_spread(self) -> tuple[float, float]:
-        """Return the mean and the standard deviation, roughly."""
-        return mean_and_spread(self.values, self.sizes)
-
 
 def mean_and_spread(values: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
     """Return a weighted mean, and the standard deviation or else 1."""

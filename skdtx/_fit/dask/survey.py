@@ -140,31 +140,23 @@ def _refuse_converted(column: Column, dtype: Any) -> None:
         )
 
 
-class Present(NamedTuple):
-    """The rows of a partition that have any weight."""
-
-    index: Any
-    weight: np.ndarray | None = None  # if any weights or exposures are given
-    exposure: np.ndarray | None = None
-
-
-def present_rows(rows: Rows) -> Present:
-    """Read the weights and exposures of a partition."""
+def present_rows(rows: Rows) -> tuple[Any, np.ndarray | None, np.ndarray | None]:
+    """Return the index of the rows that weigh, and any weights and exposures."""
     given, n_rows = rows.sample_weight, len(rows.X)
     if given is None and rows.exposure is None:
-        return Present(slice(None))
+        return slice(None), None, None
     absent = given is not None and (given == 0).to_numpy(bool, na_value=False).all()
     if not n_rows or absent:
         none = np.empty(0)
-        return Present(slice(0), none, None if rows.exposure is None else none)
+        return slice(0), none, None if rows.exposure is None else none
     weight = read_weights(given, n_rows)
     if rows.exposure is None:
         index = slice(None) if weight.all() else weight > 0
-        return Present(index, weight[index])
+        return index, weight[index], None
     counts = Numbers().read(rows.y, None, n_rows)
     exposure = counts_as_rates(counts, rows.exposure).weight
     index = weight * exposure > 0
-    return Present(index, weight[index], exposure[index])
+    return index, weight[index], exposure[index]
 
 
 def _survey(rows: Rows, questions: Questions) -> Survey | None:
