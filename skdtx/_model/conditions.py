@@ -332,15 +332,6 @@ def missing_note(*trees: Tree) -> str:
     return " ".join(notes)
 
 
-def path(tree: Tree, node: int) -> list[int]:
-    """Return the nodes from below the root down to a node."""
-    nodes = []
-    while node:
-        nodes.append(node)
-        node = int(tree.parent[node])
-    return nodes[::-1]
-
-
 def merged_paths(
     tree: Tree, nodes: Iterable[int] | None = None
 ) -> Iterator[tuple[int, list[Condition]]]:

@@ -1,7 +1,6 @@
 """xgboost as scikit-learn estimators that stop early by themselves."""
 
 import math
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from sklearn.base import RegressorMixin
 from skdtx._base.declared import declared, parameter
 from skdtx._base.docs import CLASSES
 from skdtx._data.sample import Sample
+from skdtx._data.warnings import warn
 from skdtx._fit.settings import one_of
 from skdtx._target.classes import class_attributes
 from skdtx.ensemble._boosting import StagedClassifier, StagedRegressor
@@ -198,11 +198,9 @@ def _warn_if_unresolved(y: np.ndarray, gain_scale: float) -> None:
         fault = "in all, and xgboost may ignore gains so small"
     else:
         return
-    warnings.warn(
+    warn(
         f"y spans only {span:g} {fault}. Standardise it, for example with "
-        "scikit-learn's TransformedTargetRegressor.",
-        UserWarning,
-        stacklevel=2,
+        "scikit-learn's TransformedTargetRegressor."
     )
 
 

@@ -1,7 +1,6 @@
 """A tree or forest as scikit-learn's own, for the tools that accept no other."""
 
 import math
-import warnings
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -17,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from skdtx._base.as_fitted import as_fitted
 from skdtx._data.column import Column
 from skdtx._data.frames import as_array_or_frame
+from skdtx._data.warnings import warn
 from skdtx._engine import midpoints
 from skdtx._fit.settings import TreeSettings
 from skdtx._model.conditions import Condition, branch, merged_paths
@@ -161,10 +161,7 @@ def _warn_of_other_kinds(model: Model) -> None:
             fault = "the trees may disagree on a category that fit did not see"
         else:
             continue
-        warnings.warn(
-            f"scikit-learn reads column {column.name!r} as numbers: {fault}.",
-            stacklevel=3,
-        )
+        warn(f"scikit-learn reads column {column.name!r} as numbers: {fault}.")
 
 
 def _separate(

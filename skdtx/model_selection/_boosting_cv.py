@@ -18,6 +18,7 @@ from skdtx._base.sklearn_private import (
     safe_indexing,
     validate_params,
 )
+from skdtx._base.wrappers import look_inside, pass_through
 from skdtx._data.folds import Fold, cluster_folds
 from skdtx._target import Classes, Numbers, target_of
 from skdtx.model_selection._interrupts import end_with_parent, watching_for_interrupts
@@ -189,12 +190,9 @@ def _fold_errors(
         options[f"{model.steps[-1][0]}__sample_weight"] = options.pop("sample_weight")
     model.fit(safe_indexing(X, train), y[train], **options)
 
-    errors = []
+    errors, (booster, steps) = [], look_inside(model)
     for rows in fold:
-        part = safe_indexing(X, rows)
-        if piped and len(model) > 1:
-            part = model[:-1].transform(part)
-        booster = model[-1] if piped else model
+        part = pass_through(steps, safe_indexing(X, rows))
         weight = None if judged.weight is None else judged.weight[rows]
         own = _Judged(judged.y[rows], weight, judged.unit)
         errors.append(_staged_errors(booster, part, own, metric))

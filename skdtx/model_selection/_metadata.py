@@ -17,6 +17,7 @@ from skdtx._base.sklearn_private import (
     BaseSearchCV,
     callback_arguments,
     parameter_constraints,
+    public_scorer,
     takes_weights,
 )
 from skdtx._base.state import VersionedEstimator
@@ -194,6 +195,7 @@ class BaseSearch(VersionedEstimator, BaseSearchCV):
 
     def _choose_best(self, candidates: list[dict[str, Any]]) -> None:
         """Read the winner off ``cv_results_``, as ``GridSearchCV`` does."""
+        self.scorer_ = public_scorer(self._get_scorers()[0])
         if self.refit or not self.multimetric_:
             table = self.cv_results_
             metric = self.refit if self.multimetric_ else "score"

@@ -14,7 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from skdtx._base.declared import declared, parameter
 from skdtx._base.docs import documented_fit
 from skdtx._base.progress import reporting
-from skdtx._base.sklearn_private import fit_context, public_scorer
+from skdtx._base.sklearn_private import fit_context
 from skdtx.model_selection._interrupts import end_with_parent, watching_for_interrupts
 from skdtx.model_selection._metadata import FITTED, BaseSearch
 from skdtx.model_selection._oob_trial import Candidates, Outcome, Trial, folds_if_needed
@@ -140,7 +140,6 @@ class OOBGridSearch(BaseSearch):
             self._record([candidates[i] for i in done], [outcomes[i] for i in done])
             if self.refit:
                 self._keep(outcomes[done[self.best_index_]], trial)
-        self.scorer_ = public_scorer(self._get_scorers()[0])
         return self
 
     def _dropping_losers(self, outcomes: dict[int, Outcome]) -> dict[int, Outcome]:

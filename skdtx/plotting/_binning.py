@@ -6,11 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.palette import BLUE, GREY, INK, ORANGE, PALETTE, SLATE
 from skdtx._base.words import format_name, wrap
-from skdtx._base.wrappers import look_inside, pass_through
+from skdtx._base.wrappers import pass_through
 from skdtx._data.frames import default_names
 from skdtx.plotting._axes import (
     MAX_CURVES,
@@ -24,6 +23,7 @@ from skdtx.plotting._axes import (
     whole_ticks,
 )
 from skdtx.plotting._display import PANELS, display
+from skdtx.plotting._results import unwrap
 
 _RATE = "target_rate"
 _LETTERS_ACROSS = 80
@@ -36,7 +36,6 @@ class BinningDisplay:
 
     A numeric target is drawn by its mean, and more than two classes by the rate of
     each. Special values and missing cells stand apart, in grey, after the other bins.
-    Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -91,8 +90,7 @@ class BinningDisplay:
         y : array-like of shape (n_samples,), default=None
             Their target. Given X without it, only counts are drawn.
         """
-        check_is_fitted(estimator)
-        last, steps = look_inside(estimator)
+        last, steps, _ = unwrap(estimator)
         for k, step in enumerate([*steps, last]):
             if (name := _binned_name(step, feature)) is not None:
                 rows = None if X is None else pass_through(steps[:k], X)

@@ -36,10 +36,7 @@ _MAX_SIZES = 150
 
 @display(SHARED_AXES)
 class BoostingDisplay:
-    """A booster's error after each round.
-
-    Make one with :meth:`from_estimator` or :meth:`from_cv_results`. Rounds are counted
-    from 1.
+    """A booster's error after each round. Rounds are counted from 1.
 
     Parameters
     ----------
@@ -190,8 +187,6 @@ def _history(model: Any) -> dict[str, dict[str, Any]]:
 class OOBDisplay:
     """A forest's out-of-bag score as its trees are added.
 
-    Make one with :meth:`from_estimator` or :meth:`from_search`.
-
     Parameters
     ----------
     n_estimators : array-like of shape (n_sizes,)
@@ -243,8 +238,6 @@ class OOBDisplay:
             search or pipeline that ends in one.
         X : array-like or DataFrame of shape (n_samples, n_features)
             Its training rows, in the order of ``fit``.
-        y : array-like of shape (n_samples,)
-            Their target.
         metric : callable, default=None
             A function of ``(y_true, y_pred)``; by default accuracy or R². It gets the
             rows that have been out of bag so far.

@@ -1,12 +1,11 @@
 """Find a column, where a fitted model cuts it, and the gain at each cut."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from skdtx._base.wrappers import look_inside, pass_through
+from skdtx._base.wrappers import pass_through
 from skdtx._data.column import Column
 from skdtx._data.frames import as_array_or_frame, default_names
 from skdtx._data.sample import Sample
@@ -16,24 +15,15 @@ from skdtx._model.bins import CodedColumn, Source, binnings_of
 from skdtx._model.conditions import BinCondition, in_raw_terms, merged_paths
 from skdtx._model.fitted import find_tree
 from skdtx._tree.tree import Tree
+from skdtx.plotting._results import unwrap
 
 _MAX_CUTS = 500  # about one for each pixel across a plot
 _MISSING = -1
 
 
-class FittedCuts(NamedTuple):
-    """A pipeline's last step, and one column's cells, cuts and special values."""
-
-    model: Any
-    cells: pd.Series
-    thresholds: list[Any]
-    specials: list[Any]
-
-
-def fitted_cuts(estimator: Any, X: Any, feature: str | int) -> FittedCuts:
-    """Return what a tree or a transformer, perhaps in a wrapper, does to a column."""
-    check_is_fitted(estimator)
-    model, steps = look_inside(estimator)
+def fitted_cuts(estimator: Any, X: Any, feature: str | int) -> tuple[Any, ...]:
+    """Return a pipeline's last step, and a column's cells, cuts and special values."""
+    model, steps, _ = unwrap(estimator)
     is_tree = isinstance(getattr(model, "tree_", None), Tree)
     tree = find_tree(estimator).tree if is_tree else None
     if tree is None and not hasattr(model, "thresholds_"):
@@ -44,19 +34,18 @@ def fitted_cuts(estimator: Any, X: Any, feature: str | int) -> FittedCuts:
     if tree is not None and (source := _source_of(tree, feature)):
         cells = pick(pass_through(source.before, X), source.position)[1]
         _check_name(cells, source.position, source.column.name)
-        cuts = _edges_used(tree, source)
-        named = cells.rename(source.column.name)
-        return _decoded(model, named, source.column, cuts, source.specials)
+        cuts = _decoded(source.column, _edges_used(tree, source), source.specials)
+        return model, cells.rename(source.column.name), *cuts
     j, cells = pick(pass_through(steps, X), feature)
     names = getattr(model, "feature_names_in_", [cells.name] * model.n_features_in_)
     _check_name(cells, j, names[j] if j < len(names) else None)
     if tree is not None:
-        cuts = np.unique(tree.threshold[tree.feature == j])
-        return _decoded(model, cells, tree.schema[j], cuts, [])
+        thresholds = np.unique(tree.threshold[tree.feature == j])
+        return model, cells, *_decoded(tree.schema[j], thresholds, [])
     if binning := (binnings_of(model) or {}).get(j):
-        source = binning.source
-        return _decoded(model, cells, source.column, source.thresholds, source.specials)
-    return FittedCuts(model, cells, list(model.thresholds_[j]), [])
+        own = binning.source
+        return model, cells, *_decoded(own.column, own.thresholds, own.specials)
+    return model, cells, list(model.thresholds_[j]), []
 
 
 def pick(X: Any, feature: str | int) -> tuple[int, pd.Series]:
@@ -103,13 +92,10 @@ def _edges_used(tree: Tree, source: Source) -> np.ndarray:
     return source.thresholds[used]
 
 
-def _decoded(
-    model: Any, cells: pd.Series, column: Column, cuts: np.ndarray, specials: Any
-) -> FittedCuts:
+def _decoded(column: Column, *encoded: Any) -> list[list[Any]]:
     if column.kind == "nominal":
         raise unordered(column)
-    thresholds, specials = (list(map(column.decode, v)) for v in (cuts, specials))
-    return FittedCuts(model, cells, thresholds, specials)
+    return [list(map(column.decode, values)) for values in encoded]
 
 
 def candidate_cuts(x: np.ndarray, chosen: np.ndarray) -> np.ndarray:

@@ -18,7 +18,9 @@ SHARED_AXES = """ax : matplotlib Axes, default=None
 PANELS = """ax : matplotlib Axes or sequence of them, default=None
     A subplot to divide, or axes for each panel. None makes a figure."""
 
-_METRIC = """metric : str, default=None
+_USUAL = """y : array-like of shape (n_samples,)
+    Their target.
+metric : str, default=None
     With several metrics, the one to draw. None takes the one that selected the
     best candidate."""
 
@@ -41,13 +43,15 @@ def display(ax: str = "") -> Callable[[C], C]:
     def complete(cls: Any) -> Any:
         doc = cleandoc(cls.__doc__ or "")
         axes = "\nax_ : matplotlib Axes\n    The axes." * ("axes_ :" not in doc)
+        makers = [name for name in vars(cls) if name.startswith("from_")]
+        how = " or ".join(f":meth:`{name}`" for name in makers)
+        doc = doc.replace("\n\nParameters", f"\n\nMake one with {how}.\n\nParameters")
         cls.__doc__ = doc.replace("\n\nExamples\n", axes + _FIGURE)
         documented(ax, returns=f"{cls.__name__}\n    This display.")(cls.plot)
         passed_on = PARAMETERS.findall(f"{cls.__doc__}\n\n{getdoc(cls.plot)}")
         drawn = f"{cls.__name__}\n    The drawn display."
-        for name, method in vars(cls).items():
-            if name.startswith("from_"):
-                documented(*passed_on, ROWS, _METRIC, returns=drawn)(method.__func__)
+        for method in (vars(cls)[name] for name in makers):
+            documented(*passed_on, ROWS, _USUAL, returns=drawn)(method.__func__)
         return dataclass(cls, kw_only=True, eq=False, repr=False)
 
     return complete

@@ -21,8 +21,6 @@ from skdtx.plotting._display import AXES, display
 class EffectDisplay:
     """Each leaf's effect and its interval, the largest on top: a forest plot.
 
-    Make one with :meth:`from_estimator`.
-
     Parameters
     ----------
     rules : sequence of str
@@ -148,8 +146,6 @@ class EffectDisplay:
 @display(AXES)
 class QiniDisplay:
     """The gain from treating the rows of the highest predicted effect first.
-
-    Make one with :meth:`from_estimator`.
 
     Parameters
     ----------

@@ -21,7 +21,7 @@ from skdtx.plotting._results import unwrap
 class ImportanceDisplay:
     """A bar for each column's importance, the largest on top.
 
-    Make one with :meth:`from_estimator`, or from any other importances.
+    The constructor takes importances from any source.
 
     Parameters
     ----------

@@ -32,8 +32,6 @@ _BEST: dict[str, Any] = {"ls": "", "marker": "D", "ms": 7, "mec": INK, "color": 
 class SearchDisplay:
     """A search's best score so far, and its score against each parameter.
 
-    Make one with :meth:`from_estimator`.
-
     Parameters
     ----------
     candidates : sequence of dict
@@ -185,7 +183,7 @@ class MaxPChanceDisplay:
     """The score and the number of leaves at each value of ``maxpchance``.
 
     The values are drawn at equal intervals, because neither a linear nor a log scale
-    separates values near both 0 and 1. Make one with :meth:`from_estimator`.
+    separates values near both 0 and 1.
 
     Parameters
     ----------

@@ -26,18 +26,17 @@ from skdtx.plotting._cuts import (
     pick,
     unordered,
 )
-from skdtx.plotting._display import display
+from skdtx.plotting._display import PANELS, display
 
 _CUTS_NAMED = 4
 
 
-@display()
+@display(PANELS)
 class ThresholdDisplay:
     """A column's histogram by class and its chosen cuts, above the gain of each cut.
 
     A numeric target is drawn as points, with its mean between cuts. The gain is that
-    of a single cut of all the rows. Make one with :meth:`from_estimator` or
-    :meth:`from_data`.
+    of a single cut of all the rows.
 
     Parameters
     ----------
@@ -107,8 +106,6 @@ class ThresholdDisplay:
             pipeline that ends in one. All of a tree's cuts of the column are marked.
             A column that an earlier step bins is drawn in its original units, with the
             bin edges at which the tree splits.
-        y : array-like of shape (n_samples,)
-            Their target.
         feature : str or int
             The name or position of the column, as the last step receives it; or
             its name before it was binned.
@@ -156,8 +153,6 @@ class ThresholdDisplay:
         ----------
         X : array-like or DataFrame of shape (n_samples, n_features)
             The rows.
-        y : array-like of shape (n_samples,)
-            Their target.
         feature : str or int
             The name or position of the column.
         """
@@ -174,8 +169,6 @@ class ThresholdDisplay:
 
         Parameters
         ----------
-        ax : matplotlib Axes or sequence of them, default=None
-            A subplot to divide, or axes for both panels. None makes a figure.
         n_bins : int, default=40
             The maximum number of bars in the histogram.
         """

@@ -44,7 +44,6 @@ class TreeDisplay:
     bar gives the class shares, or the spread of a numeric target. The width of an edge
     grows with the training weight that follows it, and a ring marks the side that
     missing values take. A survival tree has Kaplan-Meier curves in place of the bars.
-    Make one with :meth:`from_estimator`.
 
     Parameters
     ----------

@@ -229,16 +229,10 @@ class BaseBinner(
         if X is None and (y is not None or sample_weight is not None):
             raise ValueError("summary was given y or sample_weight, but not their X.")
         tallies = self._tallies if X is None else self._tally(X, y, sample_weight)
-        with_target = X is None or y is not None
-        return self._summarise(tallies, later=X is not None, target=with_target)
+        return self._summarise(tallies, target=X is None or y is not None)
 
     def _summarise(
-        self,
-        tallies: dict[int, Tally],
-        *,
-        later: bool = False,
-        target: bool = True,
-        every_bin: bool = False,
+        self, tallies: dict[int, Tally], target: bool = True, every_bin: bool = False
     ) -> pd.DataFrame:
         rates = self._rates if target else BinMeans()
         parts, weighted = [], any(map(rates.is_weighted, tallies.values()))
@@ -247,7 +241,7 @@ class BaseBinner(
             figures = rates.weight_figures(tally) if weighted else {}
             if target:
                 figures |= rates.figures(tally, bins.neutral)
-            if later:
+            if tallies is not self._tallies:  # they are of a later sample
                 figures |= self._tallies[j].stability_figures(tally)
             parts.append(bins.summarise(tally.counts, figures, every_bin))
         if not parts:

@@ -16,7 +16,7 @@ from skdtx.preprocessing._base import BaseBinner
 from skdtx.preprocessing._bins import Intervals
 from skdtx.preprocessing._monotone import TRENDS, follows, monotone_cuts
 from skdtx.preprocessing._pairs import MAX_EXACT_CUTS, two_cuts
-from skdtx.preprocessing._parameters import FITTED, THRESHOLDS
+from skdtx.preprocessing._parameters import FITTED
 from skdtx.preprocessing._search import (
     Cuts,
     Job,
@@ -31,6 +31,11 @@ from skdtx.preprocessing._settings import (
     require_room,
 )
 from skdtx.preprocessing._wording import word_intervals
+
+_FITTED = f"""thresholds_ : list of ndarray
+        For each column, its cuts in increasing order, as numbers, dates or categories.
+        A value equal to a cut is in the lower bin. Empty if the column is not cut.
+    {FITTED}"""
 
 
 class _Cutter(BaseBinner):
@@ -101,8 +106,7 @@ class SupervisedBinarizer(_Cutter):
 
     Attributes
     ----------
-    {THRESHOLDS}
-    {FITTED}
+    {_FITTED}
 
     Examples
     --------
@@ -146,8 +150,7 @@ class SupervisedTrinarizer(_Cutter):
 
     Attributes
     ----------
-    {THRESHOLDS}
-    {FITTED}
+    {_FITTED}
 
     Examples
     --------
@@ -190,8 +193,7 @@ class PChanceDiscretizer(_Cutter):
 
     Attributes
     ----------
-    {THRESHOLDS}
-    {FITTED}
+    {_FITTED}
 
     Examples
     --------

@@ -85,10 +85,6 @@ class BinnerParameters:
     verbose: int = parameter("verbose", default=0)
 
 
-THRESHOLDS = """thresholds_ : list of ndarray
-        For each column, its cuts in increasing order, as numbers, dates or categories.
-        A value equal to a cut is in the lower bin. Empty if the column is not cut."""
-
 FITTED = f"""target_type_ : str
         The kind of target.
     encode_ : str

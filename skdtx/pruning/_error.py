@@ -4,18 +4,20 @@ from numbers import Real
 
 import numpy as np
 
+from skdtx._base.declared import declared, parameter
 from skdtx._base.sklearn_private import Interval
 from skdtx._data.holdout import draw_held_out
 from skdtx._tree.pruner import Pruner, PruningRows
 from skdtx._tree.tree import Tree
 
 
+@declared()
 class CostComplexityPruner(Pruner):
     """CART's minimal cost-complexity pruning. Its name is ``"cost_complexity"``.
 
     Parameters
     ----------
-    ccp_alpha : float, default=0.01
+    ccp_alpha : float
         The cost of a leaf, in mean impurity, as in scikit-learn. A subtree is kept if
         it lowers the impurity by more than its extra leaves cost.
 
@@ -29,22 +31,22 @@ class CostComplexityPruner(Pruner):
     3
     """
 
-    _parameter_constraints = {"ccp_alpha": [Interval(Real, 0.0, None, closed="left")]}
-
-    def __init__(self, ccp_alpha: float = 0.01):
-        self.ccp_alpha = ccp_alpha
+    ccp_alpha: float = parameter(
+        Interval(Real, 0.0, None, closed="left"), default=0.01, kw_only=False
+    )
 
     def select(self, tree: Tree, rows: PruningRows) -> np.ndarray:
         share = tree.weighted_n_node_samples / tree.weighted_n_node_samples[0]
         return tree.cheapest_pruning(share * tree.impurity + self.ccp_alpha)
 
 
+@declared()
 class ReducedErrorPruner(Pruner):
     """Delete the subtrees that do not help on held-out rows (``"reduced_error"``).
 
     Parameters
     ----------
-    validation_fraction : float, default=0.25
+    validation_fraction : float
         The share of each class that is held out for pruning. The tree's
         ``random_state`` picks the rows, or with ``clusters`` whole clusters.
 
@@ -59,12 +61,9 @@ class ReducedErrorPruner(Pruner):
     120
     """
 
-    _parameter_constraints = {
-        "validation_fraction": [Interval(Real, 0.0, 1.0, closed="neither")]
-    }
-
-    def __init__(self, validation_fraction: float = 0.25):
-        self.validation_fraction = validation_fraction
+    validation_fraction: float = parameter(
+        Interval(Real, 0.0, 1.0, closed="neither"), default=0.25, kw_only=False
+    )
 
     def hold_out(
         self, strata: np.ndarray, random_state: np.random.RandomState

@@ -157,8 +157,9 @@ def prune(
             order, _ = rows_by_node(tree, route(tree, table.values), its_sample.weight)
             tree = target_of(member).with_variances(tree, its_sample, order)
         _give_tree(member, tree, shrinkage, amount, direction)
+    used = {"pchance_test": pchance_test, "prune_direction": direction}
     for model in {id(model): model for model in [pruned, *members]}.values():
-        _describe_as_pruned(model, maxpchance, pchance_test, direction, shrinkage)
+        _describe_as_pruned(model, maxpchance, used | {"shrinkage": shrinkage})
     return pruned
 
 
@@ -259,24 +260,13 @@ def _shrinkage_of(member: Any) -> float | str:
     return _note_of(member).get("shrinkage", "auto")
 
 
-def _describe_as_pruned(
-    model: Any,
-    maxpchance: float,
-    test: str | None,
-    direction: str,
-    shrinkage: float | str,
-) -> None:
+def _describe_as_pruned(model: Any, maxpchance: float, used: dict[str, Any]) -> None:
     """Update a copy's attributes to describe its pruned trees."""
     state = vars(model)
     for name in [name for name in state if name.startswith("oob_") and name[-1] == "_"]:
         del state[name]
     for name in {"maxpchance", "maxpchance_"} & state.keys():
         state[name] = min(state[name], maxpchance)
-    if "pchance_test" in state:
-        state["pchance_test"] = test or state["pchance_test"]
-    if "prune_direction" in state:
-        state["prune_direction"] = direction
-    if "shrinkage" in state:
-        state["shrinkage"] = shrinkage
+    state.update({k: v for k, v in used.items() if k in state and v is not None})
     if "_fitted_with" in state:
         remember_parameters(model)

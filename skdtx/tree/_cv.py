@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -105,11 +106,7 @@ class _SearchedTree(BaseTree):
         table, sample = settings.table(*rows), rows.sample
         if np.ptp(sample.weight[sample.weight > 0]) and not self._scores_weights():
             warn("scoring takes no sample_weight, so the folds are scored without it.")
-
-        def score(job: tuple[TreeSettings, Any]) -> tuple[list[float], list[int]]:
-            own, (train, test) = job
-            return self._score_fold(own, X, table, sample, train, test, grid)
-
+        score = partial(self._score_fold, X, table, sample)
         splits = self._splits(table, sample, groups)
         jobs = ((_for_a_fold(settings), fold) for fold in splits)
         with table.alarm:
@@ -160,16 +157,10 @@ class _SearchedTree(BaseTree):
         return ((rows[train], rows[test]) for train, test in splits)
 
     def _score_fold(
-        self,
-        settings: TreeSettings,
-        X: Any,
-        table: Table,
-        sample: Sample,
-        train: np.ndarray,
-        test: np.ndarray,
-        grid: np.ndarray,
+        self, X: Any, table: Table, sample: Sample, job: tuple[TreeSettings, Any]
     ) -> tuple[list[float], list[int]]:
         """Return the score and the number of leaves at each value of the grid."""
+        (settings, (train, test)), grid = job, self._grid()
         training = sample.reweighted(
             np.bincount(np.arange(len(sample.y))[train], minlength=len(sample.y))
         )

@@ -21,7 +21,6 @@ from skdtx._base.sklearn_private import (
     Interval,
     check_method_params,
     fit_context,
-    public_scorer,
     routed_to_hook,
 )
 from skdtx._fit.settings import at_least
@@ -298,7 +297,6 @@ class HyperoptSearchCV(BaseSearch):
         rank_failures_last(table, trials)
 
         self.cv_results_, self.n_splits_ = table, n_folds
-        self.scorer_ = public_scorer(self._get_scorers()[0])
         self.multimetric_ = isinstance(first_scores(trials), dict)
         self._choose_best(candidates)
 
