@@ -1,10 +1,8 @@
-"""What the views share: which nodes show, what each says, and the notes below them."""
+"""What the text, DOT and HTML views share: which nodes show, and what each says."""
 
 from dataclasses import dataclass
-from html import escape
 
 import numpy as np
-import pandas as pd
 
 from skdtx._base.words import format_pchance
 from skdtx._fit.settings import at_least
@@ -57,21 +55,3 @@ class Outline:
         if tree.depth[node] == self.depth:
             return f"{(size + 1) // 2:,} leaves not shown"
         return f"split pchance {format_pchance(tree.log_pchance[node])}"
-
-
-class NotedTable(pd.DataFrame):
-    """A table that prints ``attrs["notes"]`` below itself."""
-
-    def __repr__(self) -> str:
-        return "\n".join([super().__repr__(), *self.attrs.get("notes", ())])
-
-    def _repr_html_(self) -> str | None:
-        table, notes = super()._repr_html_(), " ".join(self.attrs.get("notes", ()))
-        return table and f"{table}<p>{escape(notes)}</p>"
-
-
-def with_notes(table: pd.DataFrame, *notes: str) -> pd.DataFrame:
-    """Return a table that prints those of some notes that are not empty."""
-    table = NotedTable(table)
-    table.attrs["notes"] = list(filter(None, notes))
-    return table

@@ -1,6 +1,7 @@
 """How the picture of a tree shows each kind of answer. ``skdtx.plotting`` draws it."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -44,6 +45,23 @@ class Entry(NamedTuple):
     symbol: Literal["swatch", "dashes", "ring", None]
     text: str
     colour: Any = None
+
+
+@dataclass
+class Card:
+    """A node, and the branch that leads to it."""
+
+    title: str
+    details: str
+    bar: list[Segment]
+    curves: tuple[Curve, ...] = ()  # drawn in place of the bar
+    label: str = ""
+    ring: bool = False  # marks the side that missing values take
+    fill: Any = "white"
+    border: Any = GREY
+    edge: Any = "#C3CAD2"
+    pruned: bool = False
+    continues: bool = False  # there is more below, which is not drawn
 
 
 class Look(ABC):

@@ -23,13 +23,17 @@ from skdtx._model.conditions import (
     merged_paths,
 )
 from skdtx._model.fitted import FittedTree, cut_at_depth, find_tree
-from skdtx._model.outline import MAX_DEPTH, Outline, with_notes
+from skdtx._model.notes import with_notes
+from skdtx._model.outline import MAX_DEPTH, Outline
 from skdtx._tree.decisions import threshold_note
 from skdtx.export._sql import sql_conditions
 
-_MODEL = """model : estimator
+_USUAL = """model : estimator
     A fitted skdtx tree, or a fitted search, pipeline, threshold or calibration
-    around one."""
+    around one.
+probability_of : label, default=None
+    A class, such as a rare event. Its probability is then given in place of the
+    predicted class."""
 _MAX_LEAVES = 256
 _CATEGORIES_IN_A_BOX = 30
 _LINE_WIDTH = 40
@@ -42,7 +46,7 @@ _CATEGORIES_IN_A_SENTENCE = 12
 
 
 @checked(**MAX_DEPTH)
-@documented(_MODEL)
+@documented(_USUAL)
 def export_text(
     model: Any, *, max_depth: int | None = 100, probability_of: Any = None
 ) -> str:
@@ -55,9 +59,6 @@ def export_text(
     ----------
     max_depth : int or None, default=100
         Deeper nodes are left out, and the text says so. None shows them all.
-    probability_of : label, default=None
-        A class, such as a rare event. Each line then gives its probability, in place
-        of the predicted class.
 
     Returns
     -------
@@ -93,7 +94,7 @@ def export_text(
 
 
 @checked(**MAX_DEPTH)
-@documented(_MODEL)
+@documented(_USUAL)
 def export_graphviz(
     model: Any, *, max_depth: int | None = None, probability_of: Any = None
 ) -> str:
@@ -163,7 +164,7 @@ def _wrap(text: str, width: int) -> list[str]:
 
 
 @checked(confidence=[Interval(Real, 0, 1, closed="neither")], dialect=[str, None])
-@documented(_MODEL)
+@documented(_USUAL)
 def export_rules(
     model: Any,
     *,
@@ -244,7 +245,7 @@ def export_rules(
     return with_notes(rules, *Outline(fitted, tree.max_depth).notes)
 
 
-@documented(_MODEL)
+@documented(_USUAL)
 def explain(model: Any, X: Any, *, probability_of: Any = None) -> list[str]:
     """Return each row's path through the tree, as sentences.
 
@@ -255,9 +256,6 @@ def explain(model: Any, X: Any, *, probability_of: Any = None) -> list[str]:
     ----------
     X : array-like or DataFrame of shape (n_samples, n_features)
         Rows as ``model.predict`` takes them.
-    probability_of : label, default=None
-        A class, such as a rare event. The last sentence then gives its probability, in
-        place of the predicted class.
 
     Returns
     -------

@@ -15,7 +15,7 @@ from skdtx._fit.regrowing import regrower_of
 from skdtx._fit.settings import TreeSettings, at_least
 from skdtx._model.conditions import missing_note, shown_branch
 from skdtx._model.fitted import find_tree
-from skdtx._model.outline import with_notes
+from skdtx._model.notes import with_notes
 from skdtx._tree.tree import Tree
 
 # What could keep a stump from showing its best split.

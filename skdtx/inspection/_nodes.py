@@ -12,7 +12,7 @@ from skdtx._base.sklearn_private import Interval
 from skdtx._engine import route
 from skdtx._model.conditions import describe_path, merged_paths, missing_note
 from skdtx._model.fitted import FittedTree, find_tree
-from skdtx._model.outline import with_notes
+from skdtx._model.notes import with_notes
 from skdtx._target import target_of
 from skdtx._target.base import OneOutput, blank_sample
 from skdtx._target.reading import read_as_fitted

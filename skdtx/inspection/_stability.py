@@ -28,7 +28,7 @@ from skdtx._fit.settings import at_least
 from skdtx._model.conditions import BinCondition, shown_branch
 from skdtx._model.fitted import find_tree
 from skdtx._model.model import raw_column
-from skdtx._model.outline import with_notes
+from skdtx._model.notes import with_notes
 from skdtx._target import target_of
 from skdtx._target.reading import read_rows
 from skdtx._tree.tree import Tree

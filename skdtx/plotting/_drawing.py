@@ -15,10 +15,9 @@ from scipy import ndimage
 
 from skdtx._base.palette import GREY, INK, MIST, PALE, SOFT_INK
 from skdtx._data.warnings import warn
-from skdtx._target.looks import Curve, Entry
+from skdtx._target.looks import Card, Curve, Entry
 from skdtx._tree.tree import Tree
 from skdtx.plotting._axes import literal
-from skdtx.plotting._cards import Card
 
 _SMALLEST = 8.5
 _TITLE = {"fontsize": 10.5, "fontweight": "bold"}

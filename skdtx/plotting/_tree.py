@@ -11,29 +11,24 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
-from skdtx._base.words import format_pchance, wrap
+from skdtx._base.palette import GREY, MIST, PALE, tint
+from skdtx._base.words import format_name, format_pchance, format_rows, wrap
 from skdtx._fit.regrowing import regrower_of
 from skdtx._model.bins import CodedColumn
+from skdtx._model.conditions import BinCondition, shown_branch
 from skdtx._model.fitted import FittedTree, cut_at_depth, find_tree
 from skdtx._target import Answers, target_of, target_of_tree
 from skdtx._target.base import is_shrunken, is_weighted
-from skdtx._target.looks import Entry, Look
+from skdtx._target.looks import Card, Entry, Look
 from skdtx._tree.decisions import DecidedTree, threshold_note
 from skdtx._tree.shrinkage import shrink, shrinkage_at
 from skdtx._tree.tree import Tree
-from skdtx.plotting._cards import (
-    Card,
-    greyed,
-    leaf_card,
-    split_card,
-    split_name,
-    with_branch,
-    with_line,
-)
 from skdtx.plotting._display import display
 
 _LEAVES_BY_DEFAULT = 32
 _LEAVES_AT_MOST = 128  # a figure that fits more takes gigabytes to save
+_SIGNS = {"<=": "≤", "!=": "≠"}
+_MAX_CATEGORIES = 8
 
 
 @display()
@@ -230,18 +225,18 @@ class TreeDisplay:
         leaves_below = tree.subtree_sums(np.where(answers & ~pruned, 1, 0))
         numbers = np.cumsum(~pruned) - 1  # in the fitted tree, which lacks the pruned
         for node in self.nodes_.tolist():
-            card = (leaf_card if answers[node] else split_card)(tree, node, look)
+            card = (_leaf_card if answers[node] else _split_card)(tree, node, look)
             if node_ids and not pruned[node]:
-                card = with_line(card, f"node {numbers[node]}")
+                card.details += f"\nnode {numbers[node]}"
             if answers[node] and not tree.is_leaf[node]:
-                column = wrap(f"pruned: {split_name(tree, node)}", 22)
+                column = wrap(f"pruned: {_split_name(tree, node)}", 22)
                 pchance = format_pchance(tree.log_pchance[node])
-                card = with_line(card, f"{column}\npchance {pchance}")
+                card.details += f"\n{column}\npchance {pchance}"
             elif tree.depth[node] == depth and leaves_below[node] > 1:
-                card = with_line(card, f"{leaves_below[node]:,} leaves below")
-                card = replace(card, continues=True)
-            card = with_branch(card, tree, node, ring=rings) if node else card
-            cards.append(greyed(card) if pruned[node] else card)
+                card.details += f"\n{leaves_below[node]:,} leaves below"
+                card.continues = True
+            card = _with_branch(card, tree, node, ring=rings) if node else card
+            cards.append(_greyed(card) if pruned[node] else card)
         return cards
 
     def _notes(
@@ -322,3 +317,51 @@ def _same(tree: Tree, node: int, grown: Tree, twin: int) -> bool:
         tree.feature[node] == grown.feature[twin]
         and np.array_equal(tree.threshold[node], grown.threshold[twin], equal_nan=True)
     )
+
+
+def _split_name(tree: Tree, node: int) -> str:
+    """Return the name of the raw column that a node splits."""
+    return format_name(shown_branch(tree, node + 1).column.name)
+
+
+def _split_card(tree: Tree, node: int, look: Look) -> Card:
+    """Describe a node by the question that it asks."""
+    pchance = f"pchance {format_pchance(tree.log_pchance[node])}"
+    details = [pchance, *look.at_split(node), format_rows(tree.n_node_samples[node])]
+    title = wrap(_split_name(tree, node), 18)
+    return Card(title, "\n".join(details), look.bar(node), look.curves(node))
+
+
+def _leaf_card(tree: Tree, node: int, look: Look) -> Card:
+    """Describe a node by its answer."""
+    details = [*look.at_leaf(node), format_rows(tree.n_node_samples[node])]
+    figures = look.bar(node), look.curves(node)
+    colours = look.leaf_colours(node)
+    return Card(look.title(node), "\n".join(details), *figures, **colours)
+
+
+def _with_branch(card: Card, tree: Tree, node: int, *, ring: bool) -> Card:
+    """Add the branch. Missing cells are named only if a split or a bin placed them."""
+    condition = shown_branch(tree, node)
+    test = condition.describe_known("", _MAX_CATEGORIES)
+    if condition.column.kind in ("number", "date", "duration"):  # so no user's text
+        test = test.replace("<=", _SIGNS["<="])
+    label = wrap(_SIGNS.get(test[:2], test[:2]) + test[2:], 28, max_lines=6)
+    placed = tree.saw_missing[tree.parent[node]]
+    if isinstance(condition, BinCondition):
+        placed = condition.source.saw_missing
+    if placed and condition.missing and not condition.only_missing:
+        label += "\n(or missing)"
+    return replace(card, label=label, ring=ring and condition.missing)
+
+
+def _greyed(card: Card) -> Card:
+    """Take the colour out of a node that pruning removed."""
+    from matplotlib.colors import to_hex
+
+    def faded(part: Any) -> Any:
+        return part._replace(colour=tint(to_hex(part.colour), 0.35))
+
+    bar, curves = list(map(faded, card.bar)), tuple(map(faded, card.curves))
+    card = replace(card, bar=bar, curves=curves)
+    return replace(card, fill=MIST, border=GREY, edge=PALE, pruned=True)

@@ -95,8 +95,6 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         The fewest rows in such a bin. A float is a share of all rows.
     C : float
         The inverse strength of the regression's L2 penalty.
-    n_jobs : int
-        The number of threads that bin columns.
 
     Attributes
     ----------
@@ -198,9 +196,6 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         ----------
         y : array-like of shape (n_samples,)
             Labels of two classes.
-        clusters : array-like of shape (n_samples,), default=None
-            A label for each row, such as its customer. Rows that share one are not
-            independent, and the tests behind the bins allow for that.
         """
         self.__dict__.pop("points_", None)  # in case this fit fails
         values, schema, sample = read_fit(self, X, y, sample_weight, keep_sparse=False)
@@ -279,11 +274,6 @@ class ScorecardClassifier(ClassifierMixin, RemembersItsFit):
         sample_weight: ArrayLike | None = None,
     ) -> pd.DataFrame:
         """Describe every bin by its training rows, or by the rows of a later sample.
-
-        Parameters
-        ----------
-        y : array-like of shape (n_samples,), default=None
-            Their labels, if they are known yet.
 
         Returns
         -------
