@@ -1,7 +1,6 @@
 """xgboost as scikit-learn estimators that stop early by themselves."""
 
 import math
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +10,13 @@ from sklearn.base import RegressorMixin
 from skdtx._base.declared import declared, parameter
 from skdtx._base.docs import CLASSES
 from skdtx._data.sample import Sample
+from skdtx._data.warnings import warn
 from skdtx._fit.settings import one_of
 from skdtx._target.classes import class_attributes
 from skdtx.ensemble._boosting import StagedClassifier, StagedRegressor
 from skdtx.ensemble._xgb_base import BaseXGB, Parts, check_sum, lift, reweighted
-from skdtx.ensemble._xgb_constraints import as_text, directions_in
 from skdtx.ensemble._xgb_metrics import favours_a_class
-from skdtx.ensemble._xgb_parameters import FITTED
+from skdtx.ensemble._xgb_parameters import FITTED, as_text, directions_in
 
 _FOR_MULTICLASS = {"error": "merror", "logloss": "mlogloss"}
 _FOR_BINARY = {many: two for two, many in _FOR_MULTICLASS.items()}
@@ -199,11 +198,9 @@ def _warn_if_unresolved(y: np.ndarray, gain_scale: float) -> None:
         fault = "in all, and xgboost may ignore gains so small"
     else:
         return
-    warnings.warn(
+    warn(
         f"y spans only {span:g} {fault}. Standardise it, for example with "
-        "scikit-learn's TransformedTargetRegressor.",
-        UserWarning,
-        stacklevel=2,
+        "scikit-learn's TransformedTargetRegressor."
     )
 
 

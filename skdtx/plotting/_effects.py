@@ -13,16 +13,13 @@ from skdtx._base.palette import BLUE, GREY, PALE, SLATE
 from skdtx._base.words import format_number
 from skdtx._model.fitted import find_tree
 from skdtx.inspection import node_table, qini_curve
-from skdtx.plotting._axes import key, label, mark, panels
+from skdtx.plotting._axes import key, label, literal, mark, panels
 from skdtx.plotting._display import AXES, display
-from skdtx.plotting._text import literal
 
 
 @display(AXES)
 class EffectDisplay:
     """Each leaf's effect and its interval, the largest on top: a forest plot.
-
-    Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -149,8 +146,6 @@ class EffectDisplay:
 @display(AXES)
 class QiniDisplay:
     """The gain from treating the rows of the highest predicted effect first.
-
-    Make one with :meth:`from_estimator`.
 
     Parameters
     ----------

@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -105,11 +106,7 @@ class _SearchedTree(BaseTree):
         table, sample = settings.table(*rows), rows.sample
         if np.ptp(sample.weight[sample.weight > 0]) and not self._scores_weights():
             warn("scoring takes no sample_weight, so the folds are scored without it.")
-
-        def score(job: tuple[TreeSettings, Any]) -> tuple[list[float], list[int]]:
-            own, (train, test) = job
-            return self._score_fold(own, X, table, sample, train, test, grid)
-
+        score = partial(self._score_fold, X, table, sample)
         splits = self._splits(table, sample, groups)
         jobs = ((_for_a_fold(settings), fold) for fold in splits)
         with table.alarm:
@@ -143,9 +140,13 @@ class _SearchedTree(BaseTree):
         return self.scoring is None or takes_weights(check_scoring(self, self.scoring))
 
     def _splits(self, table: Table, sample: Sample, groups: Any) -> Iterable[Any]:
+        seed = 0 if self.random_state is None else self.random_state
         if sample.clusters is not None:
-            return cluster_folds(self.cv, table.values, sample, groups, self._seed())
-        splitter = self._splitter(sample)
+            return cluster_folds(self.cv, table.values, sample, groups, seed)
+        splitter = target_of(self).splitter(self.cv, sample.y)
+        # Tables often come sorted, and folds in that order favour too small a tree.
+        if self.cv is None:
+            splitter = type(splitter)(shuffle=True, random_state=seed)
         if not isinstance(self.cv, Integral | None):
             return splitter.split(table.values, sample.codes, groups)
         rows = np.flatnonzero(sample.weight)  # absent rows must not shift the folds
@@ -155,27 +156,11 @@ class _SearchedTree(BaseTree):
             splits = list(splitter.split(rows, sample.y[rows], groups))
         return ((rows[train], rows[test]) for train, test in splits)
 
-    def _splitter(self, sample: Sample) -> Any:
-        splitter = target_of(self).splitter(self.cv, sample.y)
-        # Tables often come sorted, and folds in that order favour too small a tree.
-        if self.cv is None:
-            return type(splitter)(shuffle=True, random_state=self._seed())
-        return splitter
-
-    def _seed(self) -> Any:
-        return 0 if self.random_state is None else self.random_state
-
     def _score_fold(
-        self,
-        settings: TreeSettings,
-        X: Any,
-        table: Table,
-        sample: Sample,
-        train: np.ndarray,
-        test: np.ndarray,
-        grid: np.ndarray,
+        self, X: Any, table: Table, sample: Sample, job: tuple[TreeSettings, Any]
     ) -> tuple[list[float], list[int]]:
         """Return the score and the number of leaves at each value of the grid."""
+        (settings, (train, test)), grid = job, self._grid()
         training = sample.reweighted(
             np.bincount(np.arange(len(sample.y))[train], minlength=len(sample.y))
         )
