@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from skdtx._base.as_fitted import remember_parameters
-from skdtx._base.randomness import MAX_SEED, random_stream
+from skdtx._base.randomness import MAX_SEED, random_bits, random_stream
 from skdtx._data.holdout import held_out_of
 from skdtx._data.sample import Labels, Sample
 from skdtx._engine import Grower, Growth, Table, route
@@ -92,4 +92,6 @@ def grow_full_tree(settings: TreeSettings, table: Table, sample: Sample) -> Full
 
 def draw_seed(random_state: Any) -> int:
     """Return the seed of a tree's draws of columns."""
+    if type(random_state) is int:  # the same number, in a third of the time
+        return random_bits(random_state).random_raw() & MAX_SEED
     return int(random_stream(random_state).randint(MAX_SEED))

@@ -80,7 +80,7 @@ class Urn(VersionedRecord):
         if self.clusters is not None:
             return whole.reweighted(self.counts(seed))
         counts, repeats = self.draws(seed).astype(np.float64), whole.repeats
-        if repeats.max() > 1:
+        if np.count_nonzero(repeats > 1):
             # The effective number of distinct observations, among so many draws from so
             # many repeats. It is never more than either.
             draws, repeats = np.maximum(counts, 1), np.maximum(repeats, 1)

@@ -40,6 +40,7 @@ cdef class Builder:
     cdef int partition(self, bint with_keys) except -1 nogil
     cdef int _search(self) except -1 nogil
     cdef int _record_split(self, const Cut* cut, double log_pchance) except -1 nogil
+    cdef void _prefetch_values(self, const Cut* cut) noexcept nogil
     cdef double _threshold(self, const Cut* cut) noexcept nogil
     cdef int _record_subset(self, const Cut* cut, bint missing_left) except -1 nogil
     cdef int _push_children(self, const Cut* cut) except -1 nogil

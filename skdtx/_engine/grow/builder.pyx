@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport INFINITY, NAN, fabs, rint
 from libc.stdint cimport int32_t
 
-from skdtx._engine.common cimport TIE, index_of, rank_of, scramble
+from skdtx._engine.common cimport TIE, index_of, prefetch, rank_of, scramble
 from skdtx._engine.grow.records cimport Record
 from skdtx._engine.limits cimport direction_of
 from skdtx._engine.node cimport Place, new_node
@@ -86,6 +86,7 @@ cdef class Builder:
             self.node.calibrate()
         if not self._search():
             return 0
+        self._prefetch_values(self.searcher.cuts + self.searcher.n_cuts - 1)
         log_pchance = self.judge.choose(self.node)
         if self.lookahead is not None:
             log_pchance = self.lookahead.reconsider(self.node, log_pchance)
@@ -126,6 +127,12 @@ cdef class Builder:
         record.missing_go_to_left = cut.missing_left if cut.has_missing else heavier_left
         record.threshold = self._threshold(cut)
         return 0
+
+    cdef void _prefetch_values(self, const Cut* cut) noexcept nogil:
+        """Fetch what a likely winner's threshold is made of, while it is judged."""
+        if self.table.columns[cut.column].first_rank < 0:
+            prefetch(&self.table.cells[self.entries.row[index_of(cut.below)], cut.column])
+            prefetch(&self.table.cells[self.entries.row[index_of(cut.above)], cut.column])
 
     cdef double _threshold(self, const Cut* cut) noexcept nogil:
         column = &self.table.columns[cut.column]
