@@ -78,7 +78,11 @@ cdef class Node:
         """
         cdef Side whole
         whole.weight = whole.noise = group.repeats = group.stop - group.start
-        if not self.entries.plain:
+        if not self.entries.plain and group.stop - group.start == 1:
+            whole.weight = self.entries.weight[group.start]
+            group.repeats = self.entries.repeats[group.start]
+            whole.noise = whole.weight * whole.weight / group.repeats
+        elif not self.entries.plain:
             rows = stretch_of(self.entries, group.start, group.stop)
             vectors.weigh(&rows, &whole, &group.repeats)
         group.weight, group.scale = whole.weight, whole.weight / whole.noise
@@ -169,7 +173,7 @@ cdef class NumberNode(Node):
         return 0
 
     cdef int _describe_score(self, Index score) except -1 nogil:
-        cdef double total, lowest, highest
+        cdef double total = 0, lowest = 0, highest = 0
         start, stop, group = self.at.start, self.at.stop, self.groups
         self.score, self.centred = score, centred_of(self.entries, score)
         self.deviation = self.centred if self.entries.plain else &self.entries.deviation[0]
@@ -180,9 +184,11 @@ cdef class NumberNode(Node):
         self.effective_n = self.weight * self.weight / noise
 
         rows, deviation = stretch_of(self.entries, start, stop), self.deviation + start
-        vectors.sum_and_range(&rows, deviation, &total, &lowest, &highest)
-        shift = total / self.weight
-        vectors.centre(&rows, shift, deviation, self.centred + start, &self.moments)
+        shift, self.moments = 0.0, Moments(0.0, 0.0, 0.0, 0.0)
+        if self.n_rows > 1:  # half the nodes of a full tree have nothing to add up
+            vectors.sum_and_range(&rows, deviation, &total, &lowest, &highest)
+            shift = total / self.weight
+            vectors.centre(&rows, shift, deviation, self.centred + start, &self.moments)
         if self.entries.squares != NULL:
             for i in range(start, stop):
                 self.entries.squares[i] = self.centred[i] * self.deviation[i]

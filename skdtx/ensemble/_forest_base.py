@@ -8,14 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from skdtx._base.as_fitted import remember_parameters
 from skdtx._base.declared import declared, parameter
 from skdtx._base.docs import ROWS, documented, documented_fit
 from skdtx._base.progress import Progress, reporting
-from skdtx._base.randomness import MAX_SEED
+from skdtx._base.randomness import MAX_SEED, random_stream
 from skdtx._base.sklearn_private import Interval, RealNotInt, fit_context
 from skdtx._base.threads import in_threads
 from skdtx._data.sample import Sample
@@ -200,7 +199,7 @@ class BaseForest(_ForestParameters, BaseEnsemble):
     def _new_bags(self, sample: Sample) -> list[Bag]:
         """Return every tree's bag, so that a forest starts as any smaller one does."""
         urn = Urn.of(self._class_weighted(sample), self.bootstrap, self.max_samples)
-        random = check_random_state(self.random_state)
+        random = random_stream(self.random_state)
         seeds = random.randint(MAX_SEED, size=self.n_estimators).tolist()
         return [(urn, seed) for seed in seeds]
 

@@ -112,12 +112,12 @@ class _TreeMaker:
             for own in training.residuals
         ]
 
-    def grow(self, k: int, drawn: Sample, seed: int, rate: float) -> Growth:
+    def grow(self, drawn: Sample, seeds: list[int], rate: float, k: int) -> Growth:
         """Return a tree of one score's residuals, whose values are steps."""
         training, settings, fitted = self._training, self.settings, self._fitted[k]
         if drawn.weight is not fitted.weight:
             fitted = fitted.but(weight=drawn.weight, repeats=drawn.repeats)
-        growth = self._grower.grow(fitted, seed if self._draws else None)
+        growth = self._grower.grow(fitted, seeds[k] if self._draws else None)
         if self._prunes:
             growth = growth._replace(tree=settings.within_limits(growth.tree))
             full = FullTree(growth, settings.prune_direction, 0.0)
@@ -216,10 +216,7 @@ class RoundGrower:
         return _TreeMaker(self._booster, parameters, self._table, self._training)
 
     def _grow(self, maker: _TreeMaker, drawn: Sample, rate: float) -> list[Growth]:
-        def grow(k: int) -> Growth:
-            return maker.grow(k, drawn, self._seeds[k], rate)
-
-        self._maker = maker
+        self._maker, grow = maker, partial(maker.grow, drawn, self._seeds, rate)
         if self._n_threads == 1:
             return list(map(grow, range(len(self._seeds))))
         with self._table.alarm:
