@@ -1,3 +1,5 @@
+from libc.math cimport isfinite
+
 from skdtx._engine.common cimport Index
 
 # An impurity reads the `n` statistics at `left`, and a gain those at `right` too.
@@ -15,8 +17,18 @@ cdef class Formula:
     cdef object function  # None if it is built in
     cdef object machine_code  # which owns `compiled`
 
-    cdef double of(self, const double* left, const double* right, Index n) except? -1 nogil
-    cdef double _in_python(self, const double* left, const double* right, Index n) except? -1
+    cdef double in_python(self, const double* left, const double* right, Index n) except? -1
+
+
+cdef inline double evaluate(
+    Formula formula, const double* left, const double* right, Index n
+) except? -1 nogil:
+    if formula.compiled != NULL:
+        result = formula.compiled(left, right, n)
+        if isfinite(result):
+            return result
+    with gil:
+        return formula.in_python(left, right, n)
 
 
 cdef inline void as_moments(double* sums, double mean) noexcept nogil:

@@ -23,21 +23,13 @@ cdef class Formula:
         if right is not None and right.shape[0] != left.shape[0]:
             raise ValueError("The two sides must have as many statistics.")
         if right is None:
-            return self.of(&left[0], NULL, left.shape[0])
-        return self.of(&left[0], &right[0], left.shape[0])
+            return evaluate(self, &left[0], NULL, left.shape[0])
+        return evaluate(self, &left[0], &right[0], left.shape[0])
 
     def __reduce__(self):
         return self.name  # which a built-in one has in this module
 
-    cdef double of(self, const double* left, const double* right, Index n) except? -1 nogil:
-        if self.compiled != NULL:
-            result = self.compiled(left, right, n)
-            if isfinite(result):
-                return result
-        with gil:
-            return self._in_python(left, right, n)
-
-    cdef double _in_python(self, const double* left, const double* right, Index n) except? -1:
+    cdef double in_python(self, const double* left, const double* right, Index n) except? -1:
         sides = [np.array([left[k] for k in range(n)])]
         if right != NULL:
             sides.append(np.array([right[k] for k in range(n)]))

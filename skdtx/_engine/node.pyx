@@ -11,7 +11,7 @@ from libc.math cimport INFINITY, M_LN2, exp, fabs, log
 from skdtx._engine cimport vectors
 from skdtx._engine.common cimport TIE, allocate
 from skdtx._engine.entries cimport centred_of, stretch_of
-from skdtx._engine.formulas cimport as_moments
+from skdtx._engine.formulas cimport as_moments, evaluate
 from skdtx._engine.limits cimport ABSOLUTE_ERROR, ENTROPY, OTHER, POISSON
 from skdtx._engine.vectors cimport Side, clipped
 
@@ -125,7 +125,7 @@ cdef class ClassNode(Node):
         self.effective_n, self.pure = self.weight * self.weight / noise, self.n_groups == 1
         self.impurity = 0.0
         if not self.pure or self.limits.criterion == OTHER:
-            self.impurity = self.limits.impurity.of(&self.sums[0], NULL, self.limits.n_classes)
+            self.impurity = evaluate(self.limits.impurity, &self.sums[0], NULL, self.limits.n_classes)
         self.tolerance = TIE * self.weight * max(fabs(self.impurity), 1.0)  # shares have a scale
         return 0
 
@@ -168,7 +168,7 @@ cdef class NumberNode(Node):
         self.sums[0] = self.weight
         self.sums[1], self.sums[2] = self.moments.first, self.moments.second
         as_moments(&self.sums[0], self.mean)
-        self.impurity = self.limits.impurity.of(&self.sums[0], NULL, 3)
+        self.impurity = evaluate(self.limits.impurity, &self.sums[0], NULL, 3)
         self.tolerance = TIE * self.weight * fabs(self.impurity)
         return 0
 
@@ -184,7 +184,7 @@ cdef class NumberNode(Node):
         self.effective_n = self.weight * self.weight / noise
 
         rows, deviation = stretch_of(self.entries, start, stop), self.deviation + start
-        shift, self.moments = 0.0, Moments(0.0, 0.0, 0.0, 0.0)
+        shift, self.centred[start], self.moments = 0.0, 0.0, Moments(0.0, 0.0, 0.0, 0.0)
         if self.n_rows > 1:  # half the nodes of a full tree have nothing to add up
             vectors.sum_and_range(&rows, deviation, &total, &lowest, &highest)
             shift = total / self.weight

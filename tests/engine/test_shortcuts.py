@@ -7,9 +7,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from skdtx import PChanceForestClassifier, PChanceTreeRegressor
+from skdtx import PChanceForestClassifier, PChanceForestRegressor, PChanceTreeRegressor
 from skdtx._base.randomness import random_bits
 from skdtx._engine import count_draws
+from skdtx._fit.fitter import draw_seed
 from skdtx._tree.pruner import beyond_best_splits
 
 
@@ -82,6 +83,42 @@ def test_a_screen_skips_the_zeros_of_any_number_of_classes(n_classes, assert_sam
         assert_same_tree(dense.tree_, stored.tree_)
 
 
+@pytest.mark.parametrize("weights", ["none", "whole", "uneven", "extreme"])
+@pytest.mark.parametrize("n_values", [20, 250])
+@pytest.mark.parametrize("Forest", [PChanceForestClassifier, PChanceForestRegressor])
+def test_scarce_cells_that_are_listed_change_no_tree(
+    Forest, n_values, weights, assert_same_tree
+):
+    """There are too many columns, and too many values, for a single list."""
+    rng = np.random.default_rng(n_values)
+    X = rng.integers(-3, n_values, (2100, 150)) * (rng.random((2100, 150)) < 0.25)
+    X[:, ::9] = rng.integers(0, 5, (2100, 17))
+    y = (X[:, [0, 1, 70, 149]] > 1).sum(axis=1) + rng.integers(0, 2, 2100)
+    weight = {
+        "none": None,
+        "whole": rng.integers(0, 4, 2100),
+        "uneven": rng.random(2100),
+        "extreme": np.append(1e-13, rng.random(2099)),
+    }[weights]
+    forest = Forest(2, max_features=None, max_depth=3, bootstrap=False, random_state=0)
+    members = [list(forest.fit(table, y, weight)) for table in (X, sparse.csr_array(X))]
+    for dense, stored in zip(*members, strict=True):
+        assert dense.get_n_leaves() == 8
+        assert_same_tree(dense.tree_, stored.tree_)
+
+
+def test_a_child_of_one_heavy_row_is_taken_from_its_parents_counts(assert_same_tree):
+    rng = np.random.default_rng(0)
+    X = rng.integers(1, 6, (600, 4)).astype(float)
+    y = X[:, 1] + X[:, 2] + rng.normal(size=600)
+    X[0, 0], y[0] = 9, 300
+    model = PChanceTreeRegressor(maxpchance=1.0, select_by="criterion", max_depth=4)
+    weight = np.append(3.0, rng.random(599) + 0.5)
+    trees = [model.fit(table, y, weight).tree_ for table in (X, sparse.csr_array(X))]
+    assert trees[0].n_node_samples[1] == 599
+    assert_same_tree(*trees)
+
+
 @pytest.mark.parametrize(("n", "n_drawn"), [(1, 3), (2, 5), (64, 64), (65, 700)])
 def test_draws_are_numpys(n, n_drawn):
     """A stored forest holds only the seeds of its trees' rows."""
@@ -89,6 +126,7 @@ def test_draws_are_numpys(n, n_drawn):
         drawn = np.random.RandomState(seed).randint(n, size=n_drawn, dtype=np.int32)
         counts = count_draws(random_bits(seed), n, n_drawn)
         assert_array_equal(counts, np.bincount(drawn, minlength=n))
+        assert draw_seed(seed) == draw_seed(np.random.RandomState(seed))
 
 
 @pytest.mark.parametrize("seed", range(3))

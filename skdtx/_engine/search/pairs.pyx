@@ -13,7 +13,7 @@ cimport cython
 from libc.math cimport INFINITY
 
 from skdtx._engine.common cimport TIE, Index
-from skdtx._engine.formulas cimport WEIGHT, Formula, as_moments
+from skdtx._engine.formulas cimport WEIGHT, Formula, as_moments, evaluate
 from skdtx._engine.threads cimport Clock, spend
 
 cdef enum:
@@ -130,14 +130,14 @@ cdef class PairSearch:
         weight = self._describe(start, stop, &self.sides[0, 0])
         if not weight > 0.0:
             return 0.0
-        return weight * self.impurity.of(&self.sides[0, 0], NULL, self.sums.shape[1])
+        return weight * evaluate(self.impurity, &self.sides[0, 0], NULL, self.sums.shape[1])
 
     cdef double _gain(self, Index start, Index cut, Index stop) except? -1 nogil:
         left, right = &self.sides[0, 0], &self.sides[1, 0]
         on_left, on_right = self._describe(start, cut, left), self._describe(cut, stop, right)
         if min(on_left, on_right) <= 0.0:  # lost in the rounding of heavier rows
             return 0.0
-        return (on_left + on_right) * self.gain.of(left, right, self.sums.shape[1])
+        return (on_left + on_right) * evaluate(self.gain, left, right, self.sums.shape[1])
 
     cdef double _describe(self, Index start, Index stop, double* out) noexcept nogil:
         """Write what a criterion is shown of the rows between two edges; weigh them."""

@@ -10,10 +10,11 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY, log2
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 from skdtx._engine.common cimport NEGLIGIBLE, TIE, Key, index_of, is_cut, prefetch
 from skdtx._engine.entries cimport centred_of
-from skdtx._engine.formulas cimport SQUARES, SUM, WEIGHT, as_moments
+from skdtx._engine.formulas cimport SQUARES, SUM, WEIGHT, as_moments, evaluate
 from skdtx._engine.limits cimport ENTROPY, GINI, POISSON, SQUARED_ERROR
 from skdtx._engine.node cimport half_deviance
 from skdtx._engine.threads cimport spend
@@ -51,9 +52,9 @@ cdef class Sweep:
         for k in range(node.limits.n_sums):
             self.seen[k] = 0.0
         for i in range(last):
-            self.add_entry(node, index_of(column.keys[i]), &self.seen[0])
+            Sweep.add_entry(self, node, index_of(column.keys[i]), &self.seen[0])
             if i >= first - 1 and is_cut(column.keys, i):
-                gain = self.gain_of(node, &self.seen[0])
+                gain = Sweep.gain_of(self, node, &self.seen[0])
                 spend(self.clock, 100 * node.limits.n_sums)
                 if gain > self.gain + node.tolerance:
                     self.gain, self.n_left = gain, i + 1
@@ -73,19 +74,18 @@ cdef class Sweep:
         """Return the gain of a cut, from the sums of its left side."""
         cdef double on_left = 0, on_right = 0
         left, right, size = &self.left[0], &self.right[0], node.limits.n_sums
-        for k in range(size):
-            left[k], right[k] = side[k], 0.0
         if node.limits.n_classes:
-            for g in range(node.n_groups):
-                k = node.groups[g].label
-                right[k] = max(node.groups[g].weight - left[k], 0.0)
-                on_left, on_right = on_left + left[k], on_right + right[k]
+            for k in range(size):  # copies, which a user's function may change
+                weight, rest = side[k], max(node.sums[k] - side[k], 0.0)
+                left[k], right[k] = weight, rest
+                on_left, on_right = on_left + weight, on_right + rest
         else:
             on_left, centred = side[<int> WEIGHT], side[<int> SUM]
             on_right = node.weight - on_left
             if self.entries.squares == NULL:  # squared error needs none
                 balance = on_left * max(on_right, NEGLIGIBLE * node.weight)
                 return centred * centred * node.weight / balance
+            memcpy(left, side, 3 * sizeof(double))
             right[<int> WEIGHT], right[<int> SUM] = on_right, node.moments.first - centred
             right[<int> SQUARES] = node.moments.second - side[<int> SQUARES]
             as_moments(left, node.mean)
@@ -93,9 +93,9 @@ cdef class Sweep:
         if on_right <= NEGLIGIBLE * node.weight:
             return -INFINITY
         if node.limits.gain is not None:
-            return node.limits.gain.of(left, right, size) * node.weight
-        cost = on_left * node.limits.impurity.of(left, NULL, size)
-        cost += on_right * node.limits.impurity.of(right, NULL, size)
+            return evaluate(node.limits.gain, left, right, size) * node.weight
+        cost = on_left * evaluate(node.limits.impurity, left, NULL, size)
+        cost += on_right * evaluate(node.limits.impurity, right, NULL, size)
         return node.weight * node.impurity - cost
 
 
