@@ -40,9 +40,6 @@ Geometric mean 5.63         4.20      4.05   1.88            1.34
 Worst table    2.72         1.80      1.85   1.05            0.96
 ============== ============ ========= ====== =============== =======
 
-``python benchmarks/binned_accuracy.py DATA`` shows what the bins cost the default booster in
-five-fold score, on each table that has a column of more than 255 values.
-
 Speed on synthetic tables
 -------------------------
 

@@ -125,7 +125,7 @@ cdef class ClassNode(Node):
         self.effective_n, self.pure = self.weight * self.weight / noise, self.n_groups == 1
         self.impurity = 0.0
         if not self.pure or self.limits.criterion == OTHER:
-            self.impurity = evaluate(self.limits.impurity, &self.sums[0], NULL, self.limits.n_classes)
+            self.impurity = evaluate(self.limits.impurity, &self.sums[0], NULL, self.limits.n_sums)
         self.tolerance = TIE * self.weight * max(fabs(self.impurity), 1.0)  # shares have a scale
         return 0
 

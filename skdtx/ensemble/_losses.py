@@ -1,9 +1,7 @@
-"""The losses of gradient boosting.
-
-Scores have a row for each tree of a round, and a column for each row of the table.
-"""
+"""The losses of gradient boosting."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +13,15 @@ from skdtx._tree.tree import Tree
 _RAREST = np.finfo(np.float64).eps  # keeps the score of a weightless class finite
 
 
+class Standing(NamedTuple):
+    """Where some rows stand. The last two have a row for each tree of a round."""
+
+    y: np.ndarray
+    weight: np.ndarray  # adds up to 1
+    scores: np.ndarray
+    residuals: np.ndarray
+
+
 class Loss(ABC):
     """What boosting needs to know of a loss. An instance serves one set of rows."""
 
@@ -22,27 +29,15 @@ class Loss(ABC):
     def baseline(self, sample: Sample) -> np.ndarray:
         """Return the best constant scores."""
 
-    def adapt(self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray) -> None:  # noqa: B027
+    def adapt(self, now: Standing) -> None:  # noqa: B027
         """Note what depends on all the rows, before their residuals are filled in."""
 
     @abstractmethod
-    def fill_residuals(
-        self,
-        y: np.ndarray,
-        weight: np.ndarray,
-        scores: np.ndarray,
-        residuals: np.ndarray,
-        rows: slice,
-    ) -> float:
+    def fill_residuals(self, now: Standing, rows: slice) -> float:
         """Fill in some rows' negative gradient, and return their weighted loss."""
 
     def steps(
-        self,
-        growth: Growth,
-        fitted: Sample,
-        y: np.ndarray,
-        scores: np.ndarray,
-        rate: float,
+        self, growth: Growth, fitted: Sample, now: Standing, rate: float
     ) -> np.ndarray:
         """Return each node's step, as values for a tree of ``fitted``'s residuals."""
         return growth.tree.value
@@ -57,17 +52,8 @@ class SquaredError(Loss):
         origin = sample.y[:1]  # so that a constant target leaves no rounding to fit
         return origin + np.average(sample.y - origin, weights=sample.weight)
 
-    def fill_residuals(
-        self,
-        y: np.ndarray,
-        weight: np.ndarray,
-        scores: np.ndarray,
-        residuals: np.ndarray,
-        rows: slice,
-    ) -> float:
-        return fill_residuals(
-            y, weight, scores, residuals, rows.start, rows.stop, False
-        )
+    def fill_residuals(self, now: Standing, rows: slice) -> float:
+        return fill_residuals(*now, rows.start, rows.stop, False)
 
 
 class PoissonLoss(Loss):
@@ -80,25 +66,13 @@ class PoissonLoss(Loss):
             )
         return np.log([rate])
 
-    def fill_residuals(
-        self,
-        y: np.ndarray,
-        weight: np.ndarray,
-        scores: np.ndarray,
-        residuals: np.ndarray,
-        rows: slice,
-    ) -> float:
-        expected = np.exp(scores[0, rows])
-        residuals[0, rows] = y[rows] - expected
-        return float((weight[rows] * poisson_deviance(y[rows], expected)).sum() / 2)
+    def fill_residuals(self, now: Standing, rows: slice) -> float:
+        y, expected = now.y[rows], np.exp(now.scores[0, rows])
+        now.residuals[0, rows] = y - expected
+        return float((now.weight[rows] * poisson_deviance(y, expected)).sum() / 2)
 
     def steps(
-        self,
-        growth: Growth,
-        fitted: Sample,
-        y: np.ndarray,
-        scores: np.ndarray,
-        rate: float,
+        self, growth: Growth, fitted: Sample, now: Standing, rate: float
     ) -> np.ndarray:
         """Step by the ratio of a node's observed events to its expected ones.
 
@@ -109,7 +83,7 @@ class PoissonLoss(Loss):
         bounds, weight = node_bounds(tree).ravel(), fitted.weight[rows]
         observed, expected = (
             np.add.reduceat(np.append(weight * rates, 0.0), bounds)[::2]
-            for rates in (y[rows], np.exp(scores[rows]))
+            for rates in (now.y[rows], np.exp(now.scores[0, rows]))
         )
         ratio = np.divide(
             observed, expected, np.ones(len(expected)), where=expected > 0
@@ -132,23 +106,11 @@ class LogLoss(Loss):
         logs = np.log(np.maximum(totals / totals.sum(), _RAREST))
         return np.diff(logs) if self.binary else logs - logs.mean()
 
-    def fill_residuals(
-        self,
-        y: np.ndarray,
-        weight: np.ndarray,
-        scores: np.ndarray,
-        residuals: np.ndarray,
-        rows: slice,
-    ) -> float:
-        return fill_residuals(y, weight, scores, residuals, rows.start, rows.stop, True)
+    def fill_residuals(self, now: Standing, rows: slice) -> float:
+        return fill_residuals(*now, rows.start, rows.stop, True)
 
     def steps(
-        self,
-        growth: Growth,
-        fitted: Sample,
-        y: np.ndarray,
-        scores: np.ndarray,
-        rate: float,
+        self, growth: Growth, fitted: Sample, now: Standing, rate: float
     ) -> np.ndarray:
         """Take one Newton step in each node (Friedman, 2001)."""
         damping = 1.0 if self.binary else 1 - 1 / self.n_classes

@@ -6,7 +6,7 @@ import numpy as np
 
 from skdtx._data.sample import Sample
 from skdtx._engine import Growth
-from skdtx.ensemble._losses import Loss, node_bounds
+from skdtx.ensemble._losses import Loss, Standing, node_bounds
 
 _ROUNDING = 1e-12  # so that the scale of the weights cannot move a quantile
 
@@ -25,27 +25,16 @@ class _RobustLoss(Loss):
     def baseline(self, sample: Sample) -> np.ndarray:
         return np.array([self._step(sample.y, sample.weight)])
 
-    def fill_residuals(
-        self,
-        y: np.ndarray,
-        weight: np.ndarray,
-        scores: np.ndarray,
-        residuals: np.ndarray,
-        rows: slice,
-    ) -> float:
-        residuals[0, rows], losses = self._of_errors(y[rows] - scores[0, rows])
-        return float((weight[rows] * losses).sum())
+    def fill_residuals(self, now: Standing, rows: slice) -> float:
+        errors = now.y[rows] - now.scores[0, rows]
+        now.residuals[0, rows], losses = self._of_errors(errors)
+        return float((now.weight[rows] * losses).sum())
 
     def steps(
-        self,
-        growth: Growth,
-        fitted: Sample,
-        y: np.ndarray,
-        scores: np.ndarray,
-        rate: float,
+        self, growth: Growth, fitted: Sample, now: Standing, rate: float
     ) -> np.ndarray:
         tree, rows = growth
-        errors, weight = y[rows] - scores[rows], fitted.weight[rows]
+        errors, weight = now.y[rows] - now.scores[0, rows], fitted.weight[rows]
         steps = [
             self._step(errors[start:stop], weight[start:stop])
             for start, stop in node_bounds(tree).tolist()
@@ -89,8 +78,8 @@ class HuberLoss(_RobustLoss):
     def baseline(self, sample: Sample) -> np.ndarray:
         return np.array([_median(sample.y, sample.weight)])
 
-    def adapt(self, y: np.ndarray, weight: np.ndarray, scores: np.ndarray) -> None:
-        self.delta = _quantiles(np.abs(y - scores[0]), weight, self.alpha)[0]
+    def adapt(self, now: Standing) -> None:
+        self.delta = _quantiles(abs(now.y - now.scores[0]), now.weight, self.alpha)[0]
 
     def _of_errors(self, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         clipped = errors.clip(-self.delta, self.delta)

@@ -16,7 +16,7 @@ from skdtx._fit.full_tree import FullTree, make_monotone
 from skdtx._fit.settings import TreeSettings
 from skdtx._tree.tree import Tree
 from skdtx.ensemble._base import Rows, member_like
-from skdtx.ensemble._losses import Loss
+from skdtx.ensemble._losses import Loss, Standing
 from skdtx.ensemble._subsamples import Subsampler
 from skdtx.tree import PChanceTreeRegressor
 
@@ -60,7 +60,9 @@ class Scores:
         self.y = np.ascontiguousarray(rows.sample.y, dtype=np.float64)
         self.scores = np.repeat(baseline[:, np.newaxis], n_rows, axis=1)
         self.residuals = np.empty_like(self.scores)
-        self._weight = rows.sample.weight / rows.sample.weight.sum()
+        weight = rows.sample.weight / rows.sample.weight.sum()
+        self.now = Standing(self.y, weight, self.scores, self.residuals)
+        self._fill = partial(loss.fill_residuals, self.now)
         starts = range(0, n_rows, _ROWS_A_BLOCK)
         self._blocks = [slice(start, start + _ROWS_A_BLOCK) for start in starts]
         self.n_threads = min(
@@ -78,12 +80,8 @@ class Scores:
 
     def refresh(self) -> None:
         """Work out the residuals and the loss, after a change of the scores."""
-        self.loss.adapt(self.y, self._weight, self.scores)
+        self.loss.adapt(self.now)
         self.mean_loss = sum(self._map(self._fill, self._blocks))
-
-    def _fill(self, rows: slice) -> float:
-        arrays = self.y, self._weight, self.scores, self.residuals
-        return self.loss.fill_residuals(*arrays, rows)
 
 
 class _TreeMaker:
@@ -122,9 +120,7 @@ class _TreeMaker:
             growth = growth._replace(tree=settings.within_limits(growth.tree))
             full = FullTree(growth, settings.prune_direction, 0.0)
             growth = growth._replace(tree=full.observed_at(settings.maxpchance))
-        steps = training.loss.steps(
-            growth, fitted, training.y, training.scores[k], rate
-        )
+        steps = training.loss.steps(growth, fitted, training.now, rate)
         if self.shrinks:
             steps = shrunken_steps(growth.tree, steps, _SHRINKAGE)
         _set_values(growth.tree, steps)

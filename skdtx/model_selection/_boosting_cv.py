@@ -73,7 +73,7 @@ def boosting_cv(
     ----------
     estimator : estimator
         A booster with ``staged_predict``, or a Pipeline that ends in one. Its
-        ``n_estimators`` is the number of rounds.
+        ``n_estimators`` is the most rounds; a default gradient booster stops sooner.
     X : array-like or DataFrame of shape (n_samples, n_features)
         The rows.
     y : array-like of shape (n_samples,)
