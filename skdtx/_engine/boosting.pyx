@@ -3,9 +3,13 @@
 from libc.math cimport fabs
 
 from skdtx._engine cimport vectors
-from skdtx._engine.common cimport Index, allocate, clip, floats_of, integers_of
+from skdtx._engine.common cimport Index, Row, allocate, clip, floats_of, integers_of
 
 cdef double FLAT = 1e-150  # a leaf with less curvature than this is already certain
+
+# Each leaf's rows are spread over the whole table. The leaves take turns, each with a part
+# of its rows, so that the table passes through the cache once.
+cdef Index ROWS_A_TURN = 2**14
 
 
 def fill_residuals(y, weight, scores, residuals, Index start, Index stop, bint classify):
@@ -29,8 +33,9 @@ def newton_steps(tree, members, residuals, weight, double penalty, double dampin
 
     ``penalty`` is added to the sum of ``p (1 - p)`` over the node's observations.
     """
-    cdef Index n_nodes = len(tree.value), stop = len(members)
-    cdef double total, curvature
+    cdef Index n_nodes = len(tree.value), n_turns = len(members) // ROWS_A_TURN + 1
+    cdef Index size
+    cdef const Row* own
     result, memory = tree.value.copy(), []
     value, n_observations = floats_of(result), floats_of(tree.effective_n_node_samples)
     right, sizes = integers_of(tree.children_right), integers_of(tree.n_node_samples)
@@ -38,19 +43,21 @@ def newton_steps(tree, members, residuals, weight, double penalty, double dampin
     totals = <double*> allocate(memory, 2 * n_nodes, sizeof(double))
     curvatures = totals + n_nodes
     with nogil:
+        for turn in range(n_turns):
+            own = rows
+            for node in range(n_nodes):
+                size = sizes[node] * (right[node] < 0)
+                total, curvature = totals[node], curvatures[node]
+                for i in range(size * turn // n_turns, size * (turn + 1) // n_turns):
+                    error = fabs(errors[own[i]])  # p or 1 - p
+                    total += weights[own[i]]
+                    curvature += weights[own[i]] * error * (1.0 - error)
+                totals[node], curvatures[node], own = total, curvature, own + size
         for node in range(n_nodes - 1, -1, -1):
-            if right[node] < 0:
-                total = curvature = 0.0
-                for i in range(stop - sizes[node], stop):
-                    size = fabs(errors[rows[i]])  # p or 1 - p
-                    total += weights[rows[i]]
-                    curvature += weights[rows[i]] * size * (1.0 - size)
-                stop -= sizes[node]
-            else:
-                total = totals[node + 1] + totals[right[node]]
-                curvature = curvatures[node + 1] + curvatures[right[node]]
-            totals[node], curvatures[node] = total, curvature
-            curvature = curvature / total + penalty / n_observations[node]
+            if right[node] >= 0:
+                totals[node] = totals[node + 1] + totals[right[node]]
+                curvatures[node] = curvatures[node + 1] + curvatures[right[node]]
+            curvature = curvatures[node] / totals[node] + penalty / n_observations[node]
             step = damping * value[node] / curvature if curvature >= FLAT else 0.0
             value[node] = clip(step, -longest, longest)
     return result
@@ -76,13 +83,16 @@ def shrunken_steps(tree, steps, double shrinkage):
 
 def move_scores(tree, members, double rate, scores):
     """Add each leaf's step, times the rate, to the scores of its rows."""
-    cdef Index n_nodes = len(tree.value)
+    cdef Index n_nodes = len(tree.value), n_turns = len(members) // ROWS_A_TURN + 1
+    cdef Index size
+    cdef const Row* own
     value, feature = floats_of(tree.value), integers_of(tree.feature)
     sizes, rows, totals = integers_of(tree.n_node_samples), integers_of(members), floats_of(scores)
     with nogil:
-        for node in range(n_nodes):
-            if feature[node] < 0:
-                move = rate * value[node]
-                for i in range(sizes[node]):
-                    totals[rows[i]] += move
-                rows += sizes[node]
+        for turn in range(n_turns):
+            own = rows
+            for node in range(n_nodes):
+                size, move = sizes[node] * (feature[node] < 0), rate * value[node]
+                for i in range(size * turn // n_turns, size * (turn + 1) // n_turns):
+                    totals[own[i]] += move
+                own += size

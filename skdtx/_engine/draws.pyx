@@ -31,19 +31,13 @@ def count_draws(bit_generator, Index n, Index n_drawn):
     return result[:n]
 
 
-def draw_mask(Index n, Index n_drawn, Seed seed, const Index[::1] order=None):
-    """Return 1.0 in ``n_drawn`` of ``n`` places, at random, and 0.0 in the others.
-
-    ``order`` lists the places, if the draw is not to go by their numbers.
-    """
-    result = np.ones(n)
-    cdef double[::1] mask = result
-    cdef Byte[::1] is_out = np.zeros(n, np.uint8)
-    cdef Index place
+def draw_mask(Index n, Index n_drawn, Seed seed):
+    """Return True in ``n_drawn`` of ``n`` places, at random."""
+    result = np.ones(n, np.bool_)
+    kept = <Byte*> data_of(result, 1)
     with nogil:
         for last in range(n_drawn, n):  # Floyd's algorithm, for those that are left out
             seed = scramble(seed)
             place = <Index> (seed % <Seed> (last + 1))
-            place += is_out[place] * (last - place)
-            is_out[place], mask[place if order is None else order[place]] = True, 0.0
+            kept[last + kept[place] * (place - last)] = False
     return result

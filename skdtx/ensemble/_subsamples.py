@@ -34,7 +34,7 @@ class Subsampler:
             kept = self._mask(len(self._units.strata), seed)[self._units.of_row]
             return sample.reweighted(kept)
         if self._total == len(trials):
-            return sample.reweighted(self._mask(self._total, seed, self._order))
+            return sample.reweighted(self._mask(self._total, seed).take(self._places))
         if self._total <= _MOST_LISTED * len(trials):
             rows = np.repeat(self._order, trials[self._order])
             kept = np.bincount(rows, self._mask(self._total, seed)) / trials
@@ -45,12 +45,18 @@ class Subsampler:
         repeats = np.where(kept > 0, sample.repeats * kept, 1.0)
         return replace(sample.reweighted(kept), repeats=repeats)
 
-    def _mask(self, n: int, seed: int, order: np.ndarray | None = None) -> np.ndarray:
-        return draw_mask(n, max(int(self._share * n), 1), seed, order)
+    def _mask(self, n: int, seed: int) -> np.ndarray:
+        return draw_mask(n, max(int(self._share * n), 1), seed)
 
     @cached_property
     def _units(self) -> Units:
         return Units.of(self._sample)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        places = np.empty_like(self._order)
+        places[self._order] = np.arange(len(places))
+        return places
 
     @cached_property
     def _order(self) -> np.ndarray:
