@@ -70,16 +70,18 @@ def pairs(kind, n_rounds):
 
 
 def cpu_seconds(work):
-    """Return the best of five calls, or of as many as fit in half a second."""
+    """Return the best of three calls, or of as many as fit in a fifth of a second."""
     first = seconds(work, 1, time.process_time)
-    repeats = min(int(0.5 / first), 4)
+    repeats = min(int(0.2 / first), 2)
     return min(first, seconds(work, repeats, time.process_time)) if repeats else first
 
 
 def ratio(ours, peer, X, y):
+    """Take turns, so that a slow spell of the machine falls on both."""
     ours.fit(X[:2000], y[:2000])  # warms up
-    theirs = cpu_seconds(lambda: peer.fit(as_numbers(X), y))
-    return theirs / cpu_seconds(lambda: ours.fit(X, y))
+    fits = (lambda: peer.fit(as_numbers(X), y)), (lambda: ours.fit(X, y))
+    theirs, own = np.min([list(map(cpu_seconds, fits)) for _ in range(3)], axis=0)
+    return theirs / own
 
 
 def measure(kind, X, y):
