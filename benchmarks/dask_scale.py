@@ -119,11 +119,11 @@ def main(client, folder, n_files, fits):
         show([measured(client, fit, files, target) for target in ("label", "amount")])
 
 
-def local_cluster():
+def local_cluster(memory):
     return LocalCluster(
         n_workers=2,
         threads_per_worker=1,
-        memory_limit="2GB",
+        memory_limit=memory,
         host="127.0.0.1",
         protocol="tcp://",
         dashboard_address="127.0.0.1:0",
@@ -138,7 +138,7 @@ if __name__ == "__main__":
     asked = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
-        local_cluster() as cluster,
+        local_cluster("2GB" if asked.alone else "4GB") as cluster,  # xgboost needs more
         Client(cluster) as client,
     ):
         fits = [ours] if asked.alone else [ours, peer]
