@@ -12,6 +12,7 @@ cdef double FAR = 2.0  # standard deviations, at about which the test clips a ta
 
 cdef enum:
     BLOCK = 256  # rows that take a step together, so that no load waits for the last
+    TOGETHER = 8  # the same in a bisection, whose steps stay in registers
     AHEAD = 16  # rows
 
 
@@ -22,17 +23,21 @@ def count_below(const double[:] cells, edges, int32_t missing):
     result = np.zeros(cells.shape[0], np.int32)
     cdef const double[::1] padded = filled
     cdef int32_t[::1] ranks = result
-    cdef int32_t step
+    cdef double[<int> TOGETHER] own
+    cdef Index[<int> TOGETHER] below
+    cdef Index n = cells.shape[0], step
     with nogil:
-        for block in range(cells.shape[0] // BLOCK + 1):
-            start, stop = block * BLOCK, min((block + 1) * BLOCK, cells.shape[0])
-            step = <int32_t> (padded.shape[0] // 2)
+        for block in range((n + TOGETHER - 1) // TOGETHER):
+            for i in range(TOGETHER):
+                own[i], below[i] = cells[min(block * TOGETHER + i, n - 1)], 0
+            step = padded.shape[0] // 2
             while step:
-                for i in range(start, stop):
-                    ranks[i] += step & -<int32_t> (padded[ranks[i] + step - 1] < cells[i])
+                for i in range(TOGETHER):
+                    below[i] += step * (padded[below[i] + step - 1] < own[i])
                 step //= 2
-            for i in range(start, stop):
-                ranks[i] = ranks[i] if cells[i] == cells[i] else missing
+            for i in range(TOGETHER):
+                rank = <int32_t> below[i] if own[i] == own[i] else missing
+                ranks[min(block * TOGETHER + i, n - 1)] = rank
     return result
 
 

@@ -34,8 +34,9 @@ def portable(column: Column, cells: np.ndarray) -> np.ndarray:
 
 def checksum(cells: np.ndarray) -> np.uint64:
     """Return the checksum of a column's portable cells."""
-    bits = np.where(np.isnan(cells), np.nan, cells + 0.0).view(np.uint64)
-    return (bits ^ bits >> np.uint64(32)).sum()  # whole numbers end in zero bits
+    plain = cells + 0.0  # which has one zero, and then one NaN
+    plain[np.isnan(plain)] = np.nan
+    return plain.view(np.uint32).sum(dtype=np.uint64)  # by halves, so no bit overflows
 
 
 def target_checksums(rows: Rows) -> list[int]:
