@@ -51,10 +51,10 @@ scikit-learn skdtx is, on 30,000 synthetic rows of 20 columns and one thread.
 ================== ================================== === =======
 Work               Peer                               Fit Predict
 ================== ================================== === =======
-100 stumps         ``AdaBoostClassifier``             35  6.0
-50 rounds, depth 3 ``GradientBoostingClassifier``     31  5.5
-The same           ``HistGradientBoostingClassifier`` 0.7 11
-Forest of 40       ``RandomForestClassifier``         8.1 1.0
+100 stumps         ``AdaBoostClassifier``             36  6.7
+50 rounds, depth 3 ``GradientBoostingClassifier``     35  5.4
+The same           ``HistGradientBoostingClassifier`` 0.6 11
+Forest of 40       ``RandomForestClassifier``         8.0 1.1
 ================== ================================== === =======
 
 skdtx runs the textbook method here, and tries every cut, which the histogram booster does not.

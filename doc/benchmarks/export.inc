@@ -15,13 +15,14 @@ Large models in SQL
 
 ``python benchmarks/export_size.py DATA`` times one query of ``adult``, for a probability, under each
 database's default settings. For 100 rows, nearly all of that time goes into reading the expression.
-These times are from a busy machine.
 
-======================================== ====== ======== ====== ========== ======
-Model                                    Rows   SQL      SQLite PostgreSQL DuckDB
-======================================== ====== ======== ====== ========== ======
-Unpruned forest of 10, 23,000 leaves     100    2 MB     1.3 s  0.7 s      19 s
-======================================== ====== ======== ====== ========== ======
+==================================== ====== ====== ====== ========== =======
+Model                                Rows   SQL    SQLite PostgreSQL DuckDB
+==================================== ====== ====== ====== ========== =======
+Default booster, 4,000 leaves        100    0.4 MB 0.09 s 0.19 s     3.6 s
+The same                             12,000 0.4 MB 1.5 s  1.8 s      Not run
+Unpruned forest of 10, 23,000 leaves 100    2 MB   0.8 s  0.8 s      16 s
+==================================== ====== ====== ====== ========== =======
 
 SHAP values
 -----------
@@ -34,9 +35,9 @@ from ``to_sklearn``, and is timed without its set-up. The values agree to 1e-14 
 ========== ======= ========
 Table      Depth 6 Unpruned
 ========== ======= ========
-breast_w   2.5     3.3
-letter     2.4     3.0
-phoneme    4.7     14
-california 4.2     25
-concrete   5.7     20
+breast_w   2.8     2.8
+letter     2.5     4.0
+phoneme    3.7     14
+california 3.4     20
+concrete   5.1     20
 ========== ======= ========

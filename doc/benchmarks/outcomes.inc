@@ -10,7 +10,7 @@ fitted to the same columns and the times.
 Table   C     ctree's C Leaves ctree's leaves Time
 ======= ===== ========= ====== ============== ====
 flchain 0.786 0.787     18.8   20.6           14
-gbsg2   0.641 0.645     4.2    4.2            8
+gbsg2   0.641 0.645     4.2    4.2            9
 pbc     0.758 0.766     5.2    6.0            7
 Mean    0.729 0.733     9.4    10.3
 ======= ===== ========= ====== ============== ====

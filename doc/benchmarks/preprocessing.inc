@@ -8,9 +8,9 @@ optbinning 1.0, are fitted once for each column. The table says how many times f
 =========== ================== ======= =======
 Transformer Peer               Classes Numbers
 =========== ================== ======= =======
-Binarizer   Stumps             5.3     3.4
-Binarizer   optbinning, 2 bins 31      25
-Trinarizer  optbinning, 3 bins 9.1     10
+Binarizer   Stumps             5.6     2.8
+Binarizer   optbinning, 2 bins 25      22
+Trinarizer  optbinning, 3 bins 9.2     8.7
 =========== ================== ======= =======
 
 Binning noise

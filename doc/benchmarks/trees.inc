@@ -76,5 +76,5 @@ Sparse growth
 -------------
 
 ``python benchmarks/sparse_growth.py`` (about a minute) fits sparse tables of 2,000 and 20,000 rows
-under 28 settings. Ten times the rows take 8 to 13 times as long, except with ``exposure`` (21 times)
-and two outputs (20). Most of those fits take under a fifth of a second, so the ratios are rough.
+under 28 settings. Ten times the rows take 4 to 17 times as long. Most of those fits take under
+a fifth of a second, so the ratios are rough.
