@@ -1,7 +1,7 @@
 Ensembles
 ---------
 
-``python benchmarks/booster_accuracy.py DATA`` (about 9 minutes; it needs ``catboost`` and
+``python benchmarks/booster_accuracy.py DATA`` (about 10 minutes; it needs ``catboost`` and
 ``lightgbm``) sets the default gradient booster beside the defaults of CatBoost 1.2 and LightGBM 4.7,
 on three folds of at most 10,000 rows. Each figure is ours over the peer's, as a geometric mean with
 the worst table in brackets. The booster's constants were chosen on these tables and 17 others.
@@ -9,8 +9,8 @@ the worst table in brackets. The booster's constants were chosen on these tables
 =============== ================== ================== ==================
 Tables          Loss over CatBoost Time over CatBoost Time over LightGBM
 =============== ================== ================== ==================
-14, by log loss 1.002 (1.33)       0.03 (0.39)        1.7 (5.4)
-6, by RMSE      1.020 (1.04)       0.05 (0.10)        1.6 (3.0)
+14, by log loss 1.002 (1.33)       0.03 (0.27)        1.3 (3.1)
+6, by RMSE      1.020 (1.04)       0.05 (0.10)        1.5 (2.4)
 =============== ================== ================== ==================
 
 Our loss is lower than CatBoost's on 7 of the 20 tables, and lowest on car (0.60). It is worst on
@@ -41,7 +41,7 @@ Boosted stumps    0% (0%)
 xgboost           0.04% (0.52%)    0.00% (0.01%)
 ================= ================ ===============
 
-``python benchmarks/ensemble_election.py DATA`` (under a minute) searches 400, 600 and 800 trees and
+``python benchmarks/ensemble_election.py DATA`` (about a minute) searches 400, 600 and 800 trees and
 four values of ``max_features`` out of bag, on the county election data of Harvard's CS109A. Our
 forest and scikit-learn's both reach an R² of 0.77 out of bag, and 0.787 on the test rows.
 

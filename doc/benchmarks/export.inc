@@ -1,7 +1,7 @@
 Exports
 -------
 
-``python benchmarks/export_agreement.py DATA`` (under a minute) fits a tree, a forest, the
+``python benchmarks/export_agreement.py DATA`` (about a minute) fits a tree, a forest, the
 boosters, a binned linear model and, for two classes, a scorecard to at most 2,000 rows of each
 of the 20 tables: 104 small models. It runs each on 200 rows, with missing cells, unseen
 categories and values on the tree's thresholds, in SQLite, DuckDB, PostgreSQL, MariaDB and
